@@ -1,0 +1,1 @@
+"""The published detectors and the statistics that they share."""

@@ -1,0 +1,1 @@
+"""Expected power: what a substation would read with no shift."""

@@ -1,0 +1,1 @@
+"""What every stage runs on: errors, safe output files, the cache and the parallel map."""

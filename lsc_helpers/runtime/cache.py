@@ -1,0 +1,66 @@
+"""The one disk cache. An entry's key covers the arguments' content, the code and the libraries."""
+
+import inspect
+import os
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from platformdirs import user_cache_path
+
+from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
+from lsc_helpers.runtime.outputs import replacing
+
+DEFAULT_LIMIT_GB = 5.0
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def cache_folder() -> Path:
+    """LSC_CACHE, or else the user's cache folder."""
+    return Path(os.environ.get("LSC_CACHE") or user_cache_path("lsc"))
+
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep a pure module-level function's results on disk."""
+    signature = inspect.signature(function)
+    # Read at import, so that the key describes the code that runs even if its file is edited later.
+    code = code_fingerprint(Path(inspect.getfile(function)))
+
+    @wraps(function)
+    def recalled(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        key = fingerprint([function.__qualname__, code, call.arguments])
+        entry = cache_folder() / "results" / f"{function.__name__}-{key}.pickle"
+        with suppress(OSError, EOFError, pickle.UnpicklingError), entry.open("rb") as file:
+            stored: Result = pickle.load(file)
+            os.utime(entry)
+            return stored
+        result = function(*args, **kwargs)
+        # A full or read-only disk costs the saving, not the result.
+        with suppress(OSError):
+            _store(entry, result)
+        return result
+
+    return recalled
+
+
+def _store(entry: Path, result: object) -> None:
+    entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with replacing(entry) as scratch, scratch.open("wb") as file:
+        pickle.dump(result, file, protocol=pickle.HIGHEST_PROTOCOL)
+    _evict(entry.parent, float(os.environ.get("LSC_CACHE_GB") or DEFAULT_LIMIT_GB) * 1e9)
+
+
+def _evict(folder: Path, limit_bytes: float) -> None:
+    """Drop the least recently used files beyond the limit."""
+    total = 0
+    for file, status in sorted(((file, file.stat()) for file in folder.iterdir()), key=lambda pair: -pair[1].st_mtime):
+        total += status.st_size
+        if total > limit_bytes:
+            file.unlink(missing_ok=True)

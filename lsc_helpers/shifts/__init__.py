@@ -1,0 +1,1 @@
+"""The shape that every shift takes, and how shifts are injected and matched."""

@@ -1,0 +1,57 @@
+"""The one matcher: which found shifts agree with which known ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.study.time import STAMP
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """How far off a match may be. The defaults are the published "found" rule."""
+
+    onset_stamps: float = 4
+    end_stamps: float = 12
+    end_share_of_duration: float = 0.1
+
+
+FOUND = Tolerance()
+ONSET_ONLY = Tolerance(end_stamps=np.inf)
+
+
+def match(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: Tolerance = FOUND) -> pd.DataFrame:
+    """Every pair (found_id, known_id) that shares a substation and agrees on both edges. Signs are not checked.
+
+    Open ends count as `record_end`.
+    """
+    pairs = _sharing_a_substation(found, known, record_end)
+    duration = (pairs.known_end - pairs.known_start) / STAMP
+    end_slack = np.maximum(tolerance.end_stamps, tolerance.end_share_of_duration * duration)
+    onset_agrees = (pairs.found_start - pairs.known_start).abs() / STAMP <= tolerance.onset_stamps
+    end_agrees = (pairs.found_end - pairs.known_end).abs() / STAMP <= end_slack
+    return pairs.loc[onset_agrees & end_agrees, ["found_id", "known_id"]].reset_index(drop=True)
+
+
+def overlaps(found: Shifts, known: Shifts, record_end: pd.Timestamp) -> pd.DataFrame:
+    """Every pair (found_id, known_id) that shares a substation and some time. `overlap` is their common time as a
+    share of the time that either covers."""
+    pairs = _sharing_a_substation(found, known, record_end)
+    starts, ends = pairs[["found_start", "known_start"]], pairs[["found_end", "known_end"]]
+    common = (ends.min(axis=1) - starts.max(axis=1)) / (ends.max(axis=1) - starts.min(axis=1))
+    return pairs.assign(overlap=common).loc[common > 0, ["found_id", "known_id", "overlap"]].reset_index(drop=True)
+
+
+def is_found(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: Tolerance = FOUND) -> np.ndarray:
+    """For each known event, whether any found one matches it."""
+    return np.asarray(known.events.id.isin(match(found, known, record_end, tolerance).known_id))
+
+
+def _sharing_a_substation(found: Shifts, known: Shifts, record_end: pd.Timestamp) -> pd.DataFrame:
+    sides = [
+        shifts.timed_legs().fillna({"end": record_end}).set_index("substation")[["id", "start", "end"]].add_prefix(side)
+        for shifts, side in ((found, "found_"), (known, "known_"))
+    ]
+    return sides[0].merge(sides[1], on="substation").drop_duplicates(["found_id", "known_id"]).reset_index(drop=True)

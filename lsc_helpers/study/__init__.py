@@ -1,0 +1,1 @@
+"""One network's readings and what is known about them."""

@@ -1,0 +1,27 @@
+"""Where the switching log says that load may have been moved."""
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import DAY, to_stamps
+
+
+def closure_sides(study: Study) -> pd.DataFrame:
+    """One row per closure and metered side: id, operation, substation, start, end. Empty without a log."""
+    if study.closures is None:
+        no_times = pd.Series(study.times[:0])
+        no_text = pd.Series(dtype="str")
+        return pd.DataFrame({"id": no_text, "operation": 0, "substation": no_text, "start": no_times, "end": no_times})
+    sides = study.closures.melt(["id", "operation", "start", "end"], ["side_a", "side_b"], value_name="substation")
+    return sides.loc[sides.substation.isin(study.ids), ["id", "operation", "substation", "start", "end"]]
+
+
+def during_closure(study: Study, padding: int = DAY) -> np.ndarray:
+    """Stamps by substations: true from `padding` stamps before each of a substation's closures to as many after."""
+    sides = closure_sides(study)
+    mask = np.zeros(study.power.shape, bool)
+    firsts, lasts = to_stamps(sides.start, study.times) - padding, to_stamps(sides.end, study.times) + padding
+    for first, last, column in zip(firsts, lasts, study.ids.get_indexer(sides.substation), strict=True):
+        mask[max(first, 0) : max(last + 1, 0), column] = True
+    return mask

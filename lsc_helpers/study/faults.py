@@ -1,0 +1,57 @@
+"""Flag and mask gaps, spikes and stuck meters. A run of zeros is kept: it may be a whole substation's transfer."""
+
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+STUCK_STAMPS = 6
+# A run of equal readings is a fault only if the meter's own habit of repeating would make it this rare.
+STUCK_CHANCE = 1e-6
+SPIKE_TYPICAL_JUMPS = 12
+SPIKE_SHARE_OF_RANGE = 0.75
+
+
+class Fault(IntEnum):
+    NONE = 0
+    GAP = 1
+    SPIKE = 2
+    STUCK = 3
+
+
+def mask_faults(readings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The readings with NaN at every fault, and the `Fault` code of each value."""
+    values = np.array(readings.to_numpy("float32").T, order="C")
+    codes = np.zeros(values.shape, np.int8)
+    for series, series_codes in zip(values, codes, strict=True):
+        series_codes[~np.isfinite(series)] = Fault.GAP
+        series[series_codes > 0] = np.nan
+        if np.count_nonzero(series_codes == Fault.NONE) > STUCK_STAMPS:
+            series_codes[_stuck(series)] = Fault.STUCK
+            series_codes[_spikes(series)] = Fault.SPIKE
+            series[series_codes > 0] = np.nan
+    return (
+        pd.DataFrame(values.T, readings.index, readings.columns, copy=False),
+        pd.DataFrame(codes.T, readings.index, readings.columns, copy=False),
+    )
+
+
+def _stuck(series: np.ndarray) -> np.ndarray:
+    """Repeats of a non-zero reading, in runs too long for a coarse meter to explain."""
+    repeats = np.r_[False, (series[1:] == series[:-1]) & (series[1:] != 0)]
+    run = np.cumsum(~repeats) - 1
+    lengths = np.bincount(run)
+    habit = np.clip(np.mean(lengths[np.isfinite(series[~repeats])] > 1), 1e-9, 0.99)
+    longest_by_chance = max(STUCK_STAMPS, 1 + np.log(STUCK_CHANCE) / np.log(habit))
+    return repeats & (lengths[run] >= longest_by_chance)
+
+
+def _spikes(series: np.ndarray) -> np.ndarray:
+    """Single readings that leave both adjacent ones by most of the series' range."""
+    jumps = np.diff(series)
+    if not np.isfinite(jumps).any():
+        return np.zeros(len(series), bool)
+    low, high = np.quantile(series[np.isfinite(series)], [0.01, 0.99])
+    limit = max(SPIKE_TYPICAL_JUMPS * np.median(np.abs(jumps[np.isfinite(jumps)])), SPIKE_SHARE_OF_RANGE * (high - low))
+    into, out = jumps[:-1], jumps[1:]
+    return np.r_[False, (np.sign(into) == -np.sign(out)) & (np.minimum(np.abs(into), np.abs(out)) > limit), False]

@@ -1,0 +1,121 @@
+"""The one `Study`. It never holds the simulator's truth, so no detector can see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.study.calendar import local_calendar
+from lsc_helpers.study.faults import mask_faults
+from lsc_helpers.study.time import YEAR
+
+CLOSURE_COLUMNS = ["id", "operation", "side_a", "side_b", "start", "end"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """One network. Substation ids are text, and times are UTC.
+
+    power: float32 MW (or MVA) by stamp and substation on a complete half-hourly grid; NaN for gaps and faults.
+    faults: why each value of `power` is missing, as `Fault` codes.
+    substations: indexed like the columns of `power`; name, unit (MW or MVA), latitude, longitude (NaN if unknown).
+    neighbours: columns a and b, each pair once.
+    weather: numeric columns on the index of `power`.
+    closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
+    labelled_shifts: the user's labels; start, end, donor ("" if unmetered), receivers (a tuple of ids), moved_mw.
+    folder: where the study file is, and so where `decisions.csv` is kept.
+    """
+
+    name: str
+    timezone: str
+    power: pd.DataFrame = field(repr=False)
+    faults: pd.DataFrame = field(repr=False)
+    substations: pd.DataFrame = field(repr=False)
+    holidays: str | None = None
+    neighbours: pd.DataFrame | None = field(default=None, repr=False)
+    weather: pd.DataFrame | None = field(default=None, repr=False)
+    closures: pd.DataFrame | None = field(default=None, repr=False)
+    labelled_shifts: pd.DataFrame | None = field(default=None, repr=False)
+    simulated: bool = False
+    credit: str = ""
+    folder: Path | None = field(default=None, compare=False)
+
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        return self.power.index
+
+    @property
+    def ids(self) -> pd.Index:
+        return self.power.columns
+
+    @property
+    def is_mva(self) -> np.ndarray:
+        """Which meters give only the magnitude of the flow."""
+        return np.asarray(self.substations.unit == "MVA")
+
+    @cached_property
+    def calendar(self) -> pd.DataFrame:
+        return local_calendar(self.times, self.timezone, self.holidays)
+
+    @cached_property
+    def substation_years(self) -> float:
+        return float(self.power.count().sum() / YEAR)
+
+    @cached_property
+    def linked(self) -> list[np.ndarray]:
+        """For each column of `power`, the columns of its neighbours."""
+        return linked_columns(self.neighbours, self.ids)
+
+    def subset(self, ids: Sequence[str] | None = None, rows: slice = slice(None)) -> "Study":
+        """The same study with fewer substations or stamps. Sides that are left out become unmetered."""
+        kept = list(self.ids if ids is None else ids)
+        neighbours, closures, labels = self.neighbours, self.closures, self.labelled_shifts
+        if neighbours is not None:
+            neighbours = neighbours[neighbours.a.isin(kept) & neighbours.b.isin(kept)].reset_index(drop=True)
+        if closures is not None:
+            sides = {side: closures[side].where(closures[side].isin(kept), "") for side in ("side_a", "side_b")}
+            closures = closures.assign(**sides).query("side_a != '' or side_b != ''").reset_index(drop=True)
+        if labels is not None:
+            labels = labels.assign(
+                donor=labels.donor.where(labels.donor.isin(kept), ""),
+                receivers=[tuple(name for name in names if name in kept) for names in labels.receivers],
+            )
+            labels = labels[(labels.donor != "") | labels.receivers.astype(bool)].reset_index(drop=True)
+        return replace(
+            self,
+            power=self.power.iloc[rows][kept],
+            faults=self.faults.iloc[rows][kept],
+            substations=self.substations.loc[kept],
+            weather=None if self.weather is None else self.weather.iloc[rows],
+            neighbours=neighbours,
+            closures=closures,
+            labelled_shifts=labels,
+        )
+
+
+def linked_columns(links: pd.DataFrame | None, ids: pd.Index) -> list[np.ndarray]:
+    """For each id, the sorted positions of the ids that `links` (columns a and b) pairs it with."""
+    found: list[set[int]] = [set() for _ in ids]
+    if links is not None:
+        for a, b in zip(ids.get_indexer(links.a), ids.get_indexer(links.b), strict=True):
+            found[a].add(b)
+            found[b].add(a)
+    return [np.array(sorted(columns), int) for columns in found]
+
+
+def make_study(
+    readings: pd.DataFrame, timezone: str, substations: pd.DataFrame | None = None, **parts: object
+) -> Study:
+    """A study from raw readings on a complete half-hourly UTC grid: flags and masks faults, and fills in defaults."""
+    readings = readings.astype("float32").rename_axis(index="time", columns=None)
+    readings.index = readings.index.as_unit("us")
+    described = pd.DataFrame() if substations is None else substations
+    described = described.reindex(index=readings.columns, columns=["name", "unit", "latitude", "longitude"])
+    described = described.astype({"name": "str", "unit": "str", "latitude": float, "longitude": float})
+    described = described.fillna({"name": readings.columns.to_series(), "unit": "MW"}).rename_axis("id")
+    power, faults = mask_faults(readings)
+    fields: dict = {"name": "Study", **parts}
+    return Study(timezone=timezone, power=power, faults=faults, substations=described, **fields)
