@@ -1,0 +1,5 @@
+"""`python -m lsc_helpers` is `lsc`."""
+
+from lsc_helpers.cli import main
+
+raise SystemExit(main())

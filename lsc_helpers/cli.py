@@ -1,0 +1,75 @@
+"""The `lsc` command. Each subcommand imports its work when it runs, so that `lsc --help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from lsc_helpers.runtime.errors import LscError
+
+INTERRUPTED = 130
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    from lsc_helpers.pages.report import build_report
+
+    first_page = build_report(
+        arguments.study,
+        arguments.out,
+        standalone=arguments.standalone,
+        only=arguments.only,
+        overrides_folder=arguments.params,
+        settings=arguments.set,
+        project=arguments.project,
+    )
+    print(f"Open {first_page}")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lsc", description="Find load moved between substations in half-hourly power readings."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, run: Callable[[argparse.Namespace], int | None], summary: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(run=run)
+        return subparser
+
+    report = command("report", _report, "Run the notebooks and write them up as web pages.")
+    report.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
+    report.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder for the pages")
+    report.add_argument("--standalone", action="store_true", help="write pages that can each be emailed alone")
+    report.add_argument(
+        "--only", action="append", default=[], metavar="NOTEBOOK", help="build this page alone, such as 02; repeatable"
+    )
+    report.add_argument(
+        "--set", action="append", default=[], metavar="NOTEBOOK.NAME=VALUE", help="change one parameter; repeatable"
+    )
+    report.add_argument(
+        "--params", type=Path, metavar="DIR", help="folder of NOTEBOOK.yml files that change parameters"
+    )
+    report.add_argument(
+        "--project",
+        type=Path,
+        metavar="DIR",
+        help="folder with notebooks/ and params/ (default: the current one if it has them, else the built-in copy)",
+    )
+
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = make_parser()
+    arguments = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    try:
+        return arguments.run(arguments) or 0
+    except LscError as error:
+        print(f"lsc: {error}", file=sys.stderr)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"lsc: {place}{error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("\nlsc: stopped. Earlier outputs are whole, and the next run carries on.", file=sys.stderr)
+        return INTERRUPTED
+    return 1

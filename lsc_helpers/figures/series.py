@@ -1,0 +1,84 @@
+"""Half-hourly series on a local time axis, small enough for a page."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from lsc_helpers.figures.theme import translucent
+from lsc_helpers.study.time import STAMP
+
+MAX_POINTS = 4000
+_STAMP_MS = STAMP // pd.Timedelta("1ms")
+
+
+def local_clock(time: Any, timezone: str) -> Any:
+    """A UTC timestamp, index or column as local clock time, which is what every time axis shows."""
+    if isinstance(time, pd.Series):
+        return time.dt.tz_convert(timezone).dt.tz_localize(None)
+    return time.tz_convert(timezone).tz_localize(None)
+
+
+def time_title(timezone: str) -> str:
+    return f"Time ({timezone})"
+
+
+def thin(values: np.ndarray, bucket: int) -> np.ndarray:
+    """The lowest and highest of each `bucket` values, in the order that they came, so spikes and steps survive."""
+    rows = np.pad(values, (0, -len(values) % bucket), constant_values=np.nan).reshape(-1, bucket)
+    missing = np.isnan(rows)
+    extremes = [np.where(missing, np.inf, rows).argmin(axis=1), np.where(missing, -np.inf, rows).argmax(axis=1)]
+    return np.take_along_axis(rows, np.sort(np.column_stack(extremes)), axis=1).ravel()
+
+
+def series_points(series: pd.Series, timezone: str, max_points: int = MAX_POINTS) -> dict[str, Any]:
+    """A trace's `x0`, `dx`, `y` and `meta` for a series on the half-hourly UTC grid, thinned beyond `max_points`."""
+    if series.empty:
+        return {"y": np.empty(0, np.float32), "meta": {"thinned_hours": 0}}
+    clock = local_clock(series.index, timezone)
+    values = _on_clock_grid(series.to_numpy(np.float32), np.asarray((clock - clock.min()) // STAMP))
+    bucket = 0 if len(values) <= max_points else -(-len(values) // (max_points // 2))
+    return {
+        "x0": str(clock.min()),
+        "dx": _STAMP_MS * bucket / 2 if bucket else _STAMP_MS,
+        "y": thin(values, bucket) if bucket else values,
+        "meta": {"thinned_hours": bucket / 2},
+    }
+
+
+def _on_clock_grid(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """An even grid needs no x values. The hour that the clocks repeat shows the more extreme of its two readings."""
+    lowest, highest = np.full((2, slots.max() + 1), np.nan, np.float32)
+    np.fmin.at(lowest, slots, values)
+    np.fmax.at(highest, slots, values)
+    for slot in np.flatnonzero(highest > lowest):
+        level = np.nanmedian(lowest[max(slot - 4, 0) : slot + 5])
+        if level - lowest[slot] > highest[slot] - level:
+            highest[slot] = lowest[slot]
+    return highest
+
+
+def series_trace(
+    series: pd.Series, timezone: str, name: str, colour: str | None = None, max_points: int = MAX_POINTS, **style: Any
+) -> go.Scatter:
+    """A line for one series. `show.figure` says in the caption when it is thinned. Give its axis `type="date"`."""
+    defaults = {"mode": "lines", "line": {"width": 1.2, "color": colour}, "yhoverformat": ".2f"}
+    return go.Scatter(name=name, **series_points(series, timezone, max_points), **{**defaults, **style})
+
+
+def shading(start: pd.Timestamp, end: pd.Timestamp, timezone: str, colour: str, **style: Any) -> dict[str, Any]:
+    """A layout shape that shades one period over the figure's whole height."""
+    return {
+        "type": "rect",
+        "xref": "x",
+        "yref": "paper",
+        "x0": str(local_clock(start, timezone)),
+        "x1": str(local_clock(end, timezone)),
+        "y0": 0,
+        "y1": 1,
+        "fillcolor": translucent(colour, 0.16),
+        "line": {"width": 0},
+        "layer": "below",
+        **style,
+    }

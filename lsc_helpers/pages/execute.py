@@ -1,0 +1,103 @@
+"""Run one Jupytext notebook with papermill, and keep what a reader should see of it."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import jupytext
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from markdown_it import MarkdownIt
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from papermill.exceptions import PapermillExecutionError
+
+from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_FLAG, Block
+from lsc_helpers.runtime.errors import LscError
+
+_MARKDOWN = MarkdownIt("commonmark").enable("table")
+
+
+def run_notebook(file: Path, study_file: Path | None, overrides: dict[str, Any]) -> list[Block]:
+    """The blocks of the notebook's page, in order."""
+    notebook = jupytext.read(file, fmt="py:percent")
+    if not any("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells):
+        raise LscError(f'{file} needs a cell `# %% tags=["parameters"]` that sets `study_file` and `overrides`.')
+    notebook.metadata["kernelspec"] = {"name": "python3", "language": "python", "display_name": "Python 3"}
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    with TemporaryDirectory() as scratch:
+        jupytext.write(notebook, source := Path(scratch) / "notebook.ipynb")
+        try:
+            executed = papermill.execute_notebook(
+                source,
+                None,
+                {"study_file": study_file and str(study_file), "overrides": overrides},
+                progress_bar=False,
+                stderr_file=sys.stderr,
+                start_timeout=300,
+                shutdown_kernel="immediate",
+                kernel_manager_class=_kernel_class(Path(scratch), file.parent),
+            )
+        except PapermillExecutionError as error:
+            raise LscError(_failure(file, error)) from None
+        except DeadKernelError:
+            raise LscError(f"{file}: Python stopped while running it, most likely for lack of memory.") from None
+    return [block for cell in executed.cells for block in _blocks(cell)]
+
+
+def _kernel_class(scratch: Path, working_folder: Path) -> type[AsyncKernelManager]:
+    class ReportKernel(AsyncKernelManager):
+        """Always the Python that runs the report, whatever kernels are installed, and with no port open."""
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(
+                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+                transport="tcp" if sys.platform == "win32" else "ipc",
+                connection_file=str(scratch / "kernel.json"),
+                **options,
+            )
+
+        async def start_kernel(self, **options: Any) -> None:
+            # A fixed hash seed keeps the order of sets, and so the page, the same from run to run.
+            environment = {**os.environ, REPORT_FLAG: "1", "PYTHONHASHSEED": "0"}
+            await super().start_kernel(**{**options, "cwd": str(working_folder), "env": environment})
+
+    return ReportKernel
+
+
+def _failure(file: Path, error: PapermillExecutionError) -> str:
+    """Name the cell. A fault in the code, unlike one in the input, comes with its traceback."""
+    text, source = file.read_text(encoding="utf-8"), error.source.strip()
+    line = text.count("\n", 0, text.index(source)) + 1 if source in text else 1
+    # papermill counts from 0, but has put in a cell of its own.
+    place = f"{file.name}, cell {error.cell_index} (line {line})"
+    if error.ename == LscError.__name__:
+        return f"{error.evalue} [{place}]"
+    traceback = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
+    return f"{place} failed with {error.ename}: {error.evalue}\n{traceback}"
+
+
+def _blocks(cell: NotebookNode) -> Iterator[Block]:
+    if cell.cell_type == "markdown":
+        yield {"kind": "html", "html": _MARKDOWN.render(cell.source)}
+    for output in cell.get("outputs", []):
+        data = output.get("data", {})
+        if BLOCK_TYPE in data:
+            yield data[BLOCK_TYPE]
+        elif PLOTLY_TYPE in data:
+            yield {"kind": "figure", "spec": data[PLOTLY_TYPE], "caption": "", "key": False}
+        elif "text/html" in data:
+            yield {"kind": "html", "html": f'<div class="scroll">{data["text/html"]}</div>'}
+        elif "text/markdown" in data:
+            yield {"kind": "html", "html": _MARKDOWN.render(data["text/markdown"])}
+        elif "image/png" in data:
+            yield {"kind": "html", "html": f'<img alt="" src="data:image/png;base64,{data["image/png"]}">'}
+        elif text := output.text if output.get("name") == "stdout" else data.get("text/plain"):
+            yield {"kind": "html", "html": f"<pre>{escape(text)}</pre>"}

@@ -1,0 +1,61 @@
+"""Words and numbers for computed prose."""
+
+import math
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+from markdown_it import MarkdownIt
+
+UNKNOWN = "not known"
+
+
+class _ComputedMarkdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Only links within the site, so that no name in a study can point elsewhere."""
+        return bool(re.fullmatch(r"([\w-]+\.html)?(#[\w-]+)?", url))
+
+
+_MARKDOWN = _ComputedMarkdown("commonmark", {"html": False}).enable("table").disable(["image", "autolink"])
+
+
+def to_html(markdown: str, inline: bool = False) -> str:
+    """Computed Markdown as HTML. Raw HTML, images and outside links stay text."""
+    return str(_MARKDOWN.renderInline(markdown) if inline else _MARKDOWN.render(markdown))
+
+
+def plain(text: object) -> str:
+    """A user's text, such as a substation's name, made to show exactly as written inside Markdown."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+
+
+def number(value: float, digits: int = 2) -> str:
+    """`digits` decimals with thousands separated, or "not known" for NaN."""
+    return f"{value:z,.{digits}f}" if math.isfinite(value) else UNKNOWN
+
+
+def percent(share: float, digits: int = 0) -> str:
+    return f"{share:z.{digits}%}" if math.isfinite(share) else UNKNOWN
+
+
+def with_interval(value: float, low: float, high: float, digits: int = 2) -> str:
+    """Like "0.31 (0.25 to 0.38)". The interval is left off where it could not be computed."""
+    has_interval = math.isfinite(value + low + high)
+    return number(value, digits) + (f" ({number(low, digits)} to {number(high, digits)})" if has_interval else "")
+
+
+def count(amount: int, singular: str, plural: str | None = None) -> str:
+    """Like "1 shift" or "1,200 shifts"."""
+    return f"{amount:,} {singular if amount == 1 else plural or singular + 's'}"
+
+
+def listing(items: Iterable[str]) -> str:
+    """Like "A, B and C"."""
+    words = list(items)
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def day(time: pd.Timestamp, timezone: str) -> str:
+    """Like "3 March 2024", on the local calendar."""
+    local = time.tz_convert(timezone)
+    return f"{local.day} {local:%B %Y}"

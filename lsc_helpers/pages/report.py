@@ -1,0 +1,105 @@
+"""Build the report: run the notebooks whose inputs changed, then replace the pages."""
+
+import hashlib
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lsc_helpers.pages.blocks import Block
+from lsc_helpers.pages.parameters import overridden
+from lsc_helpers.pages.project import current_project, full_name, published_notebooks
+from lsc_helpers.pages.render import site_files
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
+from lsc_helpers.runtime.outputs import replacing
+from lsc_helpers.sources.settings import read_mapping
+from lsc_helpers.sources.study_file import study_inputs, study_path
+
+
+def build_report(
+    study_file: Path | None,
+    out: Path,
+    standalone: bool = False,
+    only: Sequence[str] = (),
+    overrides_folder: Path | None = None,
+    settings: Sequence[str] = (),
+    project: Path | None = None,
+) -> Path:
+    """Write every page, or `only` some, to `out`, and return the first. Nothing there changes unless all succeed."""
+    project = (project or current_project()).absolute()
+    notebooks = published_notebooks(project)
+    chosen = {full_name(name, list(notebooks)) for name in only} or set(notebooks)
+    overrides = _overrides(list(notebooks), overrides_folder, settings)
+    study_file = study_path(study_file)
+    data = _files_fingerprint(study_inputs(study_file))
+    out.mkdir(parents=True, exist_ok=True)
+    pages = {}
+    for place, name in enumerate((name for name in notebooks if name in chosen), start=1):
+        print(f"[{place}/{len(chosen)}] {name}", file=sys.stderr)
+        file = notebooks[name]
+        inputs = [data, _notebook_fingerprint(file, study_file)]
+        pages[name] = _blocks(str(file), str(study_file), overrides[name], inputs)
+    _replace_together(out, site_files(pages, notebooks, data, standalone))
+    return out / f"{next(iter(pages))}.html"
+
+
+def _overrides(names: list[str], folder: Path | None, settings: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """For each notebook, the parameters that `--params` and `--set` change."""
+    overrides: dict[str, dict[str, Any]] = {name: {} for name in names}
+    if folder is not None:
+        for file in sorted(file for file in folder.iterdir() if file.suffix in (".yml", ".yaml")):
+            overrides[full_name(file.stem, names)] = read_mapping(file)
+    for setting in settings:
+        path, equals, text = setting.partition("=")
+        notebook, *keys = path.split(".")
+        if not (equals and keys):
+            raise LscError(f"--set {setting}: write NOTEBOOK.NAME=VALUE, such as 00.substations_shown=8.")
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            raise LscError(f"--set {setting}: write the value as in a parameter file, such as 3 or [1, 2].") from None
+        name = full_name(notebook, names)
+        overrides[name] = overridden(overrides[name], reduce(lambda inner, key: {key: inner}, reversed(keys), value))
+    return overrides
+
+
+def _files_fingerprint(files: Sequence[Path]) -> str:
+    digests = []
+    for file in filter(Path.is_file, files):
+        with file.open("rb") as content:
+            digests.append((file.name, hashlib.file_digest(content, "sha256").hexdigest()))
+    return fingerprint(digests)
+
+
+def _notebook_fingerprint(file: Path, study_file: Path) -> str:
+    """Covers the notebook, the code that it reaches, its parameter file and the analysts' decisions."""
+    parameters = file.parents[1] / "params" / f"{file.stem}.yml"
+    code = [code_fingerprint(module) for module in (file, *sorted(file.parent.glob("_*.py")))]
+    return fingerprint([code, _files_fingerprint([parameters, study_file.with_name("decisions.csv")])])
+
+
+@cached
+def _blocks(file: str, study_file: str, overrides: dict[str, Any], inputs: list[str]) -> list[Block]:
+    """A notebook's page. `inputs` is unused but for the cache key."""
+    # Imported here so that a report with nothing to rerun does not wait for Jupyter.
+    from lsc_helpers.pages.execute import run_notebook
+
+    started = time.monotonic()
+    blocks = run_notebook(Path(file), Path(study_file), overrides)
+    print(f"      ran in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return blocks
+
+
+def _replace_together(out: Path, files: dict[str, bytes]) -> None:
+    """Write every changed file aside first, so that a full disk leaves the earlier set as it was."""
+    with ExitStack() as pending:
+        for name, content in files.items():
+            if not ((out / name).is_file() and (out / name).read_bytes() == content):
+                pending.enter_context(replacing(out / name)).write_bytes(content)
