@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, to_stamps
@@ -25,3 +27,13 @@ def during_closure(study: Study, padding: int = DAY) -> np.ndarray:
     for first, last, column in zip(firsts, lasts, study.ids.get_indexer(sides.substation), strict=True):
         mask[max(first, 0) : max(last + 1, 0), column] = True
     return mask
+
+
+def number_operations(closures: pd.DataFrame) -> np.ndarray:
+    """Closures that share a substation and start within 2 hours, transitively, are one operation. Counts from 1."""
+    sides = closures.assign(row=np.arange(len(closures))).melt(["row", "start"], ["side_a", "side_b"])
+    sides = sides[sides.value != ""].sort_values(["value", "start"])
+    joined = ((sides.value == sides.value.shift()) & (sides.start.diff() <= pd.Timedelta("2h"))).to_numpy()
+    rows = sides.row.to_numpy()
+    links = coo_array((np.ones(joined.sum()), (rows[joined], np.roll(rows, 1)[joined])), shape=(len(closures),) * 2)
+    return np.asarray(connected_components(links, directed=False)[1] + 1, int) if len(closures) else rows

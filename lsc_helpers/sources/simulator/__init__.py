@@ -1,0 +1,1 @@
+"""A seeded network that returns its truth."""

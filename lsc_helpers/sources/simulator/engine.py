@@ -1,0 +1,67 @@
+"""A hidden three-unit gas engine, and the jumpy regime that its substation later enters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.sources.simulator.noise import heavy_noise, smooth_noise
+from lsc_helpers.study.time import DAY
+
+HOST_LOAD_MW = 7.0
+# A generic unit. The shares of the record at which things begin are invented.
+UNIT_MW = 2.0
+ENGINE_FROM = 0.4
+JUMPY_FROM = 0.7
+# From the published 44-day record: 56 spells, median 4 stamps, longest 29, mostly in the evening.
+SPELLS_A_DAY = 56 / 44
+UNIT_SHARES = (0.39, 0.38, 0.23)
+CHANGE_CHANCE = 0.12
+SHARP_EDGE_SHARE = 0.72
+# Published for the bad regime: 69 steps of 1.5 to 2.5 MW per 1,000 stamps, and innovations of 0.37 to 0.53 MW.
+JUMPS_PER_STAMP = 0.03
+JUMP_MW = (1.3, 2.7)
+UPWARD_SHARE = 26 / 44
+JUMPY_INNOVATION_MW = 0.33
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The truth about the engine. `readings_without` is its substation's meter had it never run."""
+
+    substation: str
+    unit_mw: float
+    output_mw: pd.Series
+    runs_from: pd.Timestamp
+    jumpy_from: pd.Timestamp
+    readings_without: pd.Series
+
+
+def engine_output(rng: np.random.Generator, times: pd.DatetimeIndex, unit_mw: float = UNIT_MW) -> np.ndarray:
+    """Mean MW in each half-hour. Spells follow a wandering price, and some begin or end part-way through a stamp."""
+    hour = np.asarray(times.hour)
+    odds = np.select([hour < 5, (hour >= 16) & (hour < 21)], [0.3, 2.0], 1.0) * np.exp(
+        0.4 * smooth_noise(rng, len(times), 3 * DAY)
+    )
+    units = np.zeros(len(times))
+    free_from = 0
+    for start in np.flatnonzero(rng.random(len(times)) < odds / odds.mean() * 1.2 * SPELLS_A_DAY / DAY):
+        if start >= free_from:
+            spell = units[start : start + int(np.clip(round(4.4 * np.exp(0.9 * rng.standard_normal())), 1, 30))]
+            levels = 1 + rng.choice(3, len(spell) + 1, p=UNIT_SHARES)
+            spell[:] = levels[np.cumsum(rng.random(len(spell)) < CHANGE_CHANCE)] * rng.normal(1, 0.015, len(spell))
+            for edge in {0, len(spell) - 1}:
+                spell[edge] *= 1 if rng.random() < SHARP_EDGE_SHARE else rng.uniform(0.3, 0.9)
+            free_from = start + len(spell) + 1
+    return units * unit_mw
+
+
+def jumpy_noise(rng: np.random.Generator, length: int, upward_share: float = UPWARD_SHARE) -> np.ndarray:
+    """MW of blocks in both directions that are no engine, on top of a rougher background."""
+    rho = 0.9
+    noise = JUMPY_INNOVATION_MW / np.sqrt(1 - rho**2) * heavy_noise(rng, length, -1 / np.log(rho))
+    for start in np.flatnonzero(rng.random(length) < JUMPS_PER_STAMP):
+        noise[start : start + rng.geometric(1 / 6)] += rng.uniform(*JUMP_MW) * (
+            1 if rng.random() < upward_share else -1
+        )
+    return noise

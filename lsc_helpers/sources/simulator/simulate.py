@@ -1,0 +1,106 @@
+"""Put the simulated network together."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.shifts.injection import inject
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.sources.simulator import demand, engine, meters, network, switching, weather
+from lsc_helpers.sources.simulator.engine import Engine
+from lsc_helpers.study.calendar import local_calendar
+from lsc_helpers.study.closures import closure_sides
+from lsc_helpers.study.model import Study, make_study
+from lsc_helpers.study.time import DAY, STAMP, YEAR, to_stamps
+
+FIRST_STAMP = "2022-01-01"
+TIMEZONE = "Europe/London"
+HOLIDAYS = "GB-ENG"
+# One meter in this many is installed up to a third of the way through the record.
+LATE_METER_EVERY = 16
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """A study and the truth about it.
+
+    readings: the study's power before faults were masked.
+    shifts: every transfer. Events also have closure ("" if unlogged), visible, stamps, share_of_donor,
+        share_of_receiving and metered_receiver.
+    normal_power: what sound meters would have read with no transfer.
+    """
+
+    study: Study
+    readings: pd.DataFrame
+    shifts: Shifts
+    normal_power: pd.DataFrame
+    engine: Engine
+
+
+@cached
+def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers: bool = True) -> Simulation:
+    """The demo network at any size. Switching transfers off changes nothing else, the log included."""
+
+    def stream(*key: int) -> np.random.Generator:
+        """Each part draws from its own stream, so that changing one leaves the others as they were."""
+        return np.random.default_rng([seed, *key])
+
+    times = pd.date_range(FIRST_STAMP, periods=round(years * YEAR / DAY) * DAY, freq=STAMP, tz="UTC", name="time")
+    calendar = local_calendar(times, TIMEZONE, HOLIDAYS)
+    sites = network.make_substations(stream(0), substations)
+    host = int(np.argmax((sites.unit == "MVA") * 2 + (sites.solar_mw == 0)))
+    sites.loc[sites.index[host], ["load_mw", "solar_mw"]] = engine.HOST_LOAD_MW, 0.0
+    true_weather = weather.make_weather(stream(1), times)
+    regional = demand.regional_factor(stream(2), len(times))
+
+    def site_demand(column: int) -> np.ndarray:
+        load_mw = sites.load_mw.iloc[column]
+        return demand.make_demand(stream(3, column), load_mw, calendar, true_weather, regional).astype("float32")
+
+    def as_table(values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values, times, sites.index.rename(None), copy=False)
+
+    gross = np.stack(list(parallel_map(site_demand, range(substations), "Simulating"))).T
+    parts = {
+        "name": "Simulated network",
+        "holidays": HOLIDAYS,
+        "neighbours": network.make_links(sites),
+        "simulated": True,
+    }
+    grid = replace(make_study(as_table(gross), TIMEZONE, sites, **parts), power=as_table(gross))
+    closures, injections, truth = switching.make_switching(stream(4), grid, transfers)
+    switched = closure_sides(replace(grid, closures=closures))
+
+    runs_from, jumpy_from = (int(share * len(times)) // DAY * DAY for share in (engine.ENGINE_FROM, engine.JUMPY_FROM))
+    output = engine.engine_output(stream(5), times) * (np.arange(len(times)) >= runs_from)
+    jumps = engine.jumpy_noise(stream(6), len(times)) * (np.arange(len(times)) >= jumpy_from)
+    readings, normal = inject(gross, injections), gross
+    for column, site in enumerate(sites.itertuples()):
+        generation = demand.make_solar(stream(7, column), site.solar_mw, true_weather) if site.solar_mw else 0
+        at_switching = to_stamps(switched.start[switched.substation == site.Index], times)
+        is_mva = site.unit == "MVA"
+        if column == host:
+            without = meters.add_faults(
+                stream(8, column), meters.metered(readings[:, column] + jumps, is_mva), at_switching
+            )
+            generation = output - jumps
+        normal[:, column] = meters.metered(normal[:, column] - generation, is_mva)
+        sound = meters.metered(readings[:, column] - generation, is_mva)
+        readings[:, column] = meters.add_faults(stream(8, column), sound, at_switching)
+        if column % LATE_METER_EVERY == LATE_METER_EVERY - 1 and column != host:
+            readings[: stream(9, column).integers(len(times) // 3), column] = np.nan
+
+    recorded = weather.recorded_weather(stream(10), true_weather)
+    study = make_study(as_table(readings), TIMEZONE, sites, **parts, weather=recorded, closures=closures)
+    hidden = Engine(
+        sites.index[host],
+        engine.UNIT_MW,
+        pd.Series(output, times),
+        times[runs_from],
+        times[jumpy_from],
+        pd.Series(without, times),
+    )
+    return Simulation(study, as_table(readings), truth, as_table(normal), hidden)
