@@ -47,6 +47,12 @@ def series_points(series: pd.Series, timezone: str, max_points: int = MAX_POINTS
     }
 
 
+def thinned_hours(trace: dict[str, Any]) -> float | None:
+    """The span that a series trace was thinned to: 0 if it was not, and None for any other kind of trace."""
+    meta = trace.get("meta")
+    return meta.get("thinned_hours") if isinstance(meta, dict) else None
+
+
 def _on_clock_grid(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """An even grid needs no x values. The hour that the clocks repeat shows the more extreme of its two readings."""
     lowest, highest = np.full((2, slots.max() + 1), np.nan, np.float32)
@@ -62,7 +68,7 @@ def _on_clock_grid(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
 def series_trace(
     series: pd.Series, timezone: str, name: str, colour: str | None = None, max_points: int = MAX_POINTS, **style: Any
 ) -> go.Scatter:
-    """A line for one series. `show.figure` says in the caption when it is thinned. Give its axis `type="date"`."""
+    """A line for one series. `show.figure` says in the caption when it is thinned."""
     defaults = {"mode": "lines", "line": {"width": 1.2, "color": colour}, "yhoverformat": ".2f"}
     return go.Scatter(name=name, **series_points(series, timezone, max_points), **{**defaults, **style})
 

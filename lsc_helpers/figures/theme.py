@@ -28,7 +28,12 @@ CONFIG = {
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
 }
 
-_AXIS = {"gridcolor": GRID, "zerolinecolor": "#B8BFC6", "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": GRID,
+    "zerolinecolor": "#B8BFC6",
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 _LAYOUT: dict[str, Any] = {
     "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
     "colorway": PALETTE,

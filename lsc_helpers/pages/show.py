@@ -12,8 +12,10 @@ import plotly.graph_objects as go
 from IPython.display import display
 from pydantic import BaseModel
 
+from lsc_helpers.figures.series import thinned_hours
 from lsc_helpers.figures.theme import CONFIG
 from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_FLAG
+from lsc_helpers.pages.packing import packed
 from lsc_helpers.pages.prose import to_html
 from lsc_helpers.pages.tables import table_html, with_joined_lists
 from lsc_helpers.runtime.errors import LscError
@@ -84,9 +86,12 @@ def gallery(plots: Mapping[str, go.Figure], caption: str, name: str) -> None:
     if not specs:
         return
     caption_html = to_html(caption + _thinning_note(specs), inline=True)
-    _emit("gallery", f"<p><i>{caption_html}</i></p>", specs=specs, labels=list(plots), caption=caption_html, name=name)
-    if not os.environ.get(REPORT_FLAG):
+    if os.environ.get(REPORT_FLAG):
+        height = specs[0]["layout"]["height"]
+        _emit("gallery", "", packed=packed(specs), height=height, labels=list(plots), caption=caption_html, name=name)
+    else:
         _browse(list(plots), specs)
+        _emit("lab only", f"<p><i>{caption_html}</i></p>")
 
 
 def _browse(labels: list[str], specs: list[dict[str, Any]]) -> None:
@@ -95,6 +100,11 @@ def _browse(labels: list[str], specs: list[dict[str, Any]]) -> None:
 
     choice = Dropdown(options=[(label, place) for place, label in enumerate(labels)], layout={"width": "auto"})
     display(choice, interactive_output(lambda place: display({PLOTLY_TYPE: specs[place]}, raw=True), {"place": choice}))
+
+
+def answers() -> None:
+    """On the index, the place for every other page's question, verdict and key figure."""
+    _emit("answers", "<p><i>The report puts each experiment's answer here.</i></p>")
 
 
 def table(
@@ -134,18 +144,13 @@ def _spec(plot: go.Figure) -> dict[str, Any]:
     spec["layout"].setdefault("height", DEFAULT_HEIGHT)
     for trace in spec["data"]:
         # plotly does not guess a date axis from `x0` when the trace is empty or shares its axis.
-        if _thinned_hours(trace) is not None:
+        if thinned_hours(trace) is not None:
             spec["layout"].setdefault(trace.get("xaxis", "x").replace("x", "xaxis"), {})["type"] = "date"
     return {**spec, "config": CONFIG}
 
 
-def _thinned_hours(trace: dict[str, Any]) -> float | None:
-    meta = trace.get("meta")
-    return meta.get("thinned_hours") if isinstance(meta, dict) else None
-
-
 def _thinning_note(specs: list[dict[str, Any]]) -> str:
-    hours = max((_thinned_hours(trace) or 0 for spec in specs for trace in spec["data"]), default=0)
+    hours = max((thinned_hours(trace) or 0 for spec in specs for trace in spec["data"]), default=0)
     if not hours:
         return ""
     return (

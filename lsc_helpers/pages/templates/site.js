@@ -1,8 +1,29 @@
 "use strict";
 
-function draw(chart) {
-  const choice = chart.querySelector("select")?.selectedIndex ?? 0;
-  const spec = JSON.parse(chart.querySelectorAll("script")[choice].textContent);
+const galleries = new Map();
+
+// The inverse of packing.py.
+function unzip(base64) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+function unpackTrace(trace) {
+  if (!trace.y?.changes) return trace;
+  let level = 0;
+  return { ...trace, y: trace.y.changes.map((change) => (change === null ? null : (level += change) / trace.y.scale)) };
+}
+
+async function chosenSpec(chart) {
+  const [text, select] = [chart.querySelector("script").textContent, chart.querySelector("select")];
+  if (!select) return JSON.parse(text);
+  if (!galleries.has(chart)) galleries.set(chart, unzip(text));
+  const spec = structuredClone((await galleries.get(chart))[select.selectedIndex]);
+  return { ...spec, data: spec.data.map(unpackTrace) };
+}
+
+async function draw(chart) {
+  const spec = await chosenSpec(chart);
   const plot = chart.querySelector(".plot");
   plot.style.height = `${spec.layout.height ?? 400}px`;
   return Plotly.newPlot(plot, spec.data, spec.layout, { ...spec.config, responsive: true, showSendToCloud: false });

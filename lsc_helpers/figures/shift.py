@@ -1,0 +1,72 @@
+"""One shift, seen from its donor and receivers."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from lsc_helpers.figures.panels import panel_axis, stacked_layout
+from lsc_helpers.figures.series import series_trace, shading
+from lsc_helpers.figures.theme import EXPECTED, GREEN, GREY, INK, MEASURED, PURPLE, SHIFT, plot_text
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import STAMP
+
+UNMETERED = "unmetered"
+_LEG_COLOURS = [INK, GREEN, PURPLE, GREY]
+_LEAST_MARGIN = pd.Timedelta("2D")
+_MARGIN_SHARE_OF_DURATION = 0.4
+_MAX_POINTS = 1200
+
+
+def shift_window(start: pd.Timestamp, end: pd.Timestamp, study: Study) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """The period that shows a shift with some normal running on each side."""
+    end = study.times[-1] if pd.isna(end) else end
+    margin = max(_LEAST_MARGIN, (end - start) * _MARGIN_SHARE_OF_DURATION)
+    return max(start - margin, study.times[0]), min(end + margin, study.times[-1])
+
+
+def shift_figure(
+    study: Study, expected: pd.DataFrame, shifts: Shifts, event_id: str, max_points: int = _MAX_POINTS
+) -> go.Figure:
+    """Measured and expected power at the donor and the largest receivers, then their residuals, with the shift shaded.
+
+    `expected` is shaped like `study.power`, and needs only the columns of this shift.
+    """
+    event = shifts.events[shifts.events.id == event_id].iloc[0]
+    legs = shifts.legs[shifts.legs.id == event_id].sort_values("mw", ascending=False)
+    legs = pd.concat([legs[legs.mw < 0], legs[legs.mw >= 0]]).head(len(_LEG_COLOURS))
+    window = slice(*shift_window(event.start, event.end, study))
+    zone, last_panel = study.timezone, panel_axis(len(legs))
+    traces, headings, units = [], [], []
+    for panel, (leg, colour) in enumerate(zip(legs.itertuples(), _LEG_COLOURS, strict=False)):
+        name, unit = study.substations.loc[leg.substation, ["name", "unit"]]
+        measured, usual = study.power[leg.substation].loc[window], expected[leg.substation].loc[window]
+        for label, series, line_colour in (("Expected", usual, EXPECTED), ("Measured", measured, MEASURED)):
+            style = {"yaxis": panel_axis(panel), "legendgroup": label, "showlegend": panel == 0}
+            traces.append(series_trace(series, zone, label, line_colour, max_points, **style))
+        residual = measured - usual
+        traces.append(
+            series_trace(residual, zone, plot_text(name), colour, max_points, yaxis=last_panel, legendrank=2000)
+        )
+        headings.append(f"<b>{plot_text(name)}</b> {'lost' if leg.mw < 0 else 'gained'} {abs(leg.mw):,.2f} {unit}")
+        units.append(unit)
+    layout = stacked_layout(
+        [*headings, "<b>Residual</b>: measured less expected"], [*units, " or ".join(sorted(set(units)))], zone
+    )
+    end = study.times[-1] + STAMP if pd.isna(event.end) else event.end
+    return go.Figure(traces, {**layout, "shapes": [shading(event.start, end, zone, SHIFT)]})
+
+
+def shift_labels(study: Study, shifts: Shifts) -> list[str]:
+    """One distinct line of plain text for each event, such as "1. 2024-03-05 09:30, Ashby → Brook, 1.20 MW"."""
+    names = study.substations.name
+    return [
+        f"{place}. {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}, {names.get(row.donor, UNMETERED)} → "
+        f"{', '.join(names[name] for name in row.receivers) or UNMETERED}, {row.moved_mw:,.2f} MW"
+        for place, row in enumerate(shifts.rows().itertuples(), start=1)
+    ]
+
+
+def shift_figures(study: Study, expected: pd.DataFrame, shifts: Shifts) -> dict[str, go.Figure]:
+    """Every event's figure by its label, for `show.gallery`."""
+    figures = (shift_figure(study, expected, shifts, event_id) for event_id in shifts.events.id)
+    return dict(zip(shift_labels(study, shifts), figures, strict=True))
