@@ -43,7 +43,7 @@ def residual_statistics(study: Study, residual: pd.DataFrame) -> pd.DataFrame:
 
 
 def _explained_by_peers(study: Study, z: pd.DataFrame) -> pd.Series:
-    """The fall in each step's robust variance after regression on the best-correlated substations that are not linked."""
+    """The fall in each step's robust variance after regression on the best-correlated unlinked substations."""
     z = z.iloc[:: 3 * HOUR]
     clipped = z.clip(-3, 3).fillna(0).to_numpy()
     likeness = np.nan_to_num(np.atleast_2d(np.corrcoef(clipped.T)))

@@ -6,7 +6,7 @@ from lsc_helpers.study.model import Study
 
 
 def sample_substations(study: Study, most: int, seed: int = 0) -> Study:
-    """The study itself if it has at most `most` substations, or else clusters of linked ones grown from random roots."""
+    """The study itself if it has at most `most` substations, or else linked clusters grown from random roots."""
     if len(study.ids) <= most:
         return study
     chosen: dict[int, None] = {}
