@@ -25,6 +25,12 @@ def _report(arguments: argparse.Namespace) -> None:
     print(f"Open {first_page}")
 
 
+def _lab(arguments: argparse.Namespace) -> None:
+    from lsc_helpers.workbench.launch import launch_lab
+
+    launch_lab(arguments.study, arguments.jupyter)
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="lsc", description="Find load moved between substations in half-hourly power readings."
@@ -55,6 +61,10 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="folder with notebooks/ and params/ (default: the current one if it has them, else the built-in copy)",
     )
+
+    lab = command("lab", _lab, "Open the workbench in JupyterLab.")
+    lab.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
+    lab.add_argument("--jupyter", nargs=argparse.REMAINDER, default=[], help="the rest are JupyterLab's own options")
 
     return parser
 

@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lsc_helpers.pages.blocks import Block
+from lsc_helpers.pages.glossary import Explainer
 from lsc_helpers.pages.project import INDEX
 
 PLOTLY_FILE = "plotly.min.js"
@@ -55,7 +56,7 @@ def site_files(
     for page in pages:
         others = [other for other in pages if page.name == INDEX and other.name != INDEX and other.first("answer")]
         texts |= {f"{page.name}/{block['name']}": block["text"] for block in page.blocks if block["kind"] == "export"}
-        texts[f"{page.name}.html"] = template.render(page=page, others=others, **shared)
+        texts[f"{page.name}.html"] = template.render(page=page, others=others, explain=Explainer(), **shared)
     return {name: text.encode() for name, text in texts.items()}
 
 

@@ -1,6 +1,5 @@
 """Build the report: run the notebooks whose inputs changed, then replace the pages."""
 
-import hashlib
 import sys
 import time
 from collections.abc import Sequence
@@ -12,15 +11,15 @@ from typing import Any
 import yaml
 
 from lsc_helpers.pages.blocks import Block
+from lsc_helpers.pages.inputs import data_fingerprint, page_fingerprint
 from lsc_helpers.pages.parameters import overridden
 from lsc_helpers.pages.project import current_project, full_name, published_notebooks
 from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
 from lsc_helpers.runtime.outputs import replacing
 from lsc_helpers.sources.settings import read_mapping
-from lsc_helpers.sources.study_file import study_inputs, study_path
+from lsc_helpers.sources.study_file import study_path
 
 
 def build_report(
@@ -38,14 +37,12 @@ def build_report(
     chosen = {full_name(name, list(notebooks)) for name in only} or set(notebooks)
     overrides = _overrides(list(notebooks), overrides_folder, settings)
     study_file = study_path(study_file)
-    data = _files_fingerprint(study_inputs(study_file))
+    data = data_fingerprint(study_file)
     out.mkdir(parents=True, exist_ok=True)
     pages = {}
     for place, name in enumerate((name for name in notebooks if name in chosen), start=1):
         print(f"[{place}/{len(chosen)}] {name}", file=sys.stderr)
-        file = notebooks[name]
-        inputs = [data, _notebook_fingerprint(file, study_file)]
-        pages[name] = _blocks(str(file), str(study_file), overrides[name], inputs)
+        pages[name] = _page_blocks(notebooks[name], study_file, overrides[name])
     _replace_together(out, site_files(pages, notebooks, data, standalone))
     return out / f"{next(iter(pages))}.html"
 
@@ -70,30 +67,28 @@ def _overrides(names: list[str], folder: Path | None, settings: Sequence[str]) -
     return overrides
 
 
-def _files_fingerprint(files: Sequence[Path]) -> str:
-    digests = []
-    for file in filter(Path.is_file, files):
-        with file.open("rb") as content:
-            digests.append((file.name, hashlib.file_digest(content, "sha256").hexdigest()))
-    return fingerprint(digests)
+class _InputsChangedError(Exception):
+    """Carries the blocks of a run whose inputs changed under it past the cache, which must not keep them."""
 
 
-def _notebook_fingerprint(file: Path, study_file: Path) -> str:
-    """Covers the notebook, the code that it reaches, its parameter file and the analysts' decisions."""
-    parameters = file.parents[1] / "params" / f"{file.stem}.yml"
-    code = [code_fingerprint(module) for module in (file, *sorted(file.parent.glob("_*.py")))]
-    return fingerprint([code, _files_fingerprint([parameters, study_file.with_name("decisions.csv")])])
+def _page_blocks(file: Path, study_file: Path, overrides: dict[str, Any]) -> list[Block]:
+    try:
+        return _run(str(file), str(study_file), overrides, page_fingerprint(file, study_file, overrides))
+    except _InputsChangedError as changed:
+        print("      its inputs changed while it ran, so the next report will run it again", file=sys.stderr)
+        return list(changed.args[0])
 
 
 @cached
-def _blocks(file: str, study_file: str, overrides: dict[str, Any], inputs: list[str]) -> list[Block]:
-    """A notebook's page. `inputs` is unused but for the cache key."""
+def _run(file: str, study_file: str, overrides: dict[str, Any], inputs: str) -> list[Block]:
     # Imported here so that a report with nothing to rerun does not wait for Jupyter.
     from lsc_helpers.pages.execute import run_notebook
 
     started = time.monotonic()
     blocks = run_notebook(Path(file), Path(study_file), overrides)
     print(f"      ran in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    if page_fingerprint(Path(file), Path(study_file), overrides) != inputs:
+        raise _InputsChangedError(blocks)
     return blocks
 
 

@@ -1,0 +1,54 @@
+.DEFAULT_GOAL := help
+.PHONY: help report report-nz test lab bench
+
+PYTHON ?= python3
+
+# An active conda environment is used as it is, except conda's own base, which is nobody's project.
+ifneq ($(and $(CONDA_PREFIX),$(filter-out base,$(CONDA_DEFAULT_ENV))),)
+ENV := $(CONDA_PREFIX)
+CREATE := true
+else
+ENV := .venv
+CREATE := $(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed. Try make PYTHON=python3.12")' \
+	&& $(PYTHON) -m venv .venv
+endif
+
+RUN := "$(ENV)/bin/python" -m
+# One stamp per environment, kept in the checkout, so that a second checkout installs itself too.
+INSTALLED := $(if $(filter .venv,$(ENV)),.venv/.installed,.installed-$(lastword $(notdir $(ENV))))
+
+# The shell reads STUDY and OUT from the environment, so any path works. Only the demo goes to published/.
+export STUDY OUT
+
+help: ## This list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+
+report: $(INSTALLED) ## Rebuild the write-ups: the demo's in published/, or with STUDY=file another's in reports/
+	@study="$$STUDY"; case "$$study" in "~/"*) study="$$HOME/$${study#"~/"}";; esac; \
+	if [ -z "$$study" ]; then out=published; else \
+		name="$$(basename "$$study")"; name="$${name%.*}"; \
+		out="reports/$$(basename "$$(cd "$$(dirname "$$study")" 2>/dev/null && pwd)")"; \
+		[ "$$name" = study ] || out="$$out-$$name"; \
+	fi; \
+	$(RUN) lsc_helpers report $${study:+"$$study"} --out "$${OUT:-$$out}"
+
+report-nz: $(INSTALLED) ## Download real New Zealand readings and write them up in reports/nz/
+	$(RUN) lsc_helpers download-nz data/nz
+	$(MAKE) report STUDY=data/nz/study.yml
+
+test: $(INSTALLED) ## Lint, types and tests
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) pytest --numprocesses 2 --dist loadgroup
+
+lab: $(INSTALLED) ## Open the workbench in JupyterLab, on the demo or with STUDY=file
+	$(RUN) lsc_helpers lab $${STUDY:+"$$STUDY"}
+
+bench: $(INSTALLED) ## Measure detection quality, speed and memory
+	$(RUN) benchmarks
+
+$(INSTALLED): pyproject.toml
+	$(CREATE)
+	$(RUN) pip install --disable-pip-version-check --editable ".[dev]"
+	@touch $@
