@@ -32,6 +32,7 @@ _AXIS = {
     "gridcolor": GRID,
     "zerolinecolor": "#B8BFC6",
     "automargin": True,
+    "ticklabelstandoff": 4,
     "title": {"standoff": 8, "font": {"size": 13}},
 }
 _LAYOUT: dict[str, Any] = {

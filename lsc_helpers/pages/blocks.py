@@ -7,5 +7,5 @@ Block = dict[str, Any]
 
 BLOCK_TYPE = "application/vnd.lsc.block+json"
 PLOTLY_TYPE = "application/vnd.plotly.v1+json"
-# An environment variable that is set in a kernel that runs for the report, where no widget can work.
-REPORT_FLAG = "LSC_REPORT"
+# An environment variable, set only in a kernel that runs for the report: the changed parameters by notebook, as JSON.
+REPORT_VARIABLE = "LSC_REPORT"

@@ -1,5 +1,6 @@
 """Run one Jupytext notebook with papermill, and keep what a reader should see of it."""
 
+import json
 import logging
 import os
 import re
@@ -19,18 +20,19 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
-from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_FLAG, Block
+from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_VARIABLE, Block
 from lsc_helpers.runtime.errors import LscError
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
-def run_notebook(file: Path, study_file: Path | None, overrides: dict[str, Any]) -> list[Block]:
-    """The blocks of the notebook's page, in order."""
+def run_notebook(file: Path, study_file: Path, overrides: dict[str, dict[str, Any]]) -> list[Block]:
+    """The blocks of the notebook's page, in order. `overrides` holds the changed parameters by notebook."""
     notebook = jupytext.read(file, fmt="py:percent")
     if not any("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells):
         raise LscError(f'{file} needs a cell `# %% tags=["parameters"]` that sets `study_file` and `overrides`.')
     notebook.metadata["kernelspec"] = {"name": "python3", "language": "python", "display_name": "Python 3"}
+    changes = json.dumps(overrides, default=str)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     with TemporaryDirectory() as scratch:
         jupytext.write(notebook, source := Path(scratch) / "notebook.ipynb")
@@ -38,21 +40,22 @@ def run_notebook(file: Path, study_file: Path | None, overrides: dict[str, Any])
             executed = papermill.execute_notebook(
                 source,
                 None,
-                {"study_file": study_file and str(study_file), "overrides": overrides},
+                {"study_file": str(study_file), "overrides": json.loads(changes)[file.stem]},
                 progress_bar=False,
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 shutdown_kernel="immediate",
-                kernel_manager_class=_kernel_class(Path(scratch), file.parent),
+                kernel_manager_class=_kernel_class(Path(scratch), file.parent, changes),
             )
         except PapermillExecutionError as error:
             raise LscError(_failure(file, error)) from None
         except DeadKernelError:
             raise LscError(f"{file}: Python stopped while running it, most likely for lack of memory.") from None
-    return [block for cell in executed.cells for block in _blocks(cell)]
+    # As plain data: nbformat's own node type would cost whoever reads the cache a slow import.
+    return list(json.loads(json.dumps([block for cell in executed.cells for block in _blocks(cell)])))
 
 
-def _kernel_class(scratch: Path, working_folder: Path) -> type[AsyncKernelManager]:
+def _kernel_class(scratch: Path, working_folder: Path, changes: str) -> type[AsyncKernelManager]:
     class ReportKernel(AsyncKernelManager):
         """Always the Python that runs the report, whatever kernels are installed, and with no port open."""
 
@@ -66,7 +69,7 @@ def _kernel_class(scratch: Path, working_folder: Path) -> type[AsyncKernelManage
 
         async def start_kernel(self, **options: Any) -> None:
             # A fixed hash seed keeps the order of sets, and so the page, the same from run to run.
-            environment = {**os.environ, REPORT_FLAG: "1", "PYTHONHASHSEED": "0"}
+            environment = {**os.environ, REPORT_VARIABLE: changes, "PYTHONHASHSEED": "0"}
             await super().start_kernel(**{**options, "cwd": str(working_folder), "env": environment})
 
     return ReportKernel

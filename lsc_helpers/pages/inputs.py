@@ -19,8 +19,11 @@ def data_fingerprint(study_file: Path) -> str:
 
 
 def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, Any]) -> str:
-    """Covers the data, the decisions, the notebook, the code that it reaches, its parameters and files they name."""
-    parameters = [read_mapping(notebook.parents[1] / "params" / f"{notebook.stem}.yml"), overrides]
+    """Covers the data, the decisions, the notebook, the code that it reaches, parameters and files they name.
+
+    overrides: the changed parameters of each notebook whose parameters this one uses, itself included.
+    """
+    parameters = [overrides, *(read_mapping(notebook.parents[1] / "params" / f"{name}.yml") for name in overrides)]
     named = [folder / text for text in _texts(parameters) for folder in (study_file.parent, notebook.parent)]
     code = [code_fingerprint(module) for module in (notebook, *sorted(notebook.parent.glob("_*.py")))]
     files = _files_fingerprint([study_file.with_name("decisions.csv"), *named])

@@ -13,9 +13,9 @@ _LEAST_DECIMALS = 2
 _LEAST_LEVELS = 100
 
 
-def packed(specs: list[dict[str, Any]]) -> str:
-    """Plotly figures as gzipped JSON in base64."""
-    small = [{**spec, "data": [_packed_trace(trace) for trace in spec["data"]]} for spec in specs]
+def packed(spec: dict[str, Any]) -> str:
+    """A plotly figure as gzipped JSON in base64."""
+    small = {**spec, "data": [_packed_trace(trace) for trace in spec["data"]]}
     return b64encode(gzip.compress(json.dumps(small, separators=(",", ":")).encode(), 6, mtime=0)).decode()
 
 

@@ -1,10 +1,13 @@
 """A notebook declares its parameters' types; their values stand once, in params/<notebook>.yml."""
 
+import json
+import os
 from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import ConfigDict, ValidationInfo, field_validator
 
+from lsc_helpers.pages.blocks import REPORT_VARIABLE
 from lsc_helpers.pages.project import current_project
 from lsc_helpers.sources.settings import Settings, read_mapping, validated
 
@@ -24,8 +27,13 @@ class NotebookParameters(Settings):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=False)
 
     @classmethod
-    def load(cls, notebook: str, overrides: Mapping[str, Any]) -> Self:
-        """The values in params/<notebook>.yml with `overrides` laid over them, checked against the declared types."""
+    def load(cls, notebook: str, overrides: Mapping[str, Any] | None = None) -> Self:
+        """The values in params/<notebook>.yml with `overrides` laid over them, checked against the declared types.
+
+        Leave `overrides` out to read another notebook's parameters, with any changes that the report made to them.
+        """
+        if overrides is None:
+            overrides = json.loads(os.environ.get(REPORT_VARIABLE, "{}")).get(notebook, {})
         file = current_project() / "params" / f"{notebook}.yml"
         source = f"{file} with {', '.join(map(str, overrides))} changed" if overrides else file
         return validated(cls, overridden(read_mapping(file), overrides), source)

@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
@@ -74,6 +74,14 @@ def _menu_label(name: str) -> str:
     return label.capitalize().replace(" hmm", " HMM")
 
 
+def _parameter_lines(values: Mapping[str, object], group: str = "") -> Iterator[str]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _parameter_lines(value, f"{group}{name}.")
+        else:
+            yield f"{group}{name}: {json.dumps(value, ensure_ascii=False)}"
+
+
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("lsc_helpers.pages"),
@@ -86,5 +94,5 @@ def _environment() -> Environment:
     environment.filters["data_url"] = lambda text: (
         f"data:text/csv;charset=utf-8;base64,{b64encode(text.encode()).decode()}"
     )
-    environment.filters["as_written"] = lambda value: json.dumps(value, ensure_ascii=False)
+    environment.filters["parameter_lines"] = _parameter_lines
     return environment

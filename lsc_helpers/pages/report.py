@@ -13,7 +13,7 @@ import yaml
 from lsc_helpers.pages.blocks import Block
 from lsc_helpers.pages.inputs import data_fingerprint, page_fingerprint
 from lsc_helpers.pages.parameters import overridden
-from lsc_helpers.pages.project import current_project, full_name, published_notebooks
+from lsc_helpers.pages.project import INDEX, current_project, full_name, published_notebooks
 from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
@@ -42,9 +42,16 @@ def build_report(
     pages = {}
     for place, name in enumerate((name for name in notebooks if name in chosen), start=1):
         print(f"[{place}/{len(chosen)}] {name}", file=sys.stderr)
-        pages[name] = _page_blocks(notebooks[name], study_file, overrides[name])
+        source = notebooks[name].read_text(encoding="utf-8")
+        used = {other: overrides[other] for other in notebooks if other == name or _quotes(source, other)}
+        pages[name] = _page_blocks(notebooks[name], study_file, used)
     _replace_together(out, site_files(pages, notebooks, data, standalone))
     return out / f"{next(iter(pages))}.html"
+
+
+def _quotes(source: str, name: str) -> bool:
+    """A notebook that has another's name in quotes is taken to use its parameters."""
+    return name != INDEX and (f'"{name}"' in source or f"'{name}'" in source)
 
 
 def _overrides(names: list[str], folder: Path | None, settings: Sequence[str]) -> dict[str, dict[str, Any]]:

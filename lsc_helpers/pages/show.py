@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from lsc_helpers.figures.series import thinned_hours
 from lsc_helpers.figures.theme import CONFIG
-from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_FLAG
+from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_VARIABLE
 from lsc_helpers.pages.packing import packed
 from lsc_helpers.pages.prose import to_html
 from lsc_helpers.pages.tables import table_html, with_joined_lists
@@ -86,9 +86,9 @@ def gallery(plots: Mapping[str, go.Figure], caption: str, name: str) -> None:
     if not specs:
         return
     caption_html = to_html(caption + _thinning_note(specs), inline=True)
-    if os.environ.get(REPORT_FLAG):
-        height = specs[0]["layout"]["height"]
-        _emit("gallery", "", packed=packed(specs), height=height, labels=list(plots), caption=caption_html, name=name)
+    if os.environ.get(REPORT_VARIABLE):
+        height, small = specs[0]["layout"]["height"], list(map(packed, specs))
+        _emit("gallery", "", packed=small, height=height, labels=list(plots), caption=caption_html, name=name)
     else:
         _browse(list(plots), specs)
         _emit("lab only", f"<p><i>{caption_html}</i></p>")

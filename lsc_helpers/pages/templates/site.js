@@ -1,7 +1,5 @@
 "use strict";
 
-const galleries = new Map();
-
 // The inverse of packing.py.
 function unzip(base64) {
   const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
@@ -17,8 +15,7 @@ function unpackTrace(trace) {
 async function chosenSpec(chart) {
   const [text, select] = [chart.querySelector("script").textContent, chart.querySelector("select")];
   if (!select) return JSON.parse(text);
-  if (!galleries.has(chart)) galleries.set(chart, unzip(text));
-  const spec = structuredClone((await galleries.get(chart))[select.selectedIndex]);
+  const spec = await unzip(text.split(" ")[select.selectedIndex]);
   return { ...spec, data: spec.data.map(unpackTrace) };
 }
 

@@ -1,0 +1,93 @@
+"""The network as a map, or as a diagram where the study gives no coordinates."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.optimize import minimize
+from scipy.sparse.csgraph import shortest_path
+
+from lsc_helpers.figures.theme import BLUE, SHIFT, plot_text
+from lsc_helpers.study.model import Study
+
+_IDLE_LINK = "#C5CBD1"
+_WIDEST_LINK = 11
+_LARGEST_NODE = 26
+_MOST_LABELS = 30
+
+
+def has_coordinates(study: Study) -> bool:
+    return bool(study.substations[["latitude", "longitude"]].notna().all(axis=None))
+
+
+def positions(study: Study, links: pd.DataFrame) -> pd.DataFrame:
+    """x and y for each substation: its place, or else one that keeps linked substations near each other."""
+    if has_coordinates(study):
+        sites = study.substations
+        return pd.DataFrame({"x": sites.longitude * np.cos(np.radians(sites.latitude.mean())), "y": sites.latitude})
+    count = len(study.ids)
+    linked = np.zeros((count, count))
+    linked[study.ids.get_indexer(links.a), study.ids.get_indexer(links.b)] = 1
+    hops = shortest_path(linked, directed=False, unweighted=True)
+    hops[np.isinf(hops)] = max(2, hops[np.isfinite(hops)].max())
+    return pd.DataFrame(_least_stress(hops), study.ids, ["x", "y"])
+
+
+def _least_stress(hops: np.ndarray) -> np.ndarray:
+    """Kamada and Kawai's layout: points whose distances match the hops between them, near pairs mattering most."""
+    weights = np.where(hops > 0, 1 / np.maximum(hops, 1) ** 2, 0)
+
+    def stress(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        offsets = flat.reshape(-1, 1, 2) - flat.reshape(1, -1, 2)
+        distances = np.linalg.norm(offsets, axis=2) + 1e-9
+        pull = weights * (distances - hops)
+        return float((pull * (distances - hops)).sum()), 4 * ((pull / distances)[..., None] * offsets).sum(1).ravel()
+
+    starts = np.random.default_rng(0).normal(size=(8, 2 * len(hops)))
+    best = min((minimize(stress, start, jac=True, method="L-BFGS-B") for start in starts), key=lambda fit: fit.fun)
+    return np.asarray(best.x.reshape(-1, 2).round(3))
+
+
+def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_label: str) -> go.Figure:
+    """Substations with areas in proportion to `sizes`, such as "MW mean load", and the links (a, b) between them.
+
+    Links with a positive `mwh` column are drawn as wide as the energy that they moved.
+    """
+    links = links.assign(mwh=links.get("mwh", 0.0))
+    links = links[links.a.isin(study.ids) & links.b.isin(study.ids)].sort_values("mwh", kind="stable")
+    places, names = positions(study, links), study.substations.name.map(plot_text)
+    lines, middles = [], []
+    for link in links.itertuples():
+        ends = places.loc[[link.a, link.b]]
+        width = 1.5 + (_WIDEST_LINK - 1.5) * link.mwh / links.mwh.max() if link.mwh > 0 else 1
+        line = {"width": width, "color": SHIFT if link.mwh > 0 else _IDLE_LINK}
+        lines.append(go.Scatter(x=ends.x.tolist(), y=ends.y.tolist(), mode="lines", line=line, hoverinfo="skip"))
+        if link.mwh > 0:
+            middles.append((*ends.mean(), f"{names[link.a]} and {names[link.b]}<br>{link.mwh:,.0f} MWh moved"))
+    hovers = pd.DataFrame(middles, columns=["x", "y", "text"])
+    sizes = sizes.reindex(study.ids).fillna(0).abs()
+    is_labelled = sizes.rank(ascending=False, method="first") <= _MOST_LABELS
+    nodes = go.Scatter(
+        x=places.x,
+        y=places.y,
+        mode="markers+text",
+        text=names.where(is_labelled, ""),
+        textposition="top center",
+        textfont={"size": 11, "shadow": "auto"},
+        cliponaxis=False,
+        hovertext=[f"{name}<br>{size:,.1f} {size_label}" for name, size in zip(names, sizes, strict=True)],
+        hoverinfo="text",
+        marker={
+            "size": np.maximum(6, _LARGEST_NODE * np.sqrt(sizes / (sizes.max() or 1))),
+            "color": BLUE,
+            "opacity": 1,
+        },
+    )
+    link_hovers = go.Scatter(x=hovers.x, y=hovers.y, hovertext=hovers.text, hoverinfo="text", mode="markers", opacity=0)
+    layout = {
+        "height": 520,
+        "showlegend": False,
+        "margin": {"l": 25, "r": 25},
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False, "scaleanchor": "x" if has_coordinates(study) else False},
+    }
+    return go.Figure([*lines, link_hovers, nodes], layout)

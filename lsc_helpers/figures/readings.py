@@ -1,0 +1,98 @@
+"""A study's readings and residuals."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from lsc_helpers.figures.panels import panel_axis, stacked_layout
+from lsc_helpers.figures.series import local_clock, series_trace, time_title
+from lsc_helpers.figures.theme import BLUE, EXPECTED, GRID, MEASURED, RESIDUAL, SKY, plot_text
+from lsc_helpers.study.model import Study
+
+_LONGEST_TICK = 18
+
+
+def substation_labels(study: Study) -> pd.Series:
+    """Each substation's name, with its id where two share one."""
+    names = study.substations.name
+    return names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
+
+
+def substation_axis(study: Study, ids: pd.Index) -> dict:
+    """A y axis for rows 0, 1, ... that names `ids` from the top, briefly enough for a phone."""
+    names = substation_labels(study)[ids]
+    ticks = [plot_text(name if len(name) <= _LONGEST_TICK else name[: _LONGEST_TICK - 1] + "…") for name in names]
+    return {"tickvals": list(range(len(ids))), "ticktext": ticks, "range": [len(ids) - 0.5, -0.5], "zeroline": False}
+
+
+def rows_height(rows: int) -> int:
+    return max(200, 100 + 20 * rows)
+
+
+def coverage_figure(study: Study) -> go.Figure:
+    """The share of each substation's readings that are missing or masked, by week, or by day in a short record."""
+    days = local_clock(study.times, study.timezone).normalize()
+    periods = days if len(days.unique()) <= 120 else days - pd.to_timedelta(days.day_of_week, unit="D")
+    missing = study.power.isna().groupby(periods).mean()
+    heatmap = go.Heatmap(
+        x=missing.index.strftime("%Y-%m-%d"),
+        z=np.ceil(100 * missing.to_numpy().T).astype("uint8"),
+        zmin=0,
+        zmax=100,
+        ygap=2,
+        colorscale=[[0, GRID], [0.05, "#A9CFE5"], [1, "#003A5C"]],
+        colorbar={"ticksuffix": "%", "thickness": 10, "outlinewidth": 0},
+        hovertemplate="%{y}, from %{x}<br>%{z}% unusable<extra></extra>",
+    )
+    layout = {
+        "height": rows_height(len(study.ids)),
+        "xaxis": {"title": {"text": time_title(study.timezone)}, "showgrid": False},
+        "yaxis": {**substation_axis(study, study.ids), "showgrid": False},
+    }
+    return go.Figure(heatmap, layout)
+
+
+def expected_figure(study: Study, expected: pd.Series, rows: slice) -> go.Figure:
+    """One substation's measured and expected power over some rows, and the residual below."""
+    measured, expected = study.power[expected.name].iloc[rows], expected.iloc[rows]
+    zone, unit = study.timezone, study.substations.unit[expected.name]
+    traces = [
+        series_trace(expected, zone, "Expected", EXPECTED),
+        series_trace(measured, zone, "Measured", MEASURED),
+        series_trace(measured - expected, zone, "Residual", RESIDUAL, yaxis=panel_axis(1)),
+    ]
+    return go.Figure(traces, stacked_layout(["<b>Power</b>", "<b>Residual</b>"], [unit, unit], zone))
+
+
+def residual_figure(study: Study, residual: pd.Series, max_points: int) -> go.Figure:
+    """One substation's residual, with its mean over each local day."""
+    daily = residual.groupby(local_clock(residual.index, study.timezone).normalize()).mean()
+    noon, day_ms = str(daily.index[0] + pd.Timedelta("12h")), pd.Timedelta("1D").total_seconds() * 1000
+    traces = [
+        series_trace(residual, study.timezone, "Half-hourly", SKY, max_points),
+        go.Scatter(
+            x0=noon,
+            dx=day_ms,
+            y=daily.to_numpy("float32"),
+            name="Daily mean",
+            line={"width": 1, "color": RESIDUAL},
+            mode="lines",
+            yhoverformat=".2f",
+        ),
+    ]
+    layout = {
+        "height": 340,
+        "hovermode": "x",
+        "xaxis": {"title": {"text": time_title(study.timezone)}},
+        "yaxis": {"title": {"text": f"Residual ({study.substations.unit[residual.name]})"}},
+    }
+    return go.Figure(traces, layout)
+
+
+def substation_bars(study: Study, values: pd.Series, title: str) -> go.Figure:
+    """One horizontal bar per substation, in the order of `values`."""
+    bars = go.Bar(
+        x=values.to_numpy(), orientation="h", marker_color=BLUE, hovertemplate="%{y}: %{x:,.2f}<extra></extra>"
+    )
+    axes = {"xaxis": {"title": {"text": title}}, "yaxis": substation_axis(study, values.index)}
+    return go.Figure(bars, {"height": rows_height(len(values)), **axes})

@@ -1,0 +1,259 @@
+# %% [markdown]
+# # The network and its readings
+#
+# A load shift leaves one trace in the data: power steps down at one substation and up at its neighbours. Whether
+# that step can be seen depends on how complete the readings are, and on how closely normal demand can be predicted.
+# This page looks at both, before any shift is searched for.
+
+# %% tags=["parameters"]
+study_file = None
+overrides = {}
+
+# %%
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
+
+from lsc_helpers.evaluation.noise import PUBLISHED, residual_statistics
+from lsc_helpers.expected.fit import expected_power
+from lsc_helpers.expected.models import Trees
+from lsc_helpers.figures import readings
+from lsc_helpers.figures.network import has_coordinates, network_figure
+from lsc_helpers.pages import show
+from lsc_helpers.pages.parameters import NotebookParameters
+from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
+from lsc_helpers.sources.load import load_study
+from lsc_helpers.study.closures import closure_sides
+from lsc_helpers.study.faults import Fault
+from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.time import DAY, WEEK
+
+
+class Bars(NotebookParameters):
+    autocorrelation_30_minutes: PositiveFloat
+    autocorrelation_1_day: PositiveFloat
+    noise_and_tails: PositiveFloat
+
+
+class Parameters(NotebookParameters):
+    substations_shown: PositiveInt
+    use_weather: bool
+    residual_points: PositiveInt
+    clear_step_units: PositiveFloat
+    bars: Bars
+
+
+params = Parameters.load("00_network", overrides)
+study = load_study(study_file)
+show.context(study, params)
+
+sample = sample_substations(study, params.substations_shown)
+labels = readings.substation_labels(study)
+
+# %% [markdown]
+# ## The readings
+#
+# Three kinds of fault are masked before anything else is done: gaps, single-reading spikes, and stuck meters. A run
+# of zeros is kept, because it can be a whole substation's load moved elsewhere.
+
+# %%
+fault_counts = pd.DataFrame({name: np.bincount(codes, minlength=len(Fault)) for name, codes in study.faults.items()}).T
+fault_shares = fault_counts.sum() / fault_counts.sum(axis=None)
+mean_load = pd.Series({name: power.abs().mean() for name, power in study.power.items()})
+period = f"{day(study.times[0], study.timezone)} to {day(study.times[-1], study.timezone)}"
+
+show.say(
+    f"The study has {count(len(study.ids), 'substation')}, read every half-hour from {period}. Of all the readings "
+    f"there should be, {percent(fault_shares[Fault.NONE], 1)} are usable and {percent(fault_shares[Fault.GAP], 1)} "
+    f"are gaps. The masks take out {count(fault_counts[Fault.SPIKE].sum(), 'spike')} and "
+    f"{count(fault_counts[Fault.STUCK].sum(), 'reading')} from stuck meters."
+)
+if study.is_mva.any():
+    show.say(
+        f"Metering is in MVA only at {count(study.is_mva.sum(), 'substation')}. Where local generation reverses the "
+        "flow there, the reading folds back up and a shift can show with the wrong sign."
+    )
+show.table(
+    pd.DataFrame(
+        {
+            "Substation": labels,
+            "Unit": study.substations.unit,
+            "Mean load": mean_load,
+            "Peak": pd.Series({name: power.max() for name, power in study.power.items()}),
+            "Usable": fault_counts[Fault.NONE] / len(study.times),
+            "Spikes": fault_counts[Fault.SPIKE],
+            "Stuck readings": fault_counts[Fault.STUCK],
+            "Neighbours": [len(linked) for linked in study.linked],
+            "Closures": closure_sides(study).substation.value_counts().reindex(study.ids, fill_value=0),
+        }
+    )
+    .drop(columns=["Neighbours"] * (study.neighbours is None) + ["Closures"] * (study.closures is None))
+    .reset_index(drop=True),
+    "Every substation. Loads are in the row's unit.",
+    formats={"Usable": ".1%"},
+)
+if sample is not study:
+    show.left_out(
+        f"The rest of this page uses a sample of {len(sample.ids):,} of the {len(study.ids):,} substations, drawn "
+        "as linked groups."
+    )
+show.figure(readings.coverage_figure(sample), "The share of readings that are missing or masked. Darker is worse.")
+
+# %% [markdown]
+# ## Links and the switching log
+#
+# Load can only move where a switch joins two substations. Knowing those links tells a detector where to look for the
+# other half of a shift.
+
+# %%
+if study.neighbours is None or study.neighbours.empty:
+    show.left_out("The study names no links between substations, so there is no network to draw.")
+else:
+    placing = "at their coordinates" if has_coordinates(sample) else "placed by their links, not by geography"
+    show.figure(
+        network_figure(sample, sample.neighbours, mean_load, "MW mean load"),
+        f"The links ({len(sample.neighbours):,}) and the substations, {placing}. A circle's area shows mean load.",
+    )
+if study.closures is None or study.closures.empty:
+    show.left_out("The study has no switching log, or an empty one, so no shift can be checked against a record.")
+else:
+    hours = (study.closures.end - study.closures.start) / pd.Timedelta("1h")
+    half_metered = (study.closures[["side_a", "side_b"]] == "").any(axis=1)
+    show.say(
+        f"The switching log holds {count(len(hours), 'closure')}, with a median length of "
+        f"{number(hours.median(), 1)} hours. {percent((hours > 24).mean())} last over a day, and "
+        f"{percent(half_metered.mean())} lead to an unmetered substation."
+    )
+
+# %% [markdown]
+# ## Expected power and the residual
+#
+# Demand rises and falls with the clock, the week and the weather by far more than most shifts. A model predicts
+# that pattern, and what is left over is the residual. The model is never told the recent readings: one that followed
+# them would follow a shift too, and hide it.
+
+# %%
+expected = expected_power(sample, Trees(use_weather=params.use_weather))
+residual = sample.power - expected
+modelled = residual.columns[residual.notna().any()]
+
+if study.weather is None or not params.use_weather:
+    show.left_out("No weather is used, so cold spells and sunshine stay in the residual as noise.")
+if unmodelled := [plain(name) for name in labels[sample.ids.difference(modelled, sort=False)]]:
+    show.left_out(f"There are too few readings to learn expected power for {listing(unmodelled)}.")
+
+
+def ordinary_fortnight(name: str) -> slice:
+    """The rows of the best-covered fortnight whose error is nearest the substation's median."""
+    error = residual[name].abs().groupby(np.arange(len(residual)) // (2 * WEEK)).agg(["count", "mean"])
+    complete = error["mean"][error["count"] == error["count"].max()]
+    first = (complete - complete.median()).abs().idxmin() * 2 * WEEK
+    return slice(first, first + 2 * WEEK)
+
+
+show.gallery(
+    {labels[name]: readings.expected_figure(sample, expected[name], ordinary_fortnight(name)) for name in modelled},
+    "Measured and expected power in an ordinary fortnight. Choose a substation above the plot.",
+    "fortnight",
+)
+points_each = max(params.residual_points // max(len(modelled), 1), 2 * DAY)
+show.gallery(
+    {labels[name]: readings.residual_figure(sample, residual[name], points_each) for name in modelled},
+    "The whole residual. A shift is a plateau away from zero. Drag to zoom in and double-click to zoom out.",
+    "residual",
+)
+
+# %% [markdown]
+# ## How large a shift must be to stand out
+#
+# Compare the mean residual over the next 24 hours with that over the last 24. On an ordinary day the two differ by
+# about one noise unit, so a shift stands out only if it is several units large.
+
+# %%
+statistics = residual_statistics(sample, residual)
+noise_mw = statistics["24-hour noise unit (MW)"].dropna()
+clear_mw = params.clear_step_units * noise_mw
+clear_share = (clear_mw / mean_load[mean_load > 0]).median()
+coverage = (
+    f"The study has {count(len(study.ids), 'substation')} from {period}, and "
+    f"{percent(fault_shares[Fault.NONE], 1)} of the readings are usable."
+)
+question = "How small a shift can these readings show?"
+
+if clear_mw.empty:
+    show.left_out("No substation has enough readings and expected power to measure a 24-hour step.")
+    show.answer(question, f"{coverage} That is too little to measure their noise.", "Too few readings to say")
+else:
+    show.figure(
+        readings.substation_bars(sample, clear_mw.sort_values(), "Smallest clear shift (MW)"),
+        f"The size at which a day-long shift reaches {params.clear_step_units:g} noise units at each substation.",
+        key=True,
+    )
+    of_load = f", or {percent(clear_share)} of its load" if np.isfinite(clear_share) else ""
+    sampled = f" In a sample of {len(sample.ids):,}, a" if sample is not study else " A"
+    show.answer(
+        question,
+        f"{coverage}{sampled} day-long shift stands clear of a typical substation's noise from about "
+        f"**{number(clear_mw.median())} MW**{of_load}. That is judging each substation alone: evidence from its "
+        "neighbours can reveal smaller ones.",
+        f"From about {number(clear_mw.median())} MW",
+    )
+
+# %% [markdown]
+# ## Beside the published network
+#
+# The published experiments ran on 16 substations of National Grid Electricity Distribution (NGED), whose readings
+# are private. Open Climate Fix did publish statistics of their residuals. High autocorrelation means that errors
+# last for days, as shifts do, and high kurtosis that large errors are common. Both make shifts harder to find.
+
+# %%
+comparison = pd.DataFrame(
+    {
+        "Median here": statistics.median(),
+        "Lowest": statistics.min(),
+        "Highest": statistics.max(),
+        "Published median": pd.Series(PUBLISHED),
+    },
+    index=statistics.columns.rename("Statistic"),
+)
+allowed = pd.Series(
+    {
+        "Autocorrelation at 30 minutes": params.bars.autocorrelation_30_minutes,
+        "Autocorrelation at 1 day": params.bars.autocorrelation_1_day,
+        **{
+            name: params.bars.noise_and_tails * PUBLISHED[name]
+            for name in (
+                "24-hour noise unit (MW)",
+                "Excess kurtosis of the 24-hour step",
+                "99.9th percentile of the step (noise units)",
+            )
+        },
+    }
+)
+is_near = (comparison["Median here"] - comparison["Published median"])[allowed.index].abs() <= allowed
+if study.simulated:
+    comparison = comparison.assign(**{"Allowed difference": allowed, "Within it": is_near})
+    misses = [name[0].lower() + name[1:] for name in is_near.index[~is_near]]
+    show.say(
+        "A simulated network is a fair test only if it is as hard as the real one. This one is within the allowed "
+        f"difference on {is_near.sum()} of {len(is_near)} statistics."
+        + (f" It misses on the {listing(misses)}." if misses else "")
+    )
+show.table(comparison, "Residual statistics over substations, beside those that Open Climate Fix published for NGED.")
+
+# %% [markdown]
+# ## Method
+#
+# Expected power is one XGBoost model per substation, on the local clock, weekday, holidays, season and any weather.
+# It is out of fold: the months are dealt into five groups, and each group is predicted from the other four. The
+# noise unit is the median absolute deviation of the 24-hour step, scaled to match a standard deviation. Peers are
+# the best-correlated substations that are not neighbours.
+#
+# ## Limits
+#
+# - Shifts are still in these residuals, so they add to the extreme steps. They barely move the noise unit, which is
+#   a median.
+# - The smallest clear shift is for one that lasts a day or more. Shorter ones must be larger.
+# - The published noise units were for another model, and are scaled here by the published ratio between the two.
+#   They are in MW, so they suit only substations of about the same size.
+# - Readings in MVA are treated as MW when sizes are compared.
