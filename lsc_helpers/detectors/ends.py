@@ -11,7 +11,7 @@ LONGEST_TRACK = 60 * DAY
 
 def relative_residual(residual: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """The residual as a share of expected power, which is floored at a tenth of its median."""
-    known = expected[np.isfinite(expected)]
+    known = _known(expected)
     floor = max(0.1 * np.median(known), 1e-6) if len(known) else np.nan
     return np.asarray(residual / np.maximum(expected, floor))
 
@@ -22,15 +22,15 @@ def tracked_end(relative: np.ndarray, onset: int, earlier: np.ndarray | None = N
     earlier: stamps inside earlier shifts, which are left out of the level before the onset.
     """
     week = slice(max(onset - 7 * DAY, 0), onset)
-    before = relative[week] if earlier is None else relative[week][~earlier[week]]
-    level = np.median(before[np.isfinite(before)]) if np.isfinite(before).any() else 0.0
-    first = relative[onset : onset + window]
-    size = np.nanmean(first) - level if np.isfinite(first).any() else 0.0
+    before = _known(relative[week] if earlier is None else relative[week][~earlier[week]])
+    level = float(np.median(before)) if len(before) else 0.0
+    first = _known(relative[onset : onset + window])
+    size = float(first.sum()) / len(first) - level if len(first) else 0.0
     end = onset + window
     for start in range(onset, min(onset + LONGEST_TRACK, len(relative)), DAY):
-        block = relative[start : start + DAY]
-        if np.isfinite(block).sum() >= DAY / 2:
-            if (np.nanmean(block) - level) * np.sign(size) < abs(size) / 2:
+        block = _known(relative[start : start + DAY])
+        if len(block) >= DAY / 2:
+            if not size or (float(block.sum()) / len(block) - level) / size < 0.5:
                 break
             end = start + DAY
     return min(end, len(relative))
@@ -51,5 +51,9 @@ def first_return_end(z: np.ndarray, onset: int, barred: np.ndarray | None = None
 
 def _opposite_steps(z: np.ndarray, onset: int, barred: np.ndarray | None) -> np.ndarray:
     reach = slice(onset + DAY, onset + LONGEST_RETURN + 1)
-    opposite = np.nan_to_num(-np.sign(z[onset]) * z[reach])
-    return opposite if barred is None else np.where(barred[reach], 0, opposite)
+    opposite = np.fmax(-np.sign(z[onset]) * z[reach], 0)
+    return np.asarray(opposite if barred is None else opposite * ~barred[reach])
+
+
+def _known(values: np.ndarray) -> np.ndarray:
+    return np.asarray(values[np.isfinite(values)])

@@ -8,11 +8,16 @@ import pandas as pd
 
 from lsc_helpers.detectors.ends import first_return_end, relative_residual, strongest_opposite_end, tracked_end
 from lsc_helpers.detectors.steps import CANDIDATE_FLOOR, near_refit, noise_unit, peaks, step
+from lsc_helpers.expected.fit import expected_power
+from lsc_helpers.expected.splits import PastOnly, refit_stamps
 from lsc_helpers.shifts.tables import Shifts, single_leg_shifts
+from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
 EndRule = Literal["tracked", "strongest opposite step", "first return"]
 END_RULES: tuple[EndRule, ...] = ("tracked", "strongest opposite step", "first return")
+# Where the published budget put this detector's threshold, in noise units.
+PUBLISHED_THRESHOLD = 4.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,12 @@ def measure_steps(
     return Steps(residual, expected, np.nan_to_num(steps.to_numpy() / unit), unit, barred, window)
 
 
+def past_only_steps(study: Study, bar_refits: bool = True) -> Steps:
+    """The 24-hour steps of the published residual, whose model is refitted each month on earlier readings alone."""
+    expected = expected_power(study, split=PastOnly())
+    return measure_steps(study.power - expected, expected, refits=refit_stamps(study.times) if bar_refits else None)
+
+
 def candidate_steps(steps: Steps, floor: float = CANDIDATE_FLOOR) -> tuple[np.ndarray, np.ndarray]:
     """Stamps and columns of the peaks above the floor, in order of column and then time."""
     stamps, columns = peaks(steps.z, floor, steps.window)
@@ -49,7 +60,10 @@ def candidate_steps(steps: Steps, floor: float = CANDIDATE_FLOOR) -> tuple[np.nd
 
 
 def find_ends(steps: Steps, stamps: np.ndarray, columns: np.ndarray, rule: EndRule) -> np.ndarray:
-    """An end for each onset. Where a return-step rule finds none, the tracked end stands."""
+    """An end for each onset. Where a return-step rule finds none, the tracked end stands.
+
+    Tracking leaves out the earlier shifts that pass the published threshold, so that no end depends on a budget.
+    """
     search = {"strongest opposite step": strongest_opposite_end, "first return": first_return_end}.get(rule)
     ends = np.zeros(len(stamps), int)
     for column in np.unique(columns):
@@ -61,7 +75,7 @@ def find_ends(steps: Steps, stamps: np.ndarray, columns: np.ndarray, rule: EndRu
         for row in sorted(np.flatnonzero(columns == column), key=stamps.__getitem__):
             returned = search(z, stamps[row], steps.barred) if search else None
             ends[row] = returned or tracked_end(relative, stamps[row], earlier, steps.window)
-            earlier[stamps[row] : ends[row]] = True
+            earlier[stamps[row] : ends[row]] |= abs(z[stamps[row]]) > PUBLISHED_THRESHOLD
     return ends
 
 

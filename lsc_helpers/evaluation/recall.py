@@ -1,0 +1,36 @@
+"""MW-weighted recall of known transfers, with whole-month intervals."""
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.evaluation.bootstrap import Estimate, block_bootstrap
+from lsc_helpers.evaluation.injection_set import BANDS
+from lsc_helpers.shifts.matching import FOUND, Tolerance, match
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.study.time import month_numbers
+
+
+def best_scores(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: Tolerance = FOUND) -> np.ndarray:
+    """For each known event, the highest score among the found ones that match it, or minus infinity."""
+    pairs = match(found, known, record_end, tolerance).merge(found.events, left_on="found_id", right_on="id")
+    return np.asarray(pairs.groupby("known_id").score.max().reindex(known.events.id, fill_value=-np.inf), float)
+
+
+def weighted_recall(events: pd.DataFrame, found: np.ndarray, resamples: int = 2000, level: float = 0.95) -> Estimate:
+    """The share of the events' MW that was found, resampling the months of their starts.
+
+    found: per event, whether it was found or in what share of its shapes. A difference of two gives a paired contrast.
+    """
+    rows = pd.DataFrame({"found": np.asarray(found) * events.moved_mw.to_numpy(), "moved": events.moved_mw.to_numpy()})
+    return block_bootstrap(rows, month_numbers(events.start), lambda total: total.found / total.moved, resamples, level)
+
+
+def recall_by_band(events: pd.DataFrame, found: np.ndarray) -> pd.DataFrame:
+    """One row per band that `set_truth` events fall in: size_band, duration_band, transfers, value, low, high."""
+    rows = []
+    for size, duration in BANDS:
+        inside = np.asarray((events.size_band == size) & (events.duration_band == duration))
+        rows += (
+            [(size, duration, inside.sum(), *weighted_recall(events[inside], found[inside]))] if inside.any() else []
+        )
+    return pd.DataFrame(rows, columns=["size_band", "duration_band", "transfers", *Estimate._fields])

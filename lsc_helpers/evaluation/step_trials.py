@@ -1,0 +1,111 @@
+"""The step detectors' candidates once an injection set is added to the residual."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.detectors.neighbours import Score, candidate_features, neighbour_features
+from lsc_helpers.detectors.single_series import (
+    PUBLISHED_THRESHOLD,
+    EndRule,
+    Steps,
+    candidate_steps,
+    find_ends,
+    measure_steps,
+)
+from lsc_helpers.evaluation.budget import charge
+from lsc_helpers.evaluation.injection_set import HEADLINE_BAND, Batch, batch_injections, batch_truth, draw_batches
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.shifts.injection import HEADLINE_SHAPES, SHAPES, Shape, inject
+from lsc_helpers.shifts.matching import FOUND, match
+from lsc_helpers.shifts.tables import make_shifts
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import to_times
+
+# The odd-month part of the published 1,160 headline injections.
+TRAINING_TRANSFERS = 540
+
+
+@cached
+def onset_candidates(
+    study: Study,
+    steps: Steps,
+    batches: Sequence[Batch],
+    shapes: Sequence[Shape] = HEADLINE_SHAPES,
+    rules: Sequence[EndRule] = (),
+) -> pd.DataFrame:
+    """The `neighbour_features` of each candidate at an injected onset, on its donor or a receiver.
+
+    Further columns: `transfer` (its place in `set_truth`), `shape`, and per end rule whether the end agrees too.
+    The model is not refitted, and noise units stay those of the uninjected residual.
+    """
+    firsts = np.cumsum([0, *map(len, batches)])
+    parts = list(parallel_map(partial(_try_batch, study, steps, shapes, rules), batches, "Injecting"))
+    nothing = np.empty(0, int)
+    empty = neighbour_features(study, steps, nothing, nothing).assign(
+        transfer=nothing, shape="", **dict.fromkeys(rules, False)
+    )
+    numbered = [part.assign(transfer=part.transfer + first) for part, first in zip(parts, firsts, strict=False)]
+    return pd.concat([empty, *numbered], ignore_index=True)
+
+
+def training_examples(
+    study: Study, steps: Steps, transfers: int = TRAINING_TRANSFERS, seed: int = 0, profile_shares: Sequence[float] = ()
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """From odd months: candidates at the onsets of headline injections in every shape, and unexplained real ones."""
+    batches = draw_batches(study, steps, {HEADLINE_BAND: transfers}, seed, True, profile_shares)
+    real = charge(study, candidate_features(study, steps))
+    return onset_candidates(study, steps, batches, SHAPES), real[real.odd & real.unexplained]
+
+
+def best_step_scores(
+    candidates: pd.DataFrame, score: Score, rule: EndRule, transfers: int, shapes: Sequence[Shape] = HEADLINE_SHAPES
+) -> np.ndarray:
+    """Transfers by shapes: the highest score among the `onset_candidates` that find each, or minus infinity."""
+    hits = candidates[candidates[rule]]
+    best = np.full((transfers, len(shapes)), -np.inf)
+    np.maximum.at(best, (hits.transfer, pd.Index(shapes).get_indexer(hits["shape"])), score(hits))
+    return best
+
+
+def _try_batch(
+    study: Study, steps: Steps, shapes: Sequence[Shape], rules: Sequence[EndRule], batch: Batch
+) -> pd.DataFrame:
+    reach = int(FOUND.onset_stamps)
+    starting = np.full(steps.z.shape, -1, "int32")
+    for place, transfer in enumerate(batch):
+        starting[transfer.start - reach : transfer.start + reach + 1, transfer.route.columns] = place
+    parts = []
+    for shape in shapes:
+        values = inject(steps.residual.to_numpy(), batch_injections(study, batch, shape))
+        world = measure_steps(pd.DataFrame(values, study.times, study.ids, copy=False), steps.expected, steps.unit)
+        world = replace(world, barred=steps.barred)
+        stamps, columns = candidate_steps(world)
+        at_onset = starting[stamps, columns] >= 0
+        # Of the other candidates, only the strong ones bear on these ends.
+        needed = at_onset | (np.abs(world.z[stamps, columns]) > PUBLISHED_THRESHOLD)
+        needed &= np.isin(columns, columns[at_onset])
+        ends = {rule: find_ends(world, stamps[needed], columns[needed], rule)[at_onset[needed]] for rule in rules}
+        stamps, columns = stamps[at_onset], columns[at_onset]
+        features = neighbour_features(study, world, stamps, columns)
+        parts.append(features.assign(transfer=starting[stamps, columns], shape=shape, **ends))
+    candidates = pd.concat(parts, ignore_index=True)
+    return candidates.assign(**_ends_agree(study, batch, candidates, rules)) if rules else candidates
+
+
+def _ends_agree(
+    study: Study, batch: Batch, candidates: pd.DataFrame, rules: Sequence[EndRule]
+) -> dict[str, np.ndarray]:
+    """Match every shape and rule at once. `candidates` has each rule's end stamp under its name."""
+    ends = candidates.melt(["stamp", "column"], list(rules), value_name="end")
+    ids = ends.index.astype("str")
+    events = pd.DataFrame(
+        {"id": ids, "start": to_times(ends.stamp, study.times), "end": to_times(ends.end, study.times)}
+    )
+    found = make_shifts(events, pd.DataFrame({"id": ids, "substation": study.ids[ends.column], "mw": 1.0}))
+    agree = ids.isin(match(found, batch_truth(study, batch, 0), study.times[-1]).found_id)
+    return dict(zip(rules, agree.reshape(len(rules), -1), strict=True))
