@@ -1,0 +1,57 @@
+from html import escape
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from lsc_helpers.pages.glossary import Explainer
+from lsc_helpers.pages.prose import count, listing, number, percent, plain, to_html, with_interval
+from lsc_helpers.pages.tables import table_html
+
+
+@given(st.text(st.characters(min_codepoint=32, max_codepoint=0x24F, exclude_categories=["Cc"]), min_size=1))
+@example("*St* _Mary's_ [x](index.html) <b> &amp; `a` \\")
+def test_a_users_text_reads_back_exactly(text):
+    assert to_html(plain(text), inline=True) == escape(" ".join(text.split()), quote=False).replace('"', "&quot;")
+
+
+@pytest.mark.parametrize(
+    "text", ["<b>bold</b>", "![a](picture.png)", "[a](https://example.org)", "<https://example.org>"]
+)
+def test_even_unescaped_text_makes_no_tag(text):
+    assert "<" not in to_html(text, inline=True)
+
+
+def test_links_within_the_site_work():
+    assert to_html("[a](planning.html#shift-2)", inline=True) == '<a href="planning.html#shift-2">a</a>'
+
+
+def test_numbers_read_well_and_never_as_nan():
+    assert [number(1234.567, 1), number(-0.001), percent(0.256)] == ["1,234.6", "0.00", "26%"]
+    assert {number(np.nan), percent(np.inf), with_interval(np.nan, 0, 1)} == {"not known"}
+    assert [with_interval(0.3, 0.2, 0.4), with_interval(0.3, np.nan, np.nan)] == ["0.30 (0.20 to 0.40)", "0.30"]
+    assert [count(1, "shift"), count(1200, "shift")] == ["1 shift", "1,200 shifts"]
+    assert [listing("ABC"[:length]) for length in range(4)] == ["", "A", "A and B", "A, B and C"]
+
+
+def test_a_term_is_explained_once_and_only_in_prose():
+    explain = Explainer()
+    first = explain('<h2>The residual</h2><p title="residual"><code>residual</code> Residuals, a residual.</p>')
+    assert first.count("<dfn") == 1
+    assert ">Residuals</dfn>" in first
+    assert "<dfn" not in explain("<p>Another residual.</p>")
+    assert list(explain.used) == ["residual"]
+
+
+def test_a_table_shows_local_time_dashes_and_text_as_text():
+    rows = pd.DataFrame(
+        {"<i>": ["<b>", None], "At": pd.to_datetime(["2024-07-01 12:00", None], utc=True), "Share": [0.25, np.nan]}
+    )
+    html = table_html(rows, "Europe/London", {"Share": ".0%"}, {})
+    assert "<b>" not in html
+    assert "<i>" not in html
+    assert "2024-07-01 13:00" in html
+    assert 'data-value="0.25">25%<' in html
+    assert html.count("\N{EN DASH}") == 3
