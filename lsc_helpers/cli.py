@@ -31,6 +31,30 @@ def _lab(arguments: argparse.Namespace) -> None:
     launch_lab(arguments.study, arguments.jupyter)
 
 
+def _check(arguments: argparse.Namespace) -> int:
+    from lsc_helpers.sources.check import check_study
+
+    text, problems = check_study(arguments.study)
+    print(text)
+    return 1 if problems else 0
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    from lsc_helpers.sources.starter import init_folder
+
+    written, kept = init_folder(arguments.folder)
+    print(
+        f"Wrote {len(written)} files to {arguments.folder}" + (f", and kept {len(kept)} as they were." if kept else ".")
+    )
+    print("In that folder, describe your network in study.yml and run `lsc check study.yml`.")
+
+
+def _download_nz(arguments: argparse.Namespace) -> None:
+    from lsc_helpers.sources.new_zealand import download_months
+
+    print(f"The study is {download_months(arguments.folder, arguments.url, arguments.first, arguments.last)}")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="lsc", description="Find load moved between substations in half-hourly power readings."
@@ -65,6 +89,18 @@ def make_parser() -> argparse.ArgumentParser:
     lab = command("lab", _lab, "Open the workbench in JupyterLab.")
     lab.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
     lab.add_argument("--jupyter", nargs=argparse.REMAINDER, default=[], help="the rest are JupyterLab's own options")
+
+    check = command("check", _check, "Show what was read from each file of a study, and what is wrong with it.")
+    check.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
+
+    init = command("init", _init, "Make a folder with your own notebooks, params and a commented study file.")
+    init.add_argument("folder", type=Path, metavar="DIR", help="files that are there already are kept")
+
+    download = command("download-nz", _download_nz, "Download New Zealand's public readings as a study.")
+    download.add_argument("folder", type=Path, metavar="DIR", help="folder for the months and their study file")
+    download.add_argument("--first", metavar="YYYY-MM", help="first month (default: 2024-01)")
+    download.add_argument("--last", metavar="YYYY-MM", help="last month (default: the last whole one)")
+    download.add_argument("--url", help="address of a mirror (default: LSC_NZ_URL, or else the publisher's)")
 
     return parser
 

@@ -2,53 +2,127 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import holidays
 import pandas as pd
 
-from lsc_helpers.sources.study_file import read_study_file, study_path
+from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.sources.cells.ids import IdMatcher
+from lsc_helpers.sources.cells.table import Source
+from lsc_helpers.sources.findings import Findings, listed
+from lsc_helpers.sources.keys import StudyKeys
+from lsc_helpers.sources.limits import MAX_READINGS, refuse_above
+from lsc_helpers.sources.log.read import read_closures
+from lsc_helpers.sources.neighbours import read_neighbours
+from lsc_helpers.sources.power.read import read_power
+from lsc_helpers.sources.shift_table import read_shifts
+from lsc_helpers.sources.study_file import read_study_file, study_files, study_path
+from lsc_helpers.sources.substations import read_substations
+from lsc_helpers.sources.weather import read_weather
 from lsc_helpers.study.model import Study, make_study
-from lsc_helpers.study.time import STAMP
+from lsc_helpers.study.time import YEAR
 
 if TYPE_CHECKING:
     from lsc_helpers.sources.simulator.simulate import Simulation
 
 
+def load_study(path: str | Path | None = None) -> Study:
+    """The study that a study file describes. Without a path, the simulated demo.
+
+    Problems that leave the study usable, such as an id that matches nothing, are logged as warnings.
+    """
+    findings = Findings()
+    study = read_study(study_path(path), findings)
+    findings.warn()
+    return study
+
+
 def load_simulation(path: str | Path | None = None) -> "Simulation | None":
-    """A simulated study with its truth, or None if the study is real. Without a path, the demo."""
+    """A simulated study with its truth, or None if the study is read from files. Without a path, the demo."""
     path = study_path(path)
     keys = read_study_file(path)
     if keys.simulate is None:
         return None
     from lsc_helpers.sources.simulator.simulate import simulate
 
+    size = keys.simulate.substations * keys.simulate.years * YEAR
+    refuse_above(MAX_READINGS, size, "half-hourly values", path, "Simulate fewer substations or years.")
     simulation = simulate(**keys.simulate.model_dump())
     study = replace(simulation.study, name=keys.name or simulation.study.name, folder=path.parent)
     return replace(simulation, study=study)
 
 
-def load_study(path: str | Path | None = None) -> Study:
-    """The study that a study file describes. Without a path, the simulated demo."""
-    if simulation := load_simulation(path):
-        return simulation.study
-    path = study_path(path)
+def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Study:
+    """Like `load_study`, with all that is found left in `findings`. With `keep_going`, an error in a table other than
+    power is one more problem there."""
     keys = read_study_file(path)
-    power = _series(path.parent / str(keys.power))
-    power = power.asfreq(STAMP)
-    weather = _series(path.parent / keys.weather).resample(STAMP).mean().interpolate() if keys.weather else None
-    return make_study(
-        power,
-        keys.timezone,
-        pd.read_csv(path.parent / keys.substations, dtype={"id": str}).set_index("id") if keys.substations else None,
-        name=keys.name or path.stem,
-        holidays=keys.holidays,
-        neighbours=pd.read_csv(path.parent / keys.neighbours, dtype=str) if keys.neighbours else None,
-        weather=None if weather is None else weather.reindex(power.index),
-        credit=keys.credit,
-        folder=path.parent,
+    if keys.simulate and (simulation := load_simulation(path)):
+        return simulation.study
+    region = _holiday_region(keys.holidays, path)
+    power_files, other_files = study_files(path, keys)
+    readings, described = read_power(
+        (Source("power", power_keys, files, keys.timezone, findings), power_keys)
+        for power_keys, files in zip(keys.power, power_files, strict=True)
     )
 
+    def optional(key: str, read: Any, *context: object) -> Any:
+        if key not in other_files:
+            return None
+        try:
+            return read(Source(key, getattr(keys, key), other_files[key], keys.timezone, findings), *context)
+        except LscError as error:
+            if not keep_going:
+                raise
+            findings.problem(key, str(error))
+            return None
 
-def _series(file: Path) -> pd.DataFrame:
-    table = pd.read_parquet(file) if file.suffix == ".parquet" else pd.read_csv(file)
-    return table.set_index(pd.to_datetime(table.pop(table.columns[0]), utc=True))
+    described = _described(described, optional("substations", read_substations, _matcher(described, keys)))
+    matcher = _matcher(described, keys)
+    labels = optional("labelled_shifts", read_shifts, matcher)
+    study = make_study(
+        readings,
+        keys.timezone,
+        described,
+        name=keys.name or (path.parent.resolve().name if path.stem == "study" else path.stem),
+        holidays=region,
+        neighbours=optional("neighbours", read_neighbours, matcher),
+        weather=optional("weather", read_weather, keys.weather, readings.index.rename("time")),
+        closures=optional("switching_log", read_closures, matcher, readings.index),
+        labelled_shifts=None if labels is None or labels.empty else labels,
+        simulated=keys.simulated,
+        credit=keys.credit or "",
+        folder=path.parent,
+    )
+    if len(unread := study.ids[study.power.isna().all().to_numpy()]) == len(study.ids):
+        raise LscError(f"{power_files[0][0]}: every reading is missing. Check the export and the 'value' key.")
+    if len(unread):
+        findings.problem("power", f"no readings at all for {listed(unread)}")
+    return study
+
+
+def _matcher(described: pd.DataFrame, keys: StudyKeys) -> IdMatcher:
+    return IdMatcher(described.index, keys.unmetered, described["name"].dropna().to_dict())
+
+
+def _described(from_power: pd.DataFrame, from_table: pd.DataFrame | None) -> pd.DataFrame:
+    """The table of substations has the last word, except that readings which say they are MVA are."""
+    if from_table is None:
+        return from_power
+    stated = from_table.reindex(from_power.index).astype(object)
+    unit = from_power.unit.where(from_power.unit.notna(), stated.unit)
+    return stated.where(stated.notna(), from_power).assign(unit=unit)
+
+
+def _holiday_region(region: str | None, path: Path) -> str | None:
+    if region is None:
+        return None
+    country, _, part = region.upper().partition("-")
+    try:
+        holidays.country_holidays(country, subdiv=part or None)
+    except NotImplementedError:
+        known = holidays.list_supported_countries(include_aliases=False)
+        choices = [f"{country}-{name}" for name in known[country]] if country in known else known
+        hint = suggestion(region, choices)
+        raise LscError(f"{path}: 'holidays' is '{region}', not a code such as NZ or GB-ENG. {hint}") from None
+    return region.upper()

@@ -1,5 +1,6 @@
 """Read a YAML mapping and check it against a model, with errors that name the key and the fix."""
 
+import reprlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -8,6 +9,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.sources.limits import MAX_SETTINGS_BYTES, refuse_above
 
 
 class Settings(BaseModel):
@@ -16,6 +18,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
+_UNION_MEMBERS = ("bool", "int", "float", "str")
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -43,6 +46,7 @@ class _TextLoader(_SingleKeyLoader):
 def read_mapping(path: Path, scalars_as_text: bool = False) -> dict[str, Any]:
     """The `key: value` lines of a YAML file. An empty file is an empty mapping."""
     try:
+        refuse_above(MAX_SETTINGS_BYTES, path.stat().st_size, "bytes", path, "Give a YAML file of settings.")
         mapping = yaml.load(path.read_bytes(), _TextLoader if scalars_as_text else _SingleKeyLoader)
     except OSError as error:
         raise LscError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
@@ -70,7 +74,10 @@ def validated(model: type[Model], mapping: Mapping[str, Any], source: object) ->
 
 
 def _explained(problem: Mapping[str, Any], model: type[BaseModel]) -> str:
-    place = [part for part in problem["loc"] if isinstance(part, str)]
+    # The place also lists positions in lists and the members of unions, which the user did not write.
+    place = [
+        part for part in problem["loc"] if isinstance(part, str) and part not in _UNION_MEMBERS and "[" not in part
+    ]
     key = ".".join(place)
     if problem["type"] == "extra_forbidden":
         for part in place[:-1]:
@@ -83,7 +90,7 @@ def _explained(problem: Mapping[str, Any], model: type[BaseModel]) -> str:
     if problem["type"] == "value_error":
         return f"'{key}': {problem['ctx']['error']}" if key else str(problem["ctx"]["error"])
     wanted = "should be a mapping of keys" if problem["type"] == "model_type" else problem["msg"].removeprefix("Input ")
-    return f"'{key}' {wanted}, but is {str(problem['input'])[:60]!r}."
+    return f"'{key}' {wanted}, but is {reprlib.repr(problem['input'])}."
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -1,0 +1,1 @@
+"""Tables as people save them, and the numbers, times and ids in their cells."""

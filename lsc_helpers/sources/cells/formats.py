@@ -1,0 +1,255 @@
+"""CSV, workbooks, Parquet and JSON as columns of cells, with the header found below any title."""
+
+import csv
+import datetime
+import gzip
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.sources.cells.dates import looks_dated
+from lsc_helpers.sources.cells.table import Source, Table, clean_text
+from lsc_helpers.sources.findings import listed
+from lsc_helpers.sources.limits import MAX_READINGS, MAX_SHEET_CELLS, MAX_SUBSTATIONS, MAX_TEXT_BYTES, refuse_above
+from lsc_helpers.sources.study_file import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+
+HEAD_ROWS = 60
+HEAD_LETTERS = 2_000_000
+# In order of preference: a comma in a file that another separator suits as well is a decimal comma.
+SEPARATORS = "\t;,|"
+# Excel keeps the clock time 24:00 as the first day of its calendar.
+EXCEL_DAY_ONE = datetime.date(1900, 1, 1)
+SPLIT_IT = "Split it into several files."
+
+IsHeading = Callable[[str], bool]
+
+
+def read_file(source: Source, path: Path, is_heading: IsHeading) -> list[Table]:
+    """A file's table, or one for each sheet. `is_heading` knows the column names that mark the header row."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    try:
+        if path.stat().st_size == 0:
+            return []
+        if suffix in PARQUET_SUFFIXES:
+            return [_parquet_table(source, path)]
+        if suffix in WORKBOOK_SUFFIXES:
+            return [_sheet_table(source, path, *sheet, is_heading) for sheet in read_sheets(source, path)]
+        if suffix == ".zip":
+            raise LscError(f"{path}: is an archive. Unzip it and name its folder.")
+        refuse_above(MAX_TEXT_BYTES, path.stat().st_size, "bytes", path, SPLIT_IT)
+        return _json_tables(source, path) if suffix == ".json" else _csv_tables(source, path, is_heading)
+    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException, UnicodeError) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            fix = source.add("encoding: cp1252", "encoding: utf-16")
+            raise LscError(f"{path}: is not {source.keys.encoding} text. Save it as CSV UTF-8. Or: {fix}") from None
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: Path, error: Exception) -> LscError:
+    reason = listed([getattr(error, "strerror", None) or str(error).partition("\n")[0]], quote="")
+    return LscError(f"{path}: cannot be read ({reason}). Check that it is whole and of the kind that its name says.")
+
+
+def _header_row(rows: list[list[str]], is_heading: IsHeading) -> int:
+    """The first of the rows that hold most known names, and then most cells. A row with a date is no header."""
+
+    def merit(number: int) -> tuple[bool, int, int]:
+        cells = [cell.strip() for cell in rows[number] if cell.strip()]
+        if not cells or any(map(looks_dated, cells[:12])):
+            return False, 0, 0
+        return True, sum(map(is_heading, cells)) if len(cells) > 1 else 0, len(cells)
+
+    filled = [number for number, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    best = max(filled, key=merit, default=0)
+    # A header with an empty corner is narrower than a later row of units or totals.
+    dated = [number for number in filled if not merit(number)[0]]
+    if dated and not merit(best)[1]:
+        return max((number for number in filled if number < dated[-1]), key=merit, default=filled[0])
+    return best
+
+
+def _title(rows: list[list[str]]) -> str:
+    return "\n".join(" ".join(row).strip() for row in rows).strip()
+
+
+def _open_text(source: Source, path: Path) -> io.TextIOBase:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig" if source.keys.encoding == "utf-8" else source.keys.encoding)
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _csv_tables(source: Source, path: Path, is_heading: IsHeading) -> list[Table]:
+    with _open_text(source, path) as file:
+        text = "".join(islice(iter(lambda: file.readline(HEAD_LETTERS), ""), HEAD_ROWS))
+    if not text.strip():
+        return []
+    heads = {mark: list(_split(text, mark)) for mark in SEPARATORS if mark in text}
+    separator = max(heads, key=lambda mark: _regularity(heads[mark], is_heading), default=",")
+    head = heads.get(separator) or list(_split(text, separator))
+    header = _header_row(head, is_heading)
+    width = len(head[header])
+    refuse_above(MAX_SUBSTATIONS + 100, width, "columns", path, "Screen one region at a time.")
+    columns, rows = _csv_body(source, path, separator, header, width)
+    return [Table(source, path, clean_text(head[header]), columns, rows, title=_title(head[:header]))]
+
+
+def _regularity(rows: list[list[str]], is_heading: IsHeading) -> tuple[bool, int]:
+    """Whether a separator brings out a header, and how many rows it splits into the same number of cells."""
+    header = rows[_header_row(rows, is_heading)]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return len(header) > 1 and any(is_heading(cell.strip()) for cell in header), max(widths.values(), default=0)
+
+
+def _csv_body(
+    source: Source, path: Path, separator: str, header: int, width: int
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    """The cells below the header as text, and their row numbers. Arrow sets aside rows of another width."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number] = row.text
+        return "skip"
+
+    names = [str(number) for number in range(width)]
+    encoding = source.keys.encoding.removesuffix("-sig")
+    reader = pyarrow.csv.open_csv(
+        pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None),
+        # One thread, or Arrow does not know the row numbers.
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, encoding=encoding, block_size=max(1 << 22, width << 14)
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    batches, size = [], 0
+    for batch in reader:
+        batches.append(batch)
+        size += batch.get_total_buffer_size()
+        refuse_above(MAX_TEXT_BYTES, size, "bytes", path, SPLIT_IT)
+    body = pa.Table.from_batches(batches, reader.schema)
+    rows = np.delete(np.arange(1, len(body) + len(ragged) + 1, dtype=np.int32), [row - 1 for row in ragged])
+    above = int(np.searchsorted(rows, header + 2))
+    body, rows = body.slice(above), rows[above:]
+    mended = {row: next(_split(text, separator), []) for row, text in ragged.items() if row > header + 1}
+    for row, cells in mended.items():
+        if "".join(cells[width:]).strip() or ragged[row].count('"') % 2:
+            raise LscError(
+                f"{path}, row {row}: its cells do not fit the header's {width}. "
+                f"Put a pair of double quotes round any cell that holds {separator!r}."
+            )
+    if mended:
+        extra = _text_columns([[*cells, *[""] * width][:width] for cells in mended.values()], width)
+        rows = np.r_[rows, list(mended)]
+        body = pa.concat_tables([body, pa.table(extra, names)])
+        if (np.diff(rows) < 0).any():
+            body, rows = body.take(np.argsort(rows)), np.sort(rows)
+    return body.columns, rows
+
+
+def _text_columns(rows: list[list[str]], width: int) -> list[pa.ChunkedArray]:
+    columns = list(zip_longest(*rows, fillvalue="")) or [()] * width
+    return [pa.chunked_array([[cell or None for cell in column]], pa.string()) for column in columns]
+
+
+def _parquet_table(source: Source, path: Path) -> Table:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        width = file.metadata.num_columns
+        refuse_above(MAX_SUBSTATIONS + 100, width, "columns", path, "Screen one region at a time.")
+        refuse_above(2 * MAX_READINGS, width * file.metadata.num_rows, "cells", path, "Screen one region at a time.")
+        body = file.read()
+    columns = [
+        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        for column in body.columns
+    ]
+    names = clean_text(re.sub(r"__index_level_\d+__", "", name) for name in body.column_names)
+    return Table(source, path, names, columns, np.arange(1, len(body) + 1, dtype=np.int32))
+
+
+def _json_tables(source: Source, path: Path) -> list[Table]:
+    """A list of records, or an object with one such list whose other fields hold for every record."""
+    with _open_text(source, path) as file:
+        try:
+            document = json.load(file)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise _damaged(path, error) from None
+    records = []
+    for item in document if isinstance(document, list) else [document]:
+        if not isinstance(item, dict):
+            raise LscError(f"{path}: holds no list of records. Each reading should be an object of named fields.")
+        shared = {name: value for name, value in item.items() if not isinstance(value, list | dict)}
+        lists = [value for value in item.values() if isinstance(value, list) and all(type(v) is dict for v in value)]
+        records += [shared | record for record in max(lists, key=len)] if lists else [shared]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    columns = _text_columns([[_cell_text(record.get(name)) for name in names] for record in records], len(names))
+    return [Table(source, path, clean_text(names), columns, np.arange(1, len(records) + 1))]
+
+
+def read_sheets(source: Source, path: Path) -> Iterator[tuple[str, list[list[str]]]]:
+    """The name and the rows, as text, of each sheet that the `sheet` key allows."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _refuse_vast_sheets(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            names = {name.strip().casefold(): name for name in book.sheet_names}
+            for wanted in source.keys.sheet:
+                if wanted.casefold() not in names:
+                    raise LscError(f"{path}: has no sheet '{wanted}'. {suggestion(wanted, book.sheet_names)}")
+            for name in [names[wanted.casefold()] for wanted in source.keys.sheet] or book.sheet_names:
+                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                yield name, [[_cell_text(cell) for cell in row] for row in rows]
+    except (CalamineError, OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise _damaged(path, error) from None
+
+
+def _refuse_vast_sheets(path: Path) -> None:
+    """A sheet is read as a full rectangle, so one stray cell in a far corner would take all memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        refuse_above(MAX_TEXT_BYTES, sum(part.file_size for part in archive.infolist()), "bytes", path, SPLIT_IT)
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', part.read(4096))
+            if corner:
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+                fix = f"Delete any stray cell out at {(corner[1] + corner[2]).decode()}, or save it as CSV."
+                refuse_above(MAX_SHEET_CELLS, width * int(corner[2]), "cells in one sheet", path, fix)
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if cell == EXCEL_DAY_ONE:
+        return "24:00"
+    if isinstance(cell, datetime.timedelta):
+        return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
+    return "" if cell is None else str(cell)
+
+
+def _sheet_table(source: Source, path: Path, sheet: str, rows: list[list[str]], is_heading: IsHeading) -> Table:
+    header = _header_row(rows[:HEAD_ROWS], is_heading)
+    names = clean_text(rows[header]) if rows else []
+    numbers = np.arange(header + 2, len(rows) + 1)
+    columns = _text_columns(rows[header + 1 :], len(names))
+    return Table(source, path, names, columns, numbers, sheet, _title(rows[:header]))

@@ -1,0 +1,158 @@
+"""Find the time of each row in a table of readings."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from lsc_helpers.sources.cells.clocks import refuse_unreadable, to_utc
+from lsc_helpers.sources.cells.dates import SECOND, Stamps, clock_seconds, looks_dated, looks_like_clock, read_stamps
+from lsc_helpers.sources.cells.formats import IsHeading
+from lsc_helpers.sources.cells.numbers import required_numbers
+from lsc_helpers.sources.cells.table import Table, is_text, plain, words
+from lsc_helpers.sources.findings import listed
+from lsc_helpers.sources.keys import SeriesKeys
+
+MINUTE = 60 * SECOND
+DAY_MINUTES = 1440
+
+_TIME_WORDS = {"time", "date", "datetime", "timestamp", "stamp", "day", "period", "interval", "ts", "utc", "epoch"}
+_TIME_NAMES = {"valuedate", "starttime", "endtime", "tradingdate", "settlementdate", "start", "end"}
+_CLERICAL_WORDS = {"created", "updated", "modified", "exported", "published", "loaded", "zone"}
+_PERIOD_NAMES = ("settlementperiod", "tradingperiod", "period", "tp", "sp", "hh", "halfhour", "interval")
+
+
+@dataclass(frozen=True)
+class Timed:
+    """The rows of a table that have a time.
+
+    used: the columns that gave it. side: "start" or "end", if the file says which end of its period a stamp marks.
+    unit_row: the cells of a row of units below the header, if there is one.
+    """
+
+    table: Table
+    stamps: Stamps
+    used: list[int]
+    side: str | None
+    unit_row: list[str]
+
+    def where(self, keep: np.ndarray) -> "Timed":
+        return self if keep.all() else replace(self, table=self.table.where(keep), stamps=self.stamps[keep])
+
+    @property
+    def description(self) -> str:
+        zone = "UTC or with offsets" if self.stamps.is_utc.all() else f"{self.table.source.zone} clock"
+        return f"time from {listed(self.table.names[column] for column in self.used)} ({zone})"
+
+
+def names_a_time(name: str) -> bool:
+    said = set(words(name))
+    return (bool(said & _TIME_WORDS) or plain(name) in _TIME_NAMES) and not said & _CLERICAL_WORDS and len(said) < 6
+
+
+def series_heading(keys: SeriesKeys) -> IsHeading:
+    named = {plain(name) for name in keys.time}
+    return (lambda name: plain(name) in named) if named else names_a_time
+
+
+def timed_rows(table: Table, keys: SeriesKeys) -> Timed:
+    if any(map(looks_dated, table.names)):
+        raise table.error("has dates where the header should be. Put a row of column names above the readings.")
+    used = [table.named(name, "time") for name in keys.time] or [_date_column(table)]
+    stamps = read_stamps(table, used[0])
+    refuse_unreadable(table, used[0], stamps)
+    untimed = np.isnat(stamps.times)
+    if untimed.all():
+        raise table.error(f"no row has a time in {listed([table.names[used[0]]])}. {table.source.add('time: COLUMN')}")
+    unit_row = [str(column[0].as_py() or "") for column in table.columns] if untimed[0] else []
+    if untimed.any():
+        rest = table.where(untimed)
+        rest.dropping(rest.filled_cells() > 0, "no time")
+        table, stamps = table.where(~untimed), stamps[~untimed]
+    if len(used) == 1 and all_midnight(stamps) and (within_day := _time_of_day_column(table, used[0])) is not None:
+        used.append(within_day)
+    side = _side(table.names[used[-1]])
+    if len(used) == 2:
+        stamps, side = _with_time_of_day(table, stamps, used[1], side)
+    return Timed(table, stamps, used, "end" if stamps.has_24 else side, unit_row)
+
+
+def all_midnight(stamps: Stamps) -> bool:
+    return all((times == times.astype("datetime64[D]")).all() for times in (stamps.times[:50], stamps.times))
+
+
+def _side(name: str) -> str | None:
+    said = set(words(name)) | {plain(name).removesuffix("time")}
+    if said & {"end", "ending", "ended", "to"}:
+        return "end"
+    return "start" if said & {"start", "starting", "beginning", "begin", "from"} else None
+
+
+def _mostly(table: Table, column: int, looks_right: IsHeading) -> bool:
+    cells = table.sample(column)
+    return 2 * sum(map(looks_right, cells)) >= max(len(cells), 1)
+
+
+def _date_column(table: Table) -> int:
+    """The one column of dates, or the plainly best of several."""
+    typed = [pa.types.is_timestamp(column.type) or pa.types.is_date(column.type) for column in table.columns]
+    # Text that starts with a number cannot be told from dates without a look, so only the outer columns get one.
+    looked_at = [
+        column for column, name in enumerate(table.names) if names_a_time(name) or not 20 < column < len(typed) - 20
+    ]
+    dated = [c for c in range(len(typed)) if typed[c]]
+    dated += [c for c in looked_at if is_text(table.columns[c]) and _mostly(table, c, looks_dated)]
+    dated = dated or [
+        c for c, name in enumerate(table.names) if names_a_time(name) and plain(name) not in _PERIOD_NAMES
+    ]
+    if not dated:
+        raise table.error(f"no column of times is among {listed(table.names, 8)}. {table.source.add('time: COLUMN')}")
+
+    def merit(column: int) -> tuple[bool, ...]:
+        name = table.names[column]
+        varies_by_day = any(":" in cell and "00:00:00" not in cell for cell in table.sample(column))
+        return names_a_time(name), varies_by_day, _side(name) != "end", bool({"utc", "gmt"} & set(words(name)))
+
+    merits = {column: merit(column) for column in dated}
+    best = [column for column in dated if merits[column] == max(merits.values())]
+    if len(best) > 1:
+        choices = (f"time: {table.names[column]}" for column in best[:3])
+        raise table.error(f"has several columns of times. {table.source.add(*choices)}")
+    return best[0]
+
+
+def _time_of_day_column(table: Table, date: int) -> int | None:
+    named = [c for c, name in enumerate(table.names) if c != date and (names_a_time(name) or abs(c - date) == 1)]
+    clocks = [column for column in named if _mostly(table, column, looks_like_clock)]
+    if clocks:
+        return min(clocks, key=lambda column: _side(table.names[column]) == "end")
+    return table.find(_PERIOD_NAMES, without=[date])
+
+
+def _with_time_of_day(table: Table, days: Stamps, column: int, side: str | None) -> tuple[Stamps, str | None]:
+    """Dates joined with a column of clock times, or of periods numbered from local midnight."""
+    if not _mostly(table, column, looks_like_clock):
+        numbers = required_numbers(table, column)
+        minutes = period_minutes(int(np.nan_to_num(numbers).max()))
+        if minutes is None or not (numbers >= 1).all():
+            wrong = ~(numbers >= 1) if minutes else numbers == np.nan_to_num(numbers).max()
+            raise table.cell_error(wrong, column, "is no clock time, nor a period of a day counted from 1.")
+        times = to_utc(days, table.source.zone) + (numbers - 1).astype(int) * minutes * MINUTE
+        if (late := times >= to_utc(replace(days, times=days.times + DAY_MINUTES * MINUTE), table.source.zone)).any():
+            fix = table.source.add("timezone: UTC")
+            raise table.cell_error(late, column, f"is past the end of that day in {table.source.zone}. {fix}")
+        return Stamps(times, np.ones(len(table), bool)), "start"
+    codes, labels = table.labels(column)
+    seconds = clock_seconds(labels)[codes]
+    if np.isnan(seconds).any():
+        raise table.cell_error(np.isnan(seconds), column, "is not a clock time. Write it like 13:30.")
+    # Some exports close each day with 00:00 under that day's date.
+    closes_day = (seconds[1:] == 0) & (seconds[:-1] >= 23 * 3600) & (days.times[1:] == days.times[:-1])
+    seconds[1:][closes_day] = 86_400
+    side = "start" if "-" in labels[0] else side
+    return Stamps(days.times + seconds * SECOND, days.is_utc, bool((seconds == 86_400).any())), side
+
+
+def period_minutes(periods: int) -> int | None:
+    """The step that gives a day of 23 to 25 hours this many periods."""
+    return next((step for step in (60, 30, 20, 15, 10, 5, 1) if 23 * 60 <= periods * step <= 25 * 60), None)

@@ -1,0 +1,50 @@
+"""Units of power and energy, and the column names that mention them."""
+
+import re
+import unicodedata
+
+from lsc_helpers.sources.cells.table import words
+
+# To MW, to MWh or to MVA.
+SCALES = {"mw": 1.0, "kw": 1e-3, "w": 1e-6, "mwh": 1.0, "kwh": 1e-3, "wh": 1e-6, "mva": 1.0, "kva": 1e-3}
+SPELLINGS = {unit.lower(): unit for unit in ("MW", "kW", "W", "MWh", "kWh", "Wh", "MVA", "kVA")}
+
+_UNIT = r"[mk]wh?|[mk]va"
+_UNIT_WORD = re.compile(rf"(?<![^\W_])({_UNIT})(?![^\W_])|[(\[](wh?)[)\]]", re.I)
+_UNIT_SUFFIX = re.compile(rf"(?<=\S)(\s*[(\[]({_UNIT}|wh?)[)\]]|[_ ]({_UNIT}))$", re.I)
+_POWER_WORDS = {*SCALES, "value", "values", "power", "demand", "load", "reading", "flow", "energy", "consumption"}
+_OTHER_QUANTITIES = {
+    *("mvar", "kvar", "mvarh", "kvarh", "reactive", "volts", "voltage", "kv", "amps", "current", "pf", "factor"),
+    *("frequency", "hz", "temperature", "quality", "flag", "status"),
+}
+_QUALIFIERS = {
+    *("inst", "derived", "active", "real", "apparent", "net", "gross", "import", "export", "metered", "measured"),
+    *("mean", "avg", "average", "max", "min", "peak", "total", "sum", "raw", "corrected", "p", "q", "s", "a", "v"),
+}
+
+
+def named_unit(text: str) -> str | None:
+    """The unit that a column name or a cell mentions, in lower case."""
+    text = unicodedata.normalize("NFKC", text)
+    if (bare := text.strip(" .").lower()) in SCALES and len(bare) > 1:
+        return bare
+    found = _UNIT_WORD.search(text)
+    return (found[1] or found[2]).lower() if found else None
+
+
+def without_unit(name: str) -> str:
+    """`Alder (MW)` and `Alder_MW` are both `Alder`."""
+    return _UNIT_SUFFIX.sub("", name)
+
+
+def names_a_quantity(name: str) -> bool:
+    """Whether a column name says only what was measured (`MW Inst`, `Volts`), and not where."""
+    said = set(words(name)) - _QUALIFIERS
+    return bool(said - {"w"}) and said <= _POWER_WORDS | _OTHER_QUANTITIES
+
+
+def names_another_quantity(name: str) -> bool:
+    """Whether a column holds something like volts or MVAr. `Alder 11 kV` is a place."""
+    said = words(name)
+    ends_so = bool(said) and said[-1] in ("mvar", "kvar", "volts", "amps", "quality", "flag", "status")
+    return ends_so or (names_a_quantity(name) and bool(_OTHER_QUANTITIES & set(said)))

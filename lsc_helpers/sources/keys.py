@@ -1,0 +1,140 @@
+"""The keys of a study file. docs/your-data.md explains each one."""
+
+import codecs
+import re
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lsc_helpers.runtime.errors import suggestion
+from lsc_helpers.sources.limits import MAX_SUBSTATIONS, MAX_YEARS
+from lsc_helpers.sources.settings import Settings
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in sorted(available_timezones())}
+    if name.lower() in zones:
+        return zones[name.lower()]
+    cities = [zone for zone in zones.values() if zone.lower().endswith(f"/{name.lower()}")]
+    hint = suggestion(cities[0] if cities else name, zones.values())
+    raise ValueError(f"'{name}' is not a time zone. {hint if '?' in hint else 'Give a name such as Europe/London.'}")
+
+
+def _zone_or_offset(name: str) -> str:
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name.upper().replace(" ", "")):
+        return f"UTC{offset[1]}{int(offset[2]):02}:{offset[3] or '00'}"
+    return _zone(name)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding. Usual ones are utf-8, cp1252 and utf-16.") from None
+    return codecs.lookup(name).name
+
+
+def _template(text: str) -> str:
+    if text.count("{id}") != 1:
+        raise ValueError("it must hold {id} once, as in '{id}_*.csv'.")
+    return text
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+AnyCase = BeforeValidator(_lower)
+
+
+class TableKeys(Settings):
+    """Where a table is, and whatever its files do not settle about how it is written."""
+
+    files: Annotated[Names, Field(min_length=1)]
+    sheet: Names = ()
+    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
+    where: dict[str, Names] = Field(default_factory=dict)
+    decimal: Annotated[Literal["point", "comma"] | None, AnyCase] = None
+    dates: Annotated[Literal["day-first", "month-first"] | None, AnyCase] = None
+    timezone: Annotated[str, AfterValidator(_zone_or_offset)] | None = None
+    missing: Names = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return {"files": value} if isinstance(value, str | list) else value
+
+
+class SeriesKeys(TableKeys):
+    time: Annotated[Names, Field(max_length=2)] = ()
+    columns: Names = ()
+    ignore: Names = ()
+    duplicates: Annotated[Literal["first", "last", "mean"] | None, AnyCase] = None
+
+
+class PowerKeys(SeriesKeys):
+    substation: str | None = None
+    id: str | None = None
+    id_from: Annotated[str, AfterValidator(_template)] | None = None
+    value: Names = ()
+    unit: Annotated[Literal["mw", "kw", "w", "mwh", "kwh", "wh", "mva", "kva"] | None, AnyCase] = None
+    stamps: Annotated[Literal["start", "end"] | None, AnyCase] = None
+    negative_import: Annotated[bool | Names | None, Field(union_mode="left_to_right")] = None
+    parts: Names = ()
+    parts_may_change: bool = False
+    sum: dict[str, Annotated[Names, Field(min_length=1)]] = Field(default_factory=dict)
+    since: date | None = None
+    before: date | None = None
+
+
+class SimulateKeys(Settings):
+    seed: Annotated[int, Field(ge=0)] = 0
+    substations: Annotated[int, Field(ge=1, le=MAX_SUBSTATIONS)] = 16
+    years: Annotated[float, Field(gt=0, le=MAX_YEARS)] = 4.5
+    transfers: bool = True
+
+
+def _power_sources(value: Any) -> Any:
+    """A list of paths is one source; a list that holds a mapping is a source for each item."""
+    return value if isinstance(value, list) and any(isinstance(item, dict) for item in value) else [value]
+
+
+class StudyKeys(Settings):
+    name: str | None = None
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    holidays: str | None = None
+    credit: str | None = None
+    simulated: bool = False
+    simulate: SimulateKeys | None = None
+    power: Annotated[tuple[PowerKeys, ...], BeforeValidator(_power_sources)] = ()
+    neighbours: TableKeys | None = None
+    weather: SeriesKeys | None = None
+    substations: TableKeys | None = None
+    switching_log: TableKeys | None = None
+    labelled_shifts: TableKeys | None = None
+    unmetered: Names = ()
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.simulate:
+            if clashes := sorted(self.model_fields_set - {"name", "simulate"}):
+                raise ValueError(f"a simulated study makes its own '{clashes[0]}'. Remove it, or remove 'simulate'.")
+        elif not self.power:
+            raise ValueError("the key 'power' is missing. Add a line such as `power: readings.csv`.")
+        elif "timezone" not in self.model_fields_set:
+            raise ValueError("the key 'timezone' is missing. Add a line such as `timezone: Europe/London`.")
+        return self
+
+    def other_tables(self) -> dict[str, TableKeys]:
+        """The tables other than power, by key."""
+        return {key: value for key, value in self if isinstance(value, TableKeys)}

@@ -1,0 +1,56 @@
+"""The pairs of substations that can exchange load."""
+
+import pandas as pd
+
+from lsc_helpers.sources.cells.ids import IdMatcher
+from lsc_helpers.sources.cells.read import read_lists
+from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.findings import counted, listed
+
+SIDE_NAMES = [
+    ("a", "b"),
+    *((f"{noun}{a}", f"{noun}{b}") for noun in ("side", "substation", "site", "id") for a, b in ("ab", "12")),
+    *(("from", "to"), ("source", "target"), ("donor", "receiver")),
+    *((one, other) for one in ("substation", "id") for other in ("neighbour", "neighbor")),
+]
+_HEADINGS = {name for pair in SIDE_NAMES for name in pair}
+
+
+def side_columns(table: Table, without: tuple[int, ...] = ()) -> tuple[int, int] | None:
+    """The two columns that name a pair of substations."""
+    for names in SIDE_NAMES:
+        a, b = (table.find([name], without) for name in names)
+        if a is not None and b is not None:
+            return a, b
+    return None
+
+
+def read_neighbours(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
+    """Columns a and b, with each pair of metered substations once. None if there is no such pair."""
+    pairs = [
+        pair for table in read_lists(source, lambda name: plain(name) in _HEADINGS) for pair in _pairs(table, matcher)
+    ]
+    links: dict[frozenset[str], tuple[str, str]] = {}
+    for a, b in pairs:
+        if a and b and a != b:
+            links.setdefault(frozenset((a, b)), (a, b))
+    source.findings.note(source.files[0], counted(len(links), "link"))
+    if len(pairs) > len(links):
+        dropped = counted(len(pairs) - len(links), "row")
+        source.findings.note(source.files[0], f"dropped {dropped}: a repeat, or not two metered substations")
+    return pd.DataFrame(list(links.values()), columns=["a", "b"], dtype="str") if links else None
+
+
+def _pairs(table: Table, matcher: IdMatcher) -> list[tuple[str, str]]:
+    columns, first_pair = side_columns(table), []
+    if columns is None:
+        named = [column for column, name in enumerate(table.names) if name]
+        if len(named) != 2:
+            raise table.error(f"needs two columns named 'a' and 'b', but its header has {listed(table.names)}.")
+        columns = named[0], named[1]
+        names = [table.names[column] for column in columns]
+        if any(map(matcher.candidates, names)):
+            # The file has no header, so what was taken for one is its first link.
+            ids = matcher.match(table, names, "its links were left out")
+            first_pair = [(ids[names[0]], ids[names[1]])]
+    return [*first_pair, *zip(*matcher.match_columns(table, columns, "its links were left out"), strict=True)]

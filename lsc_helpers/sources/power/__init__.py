@@ -1,0 +1,1 @@
+"""Power readings, from any layout to half-hourly MW."""

@@ -1,0 +1,164 @@
+"""One table of power readings as pieces: each meter's MW over known UTC periods."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.sources.cells.clocks import is_placeholder, to_utc
+from lsc_helpers.sources.cells.dates import Stamps
+from lsc_helpers.sources.cells.table import Table, is_text, plain
+from lsc_helpers.sources.cells.timed import DAY_MINUTES, MINUTE, Timed, timed_rows
+from lsc_helpers.sources.cells.units import SCALES, SPELLINGS, named_unit
+from lsc_helpers.sources.findings import counted, listed
+from lsc_helpers.sources.keys import PowerKeys
+from lsc_helpers.sources.power.periods import LONGEST_STEP, Periods, as_times, to_minutes, to_periods, usual_step
+from lsc_helpers.sources.power.shapes import Series, table_series
+from lsc_helpers.sources.substations import ID_NAMES, UNIT_NAMES
+
+MOST_CODE_COLUMNS = 10
+_KNOWN = {*ID_NAMES, *UNIT_NAMES}
+
+
+@dataclass(frozen=True)
+class Piece:
+    """`unit` is what the file or the study file said that the readings were in; `values` are in MW or MVA.
+
+    text_columns: the table's columns of codes, which may be what tells two readings for one time apart.
+    """
+
+    id: str
+    part: tuple[str, ...]
+    unit: str | None
+    periods: Periods
+    values: np.ndarray
+    place: str
+    is_named_by_file: bool
+    facts: dict[str, object]
+    text_columns: list[str]
+
+
+def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> list[Piece]:
+    timed = _within_dates(timed_rows(table, keys), keys)
+    if not len(timed.table):
+        return []
+    shape, all_series = table_series(timed, keys, among_sheets)
+    if not all_series:
+        return []
+    longest = max(all_series, key=lambda series: len(series.values))
+    step, side = _table_step(table, longest.stamps), _side(table, keys, longest)
+    pieces, previous, skipped, codes = [], None, 0, _code_columns(table)
+    for series in all_series:
+        # Meters mostly share their stamps, and then share their periods too.
+        if previous is None or not _same_stamps(series.stamps, previous):
+            own_step = usual_step(series.stamps)
+            own_step = own_step if 1 <= own_step <= LONGEST_STEP and len(series.values) > 10 else step
+            previous, periods = (
+                series.stamps,
+                to_periods(series.stamps, int(own_step), side == "end", table.source.zone),
+            )
+        values = series.values[periods.rows]
+        if len(values) < len(series.values):
+            skipped += _skipped_readings(table, series, periods)
+        if len(values):
+            values = _in_mw(values, series.unit, periods)
+            place, by_file = str(table), series.is_named_by_file
+            pieces.append(
+                Piece(series.id, series.part, series.unit, periods, values, place, by_file, series.facts, codes)
+            )
+    units = {SPELLINGS[series.unit] if series.unit else _unstated_unit(table) for series in all_series}
+    table.note(f"{shape}; in {listed(sorted(units), quote='')}")
+    table.note(f"{timed.description}, every {counted(int(step), 'minute')}, at the {side} of each period")
+    if skipped:
+        table.note(f"dropped {counted(skipped, 'reading')}: in an hour that the clocks skipped")
+    return pieces
+
+
+def _code_columns(table: Table) -> list[str]:
+    names = table.names[:MOST_CODE_COLUMNS]
+    textual = [column for column in range(len(names)) if is_text(table.columns[column])]
+    return [
+        names[c]
+        for c in textual
+        if any(cell[0].isalpha() for cell in table.sample(c)) and plain(names[c]) not in _KNOWN
+    ]
+
+
+def _same_stamps(these: Stamps, those: Stamps) -> bool:
+    return these is those or (np.array_equal(these.times, those.times) and np.array_equal(these.is_utc, those.is_utc))
+
+
+def _within_dates(timed: Timed, keys: PowerKeys) -> Timed:
+    """The rows from `since` until `before`. A time that cannot be real is refused before anything is sized by it."""
+
+    def midnight(day: date) -> np.ndarray:
+        wall = np.array([day], "datetime64[us]")
+        return np.where(timed.stamps.is_utc, to_utc(Stamps(wall, np.array([False])), timed.table.source.zone), wall)
+
+    if keys.since or keys.before:
+        keep = np.ones(len(timed.table), bool)
+        keep &= timed.stamps.times >= midnight(keys.since) if keys.since else True
+        keep &= timed.stamps.times < midnight(keys.before) if keys.before else True
+        timed.table.note(f"dropped {counted(int((~keep).sum()), 'row')}: outside 'since' and 'before'")
+        timed = timed.where(keep)
+    if (wrong := is_placeholder(timed.stamps)).any():
+        fix = timed.table.source.add("since: FIRST DAY", "before: DAY AFTER THE LAST")
+        raise timed.table.cell_error(wrong, timed.used[0], f"cannot be the time of a reading. Correct it. Or: {fix}")
+    return timed
+
+
+def _table_step(table: Table, stamps: Stamps) -> float:
+    step = usual_step(stamps)
+    if np.isnan(step):
+        raise table.error("has readings at only one time, so their step is unknown. Export a longer period.")
+    if not 1 <= step <= LONGEST_STEP:
+        fix = (
+            table.source.add("time: [DATE COLUMN, CLOCK COLUMN]")
+            if step == DAY_MINUTES
+            else "Export it at such a step."
+        )
+        raise table.error(f"its readings are {step:,.4g} minutes apart, but the step must be 1 to 60 minutes. {fix}")
+    return step
+
+
+def _side(table: Table, keys: PowerKeys, series: Series) -> str:
+    """Stamps mark the start unless something says otherwise. Whole days that end on midnight cast doubt on that."""
+    if stated := keys.stamps or series.side:
+        return stated
+    ends = np.array([series.stamps.times.min() - int(usual_step(series.stamps)) * MINUTE, series.stamps.times.max()])
+    clocks = [ends]
+    if series.stamps.is_utc.all():
+        clocks.append(pd.DatetimeIndex(ends, tz="UTC").tz_convert(table.source.zone).tz_localize(None).to_numpy())
+    if any(not (to_minutes(clock) % DAY_MINUTES).any() for clock in clocks):
+        fix = table.source.add("stamps: end", "stamps: start")
+        raise table.error(f"runs from just after midnight to midnight, so its stamps may mark each period's end. {fix}")
+    return "start"
+
+
+def _skipped_readings(table: Table, series: Series, periods: Periods) -> int:
+    """A real reading in an hour that never was means that the file keeps another clock than the study."""
+    skipped = np.nan_to_num(series.values) != 0
+    skipped[periods.rows] = False
+    if skipped.any() and not table.source.keys.timezone:
+        zone, when = table.source.zone, pd.Timestamp(as_times(to_minutes(series.stamps.times[skipped]))[0])
+        fix = table.source.add("timezone: UTC", "timezone: UTC+10")
+        raise table.error(
+            f"has a reading at {when:%Y-%m-%d %H:%M}, which the clocks skipped in {zone}, so it may keep another "
+            f"clock. {fix} If it does follow the local clock, add `timezone: {zone}` there to drop that hour."
+        )
+    return int(skipped.sum())
+
+
+def _unstated_unit(table: Table) -> str:
+    if (unit := named_unit(table.title)) and unit != "mw":
+        fix = table.source.add(f"unit: {SPELLINGS[unit]}", "unit: MW")
+        raise table.error(f"its title mentions {SPELLINGS[unit]}, but its columns give no unit. {fix}")
+    return "MW (no unit is given)"
+
+
+def _in_mw(values: np.ndarray, unit: str | None, periods: Periods) -> np.ndarray:
+    if unit in (None, "mw", "mva"):
+        return values.astype(np.float32, copy=False)
+    per_hour = 60 / periods.minutes.astype(float) if unit.endswith("h") else 1.0
+    return np.asarray(values.astype(float) * SCALES[unit] * per_hour, np.float32)

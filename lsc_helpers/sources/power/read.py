@@ -1,0 +1,118 @@
+"""All of a study's power files as one half-hourly table."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.sources.cells.ids import IdMatcher
+from lsc_helpers.sources.cells.read import read_tables
+from lsc_helpers.sources.cells.table import Source
+from lsc_helpers.sources.cells.timed import DAY_MINUTES, series_heading
+from lsc_helpers.sources.findings import listed
+from lsc_helpers.sources.keys import PowerKeys
+from lsc_helpers.sources.limits import MAX_READINGS, MAX_SUBSTATIONS, MAX_YEARS, refuse_above
+from lsc_helpers.sources.power.meters import Meter, substation_meters
+from lsc_helpers.sources.power.periods import HALF_HOUR, as_times
+from lsc_helpers.sources.power.pieces import Piece, table_pieces
+from lsc_helpers.study.time import STAMP
+
+# No distribution substation carries this much, so readings that usually do are in kW.
+IMPLAUSIBLE_MW = 1_000
+# Up to two days of readings, a year or more from all others, have a mistyped date.
+STRAY_DAYS = 2
+STRAY_DISTANCE_DAYS = 360
+_NARROW = "Under 'power' in the study file, `since:` and `before:` keep a period and `where:` keeps some rows."
+
+
+def read_power(sources: Iterable[tuple[Source, PowerKeys]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Raw readings on a complete UTC grid, and what the files say about each substation (unit, name, place)."""
+    meters: dict[str, Meter] = {}
+    for source, keys in sources:
+        matcher = IdMatcher(meters)
+        for own, meter in _source_meters(source, keys).items():
+            same = next(iter(matcher.candidates(own)), own)
+            meters[same] = _continued(same, meters[same], meter, source) if same in meters else meter
+    first, stop = min(meter.first for meter in meters.values()), max(meter.stop for meter in meters.values())
+    _refuse_size(len(meters), stop - first, source.files[0])
+    facts = [{**meter.facts, "unit": "MVA" if meter.is_mva else None} for meter in meters.values()]
+    described = pd.DataFrame(facts, list(meters), ["name", "unit", "latitude", "longitude"], object).replace("", None)
+    values = np.empty((len(meters), stop - first), np.float32)
+    for series, own in zip(values, described.index, strict=True):
+        meter = meters.pop(own)
+        series[:] = np.nan
+        series[meter.first - first : meter.stop - first] = meter.values
+    del meter
+    pa.default_memory_pool().release_unused()
+    times = pd.date_range(as_times(np.array([first * HALF_HOUR]))[0], periods=stop - first, freq=STAMP, tz="UTC")
+    return pd.DataFrame(values.T, times, described.index, copy=False), described
+
+
+def _source_meters(source: Source, keys: PowerKeys) -> dict[str, Meter]:
+    pieces: list[Piece] = []
+    for _, of_one_file in groupby(read_tables(source, series_heading(keys)), key=lambda table: table.path):
+        tables = list(of_one_file)
+        pieces += [piece for table in tables for piece in table_pieces(table, keys, len(tables) > 1)]
+        del tables
+    if not pieces:
+        narrowed = " that 'where', 'since' and 'before' keep" if keys.where or keys.since or keys.before else ""
+        raise LscError(f"{source.files[0]}: has no readings below its header{narrowed}. Check the export.")
+    _refuse_span(pieces, source)
+    meters = substation_meters(pieces, source, keys)
+    _refuse_doubtful_sign_or_unit(meters, source, keys, has_unit=all(piece.unit for piece in pieces))
+    return meters
+
+
+def _refuse_size(substations: int, stamps: int, place: object) -> None:
+    refuse_above(MAX_YEARS, np.ceil(stamps / 48 / 365.25), "years of readings", place, _NARROW)
+    refuse_above(MAX_SUBSTATIONS, substations, "substations", place, "Screen one region at a time.")
+    refuse_above(MAX_READINGS, substations * stamps, "half-hourly values", place, _NARROW)
+
+
+def _refuse_span(pieces: list[Piece], source: Source) -> None:
+    """Refuse stray dates and too large a table, before a grid is made to hold them."""
+    distinct = {id(piece.periods): piece for piece in pieces}.values()
+    days = np.unique(np.concatenate([pd.unique(piece.periods.start // DAY_MINUTES) for piece in distinct]))
+    runs = np.split(days, np.flatnonzero(np.diff(days) > STRAY_DISTANCE_DAYS) + 1)
+    stray = min(runs[0], runs[-1], key=len)
+    if len(stray) <= STRAY_DAYS and len(runs) > 1:
+        place = next(piece.place for piece in distinct if stray[0] in piece.periods.start // DAY_MINUTES)
+        day = np.datetime64(int(stray[0]), "D")
+        raise LscError(f"{place}: a reading on {day} is a year or more from the rest. Correct its date. {_NARROW}")
+    _refuse_size(len({piece.id for piece in pieces}), int(days[-1] - days[0]) * 48, source.files[0])
+
+
+def _refuse_doubtful_sign_or_unit(meters: dict[str, Meter], source: Source, keys: PowerKeys, has_unit: bool) -> None:
+    """The wrong sign would swap donors and receivers, and the wrong unit would make every size a thousandfold."""
+    levels = {}
+    for own, meter in meters.items():
+        # An odd stride visits every time of day.
+        sample = meter.values[:: len(meter.values) // 1_000 * 6 + 1]
+        if len(sample := sample[np.isfinite(sample) & (sample != 0)]):
+            levels[own] = float(np.median(sample))
+    negative = [own for own, level in levels.items() if level < 0]
+    if 2 * len(negative) > len(levels) and keys.negative_import is None:
+        fix = source.add("negative_import: true", "negative_import: false")
+        raise LscError(f"{source.files[0]}: most readings are negative, which may be import or export. {fix}")
+    if negative:
+        text = f"mostly negative, so taken to export: {listed(negative)}. If that is import, see 'negative_import'"
+        (source.findings.problem if keys.negative_import is True else source.findings.note)(source.key, text)
+    if levels and not has_unit and (usual := np.median(np.abs(list(levels.values())))) > IMPLAUSIBLE_MW:
+        fix = source.add("unit: kW", "unit: kWh", "unit: MW")
+        raise LscError(f"{source.files[0]}: gives no unit, and its usual {usual:,.0f} is too much to be MW. {fix}")
+
+
+def _continued(own: str, earlier: Meter, later: Meter, source: Source) -> Meter:
+    """One substation from two sources, such as exports from before and after a change of system."""
+    first, stop = min(earlier.first, later.first), max(earlier.stop, later.stop)
+    _refuse_size(1, stop - first, source.files[0])
+    old, new = (np.pad(m.values, (m.first - first, stop - m.stop), constant_values=np.nan) for m in (earlier, later))
+    if earlier.is_mva != later.is_mva or (np.abs(old - new) > 1e-3 * np.abs(old)).any():
+        raise LscError(
+            f"{source.files[0]}: {listed([own])} has other readings or another unit in an earlier item of 'power'. "
+            "Give the items `before:` and `since:` so that they do not overlap, or an `id:` each."
+        )
+    return Meter(first, np.where(np.isnan(old), new, old), earlier.is_mva, later.facts | earlier.facts)

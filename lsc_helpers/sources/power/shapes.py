@@ -1,0 +1,206 @@
+"""The three shapes of a power table: a column for each substation, a row for each reading, or a row for each day."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import translate
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.sources.cells.dates import Stamps
+from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
+from lsc_helpers.sources.cells.table import Table, plain
+from lsc_helpers.sources.cells.timed import Timed, all_midnight
+from lsc_helpers.sources.cells.units import (
+    SCALES,
+    named_unit,
+    names_a_quantity,
+    names_another_quantity,
+    without_unit,
+)
+from lsc_helpers.sources.findings import counted, listed
+from lsc_helpers.sources.keys import PowerKeys
+from lsc_helpers.sources.limits import MAX_SUBSTATIONS, refuse_above
+from lsc_helpers.sources.power.days import day_columns, unrolled
+from lsc_helpers.sources.substations import ID_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NAME_NAMES, UNIT_NAMES
+
+_NOT_SUBSTATIONS = ("", "total", "grandtotal", "index", "unnamed0", "year", "month", "weekday")
+
+
+@dataclass(frozen=True)
+class Series:
+    """The readings of one meter in one table, as written. `part` tells the meters of one substation apart."""
+
+    id: str
+    part: tuple[str, ...]
+    unit: str | None
+    stamps: Stamps
+    values: np.ndarray
+    side: str | None
+    is_named_by_file: bool = False
+    facts: dict[str, object] = field(default_factory=dict)
+
+
+def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str, list[Series]]:
+    """The table's shape in words, and its series. `among_sheets`: the workbook has other tables too."""
+    table = timed.table
+    parts = [table.named(name, "parts") for name in keys.parts]
+    used = [*timed.used, *parts, *(table.named(name, "ignore") for name in keys.ignore)]
+    substation = table.named(keys.substation, "substation") if keys.substation else None
+    if substation is None and not keys.columns:
+        substation = _substation_column(table, used)
+    unit = table.find(UNIT_NAMES)
+    periods = day_columns(table) if all_midnight(timed.stamps) and not (keys.value or keys.columns) else None
+    if periods:
+        shape = f"a row for each day, with {len(periods.columns)} periods"
+        readings = {"": (np.column_stack(list(_numbers(table, periods.columns).values())), None)}
+    else:
+        filters = [table.named(name, "where") for name in keys.where]
+        numbers = _value_columns(table, keys, [*used, *filters, substation, unit], substation is not None)
+        names = [table.names[column] for column in numbers]
+        is_one_meter = keys.value or keys.id or keys.id_from or all(map(names_a_quantity, names))
+        if substation is None and (keys.columns or not is_one_meter):
+            shape = f"a column for each of {counted(len(names), 'substation')}"
+            return shape, list(_wide_series(timed, keys, numbers, parts, unit))
+        if len(names) > 1 and not keys.value:
+            choices = table.source.add(*(f"value: {name}" for name in names[:4]))
+            raise table.error(f"has several columns that could be the power: {listed(names)}. {choices}")
+        shape = f"a row for each reading, with values from {listed(names)}"
+        readings = {
+            plain(table.names[column]) if len(names) > 1 else "": (values, _column_unit(timed, column))
+            for column, values in numbers.items()
+        }
+
+    series = []
+    facts = _fact_columns(table, substation)
+    for (own_id, own_unit, *part), rows in _groups(table, [substation, unit, *parts]):
+        if substation is not None and not own_id:
+            table.dropping(np.isin(np.arange(len(table)), rows), "no substation")
+            continue
+        for value_name, (values, header_unit) in readings.items():
+            stamps, own_values, side = timed.stamps[rows], values[rows], timed.side
+            if periods:
+                stamps, own_values, side = unrolled(stamps, own_values, periods, table)
+            series.append(
+                Series(
+                    keys.id or own_id or _file_id(table, keys, among_sheets),
+                    (*part, value_name),
+                    keys.unit or _cell_unit(table, unit, own_unit) or header_unit,
+                    stamps,
+                    own_values,
+                    side,
+                    is_named_by_file=not (keys.id or own_id or keys.id_from),
+                    facts={fact: cells[rows[0]] for fact, cells in facts.items()},
+                )
+            )
+    named_by = "the file's or sheet's name" if substation is None else listed([table.names[substation]])
+    return f"{shape}; substation from {'the study file' if keys.id else named_by}", series
+
+
+def _numbers(table: Table, columns: list[int]) -> dict[int, np.ndarray]:
+    """Columns that have to be readings."""
+    numbers = read_numbers(table, columns)
+    return {column: numbers[column] if column in numbers else required_numbers(table, column) for column in columns}
+
+
+def _substation_column(table: Table, used: list[int]) -> int | None:
+    """A column named like an id, unless it holds readings or merely numbers the rows."""
+    while (column := table.find(ID_NAMES, used)) is not None:
+        cells = table.sample(column)
+        has_fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells)
+        is_counter = plain(table.names[column]) == "id" and len(table.labels(column)[1]) == len(table) > 1
+        if is_counter:
+            raise table.error(f"'id' differs on every row. {table.source.add('ignore: id', 'substation: id')}")
+        if cells and not has_fractions:
+            return column
+        used = [*used, column]
+    return None
+
+
+def _value_columns(table: Table, keys: PowerKeys, used: list[int | None], is_long: bool) -> dict[int, np.ndarray]:
+    if keys.value or keys.columns:
+        key = "value" if keys.value else "columns"
+        return _numbers(table, [table.named(name, key) for name in getattr(keys, key)])
+    rest = [column for column in range(len(table.names)) if column not in used]
+    names = table.names
+    # `Alder Total` is a place, and so is `<>`, whose plain name is empty.
+    wanted = [c for c in rest if (plain(names[c]) or names[c]) not in _NOT_SUBSTATIONS]
+    wanted = [column for column in wanted if not names_another_quantity(names[column])]
+    quantities = [c for c in wanted if names_a_quantity(names[c]) or (is_long and named_unit(names[c]))]
+    if is_long:
+        wanted = quantities or [
+            c for c in wanted if plain(names[c]) not in (*LATITUDE_NAMES, *LONGITUDE_NAMES, *ID_NAMES)
+        ]
+    numbers = read_numbers(table, wanted)
+    if not numbers:
+        raise table.error(f"no column of readings is among {listed(names, 8)}. {table.source.add('value: COLUMN')}")
+    if not is_long and len(numbers) > 1 and 2 * len(quantities) >= len(numbers) > len(quantities):
+        fix = table.source.add(f"value: {names[quantities[0]]}", "columns: [SUBSTATION, ...]")
+        raise table.error(f"could be one substation's readings or a column for each substation. {fix}")
+    if unread := [names[c] or f"column {c + 1}" for c in rest if c not in numbers and table.sample(c)]:
+        table.note(f"not read as power: {listed(unread)}")
+    return numbers
+
+
+def _wide_series(
+    timed: Timed, keys: PowerKeys, numbers: dict[int, np.ndarray], parts: list[int], unit: int | None
+) -> Iterator[Series]:
+    table = timed.table
+    ids = {column: without_unit(table.names[column]) for column in numbers}
+    for (own_unit, *part), rows in _groups(table, [unit, *parts]):
+        selection = slice(None) if len(rows) == len(table) else rows
+        stamps = timed.stamps[selection]
+        for column, values in numbers.items():
+            stated = keys.unit or _column_unit(timed, column) or _cell_unit(table, unit, own_unit)
+            yield Series(ids[column], (*part, ""), stated, stamps, values[selection], timed.side)
+
+
+def _column_unit(timed: Timed, column: int) -> str | None:
+    return named_unit(timed.table.names[column]) or (named_unit(timed.unit_row[column]) if timed.unit_row else None)
+
+
+def _cell_unit(table: Table, column: int | None, cell: str) -> str | None:
+    if column is None or not cell:
+        return None
+    if (unit := named_unit(cell) or plain(cell)) in SCALES:
+        return unit
+    fix = table.source.add(f"where: {{{table.names[column]}: MW}}", "unit: MW")
+    raise table.cell_error(table.text(column) == cell, column, f"is not a unit of power or energy. {fix}")
+
+
+def _groups(table: Table, columns: list[int | None]) -> Iterator[tuple[list[str], np.ndarray]]:
+    """The rows for each distinct set of cells in these columns, in the file's order. An absent column gives ""."""
+    labelled = {column: table.labels(column) for column in columns if column is not None}
+    combined = np.zeros(len(table), np.int32)
+    for codes, labels in labelled.values():
+        if len(labels) > 1:
+            combined = pd.factorize(combined.astype(np.int64) * len(labels) + codes)[0].astype(np.int32)
+    sizes = np.bincount(combined)
+    refuse_above(10 * MAX_SUBSTATIONS, len(sizes), "meters", table, "Check 'substation' and 'parts'.")
+    # NumPy sorts 16-bit codes in linear time.
+    order = np.argsort(combined.astype(np.uint16) if len(sizes) <= 1 << 16 else combined, kind="stable")
+    for rows in np.split(order, np.cumsum(sizes)[:-1]):
+        yield ["" if c is None else labelled[c][1][labelled[c][0][rows[0]]] for c in columns], rows
+
+
+def _fact_columns(table: Table, substation: int | None) -> dict[str, np.ndarray | pd.Categorical]:
+    """What a table of readings also says about its substations, as NGED's JSON does."""
+    facts: dict = {}
+    if (name := table.find(NAME_NAMES, [substation])) is not None:
+        facts["name"] = pd.Categorical.from_codes(*table.labels(name))
+    for fact, names in (("latitude", LATITUDE_NAMES), ("longitude", LONGITUDE_NAMES)):
+        if (column := table.find(names)) is not None:
+            facts[fact] = required_numbers(table, column)
+    return facts
+
+
+def _file_id(table: Table, keys: PowerKeys, among_sheets: bool) -> str:
+    if not keys.id_from:
+        stem = re.sub(r"\.\w+(\.gz)?$", "", table.path.name, flags=re.I)
+        return (table.sheet if among_sheets and table.sheet else stem).strip()
+    before, after = (translate(side).removesuffix(r"\Z").removesuffix(r"\z") for side in keys.id_from.split("{id}"))
+    tail = "/".join(table.path.parts[-1 - keys.id_from.count("/") :])
+    if not (found := re.fullmatch(f"{before}(?P<id>[^/]+){after}", tail, re.I)):
+        raise table.error(f"its name does not fit `id_from: {keys.id_from}`. Use * for the parts that vary.")
+    return found["id"].strip()

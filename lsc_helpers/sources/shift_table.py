@@ -1,0 +1,80 @@
+"""A user's table of shifts: their labels, or a `shifts.csv` that `lsc screen` wrote."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from lsc_helpers.sources.cells.clocks import checked_times
+from lsc_helpers.sources.cells.ids import IdMatcher
+from lsc_helpers.sources.cells.numbers import required_numbers
+from lsc_helpers.sources.cells.read import read_lists
+from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.findings import Findings, counted, listed
+from lsc_helpers.sources.keys import TableKeys
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import TIME_TYPE
+
+START_NAMES = ["start", "starttime", "startutc", "startdate", "onset", "closed", "close"]
+END_NAMES = ["end", "endtime", "endutc", "enddate", "opened", "open"]
+_RECEIVER_NAMES = ["receivers", "receiver"]
+_SIZE_NAMES = ["movedmw", "mw"]
+_HEADINGS = {*START_NAMES, *END_NAMES, "donor", *_RECEIVER_NAMES, *_SIZE_NAMES}
+_TYPES = {"start": TIME_TYPE, "end": TIME_TYPE, "donor": "str", "receivers": object, "moved_mw": float}
+
+
+def read_shift_table(path: str | Path, study: Study) -> pd.DataFrame:
+    """Columns start, end, donor ("" if unmetered), receivers (a tuple of ids) and moved_mw, and any of id, kind and
+    score that the file has. `shifts_from_rows` makes `Shifts` of it. Ids that match nothing are logged."""
+    path, findings = Path(path).expanduser(), Findings()
+    source = Source(None, TableKeys(files=(str(path),)), [path], study.timezone, findings)
+    shifts = read_shifts(source, IdMatcher(study.ids, names=study.substations.name.to_dict()))
+    findings.warn()
+    return shifts
+
+
+def read_shifts(source: Source, matcher: IdMatcher) -> pd.DataFrame:
+    parts = [_shifts(table, matcher) for table in read_lists(source, lambda name: plain(name) in _HEADINGS)]
+    shifts = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(_TYPES))
+    if "id" in shifts and (shifts.id.duplicated().any() or (shifts.id.fillna("") == "").any()):
+        shifts = shifts.drop(columns="id")
+    source.findings.note(source.files[0], counted(len(shifts), "shift"))
+    return shifts.astype(_TYPES)
+
+
+def _shifts(table: Table, matcher: IdMatcher) -> pd.DataFrame:
+    start, end = table.required(START_NAMES), table.required(END_NAMES)
+    donor, receivers = table.required(["donor"]), table.required(_RECEIVER_NAMES)
+    table = table.dropping(checked_times(table, start).isna(), "no start")
+    shifts = pd.DataFrame({"start": checked_times(table, start), "end": checked_times(table, end)})
+    if (backwards := shifts.end <= shifts.start).any():
+        raise table.cell_error(
+            backwards, end, "is not after the start. Correct it, or leave it empty if still in force."
+        )
+    donors, names = table.text(donor), [_split(cell, table, matcher) for cell in table.text(receivers)]
+    ids = matcher.match(table, [*donors, *(name for cell in names for name in cell)], "it was taken to be unmetered")
+    shifts["donor"] = donors.map(ids).astype("str")
+    shifts["receivers"] = pd.Series(
+        [tuple(dict.fromkeys(ids[n] for n in cell if ids[n])) for cell in names], dtype=object
+    )
+    shifts["moved_mw"] = abs(required_numbers(table, table.find(_SIZE_NAMES)))
+    for name in ("id", "kind", "score"):
+        if (column := table.find([name])) is not None:
+            shifts[name] = required_numbers(table, column) if name == "score" else table.text(column).replace("", None)
+    is_metered = (shifts.donor != "") | shifts.receivers.astype(bool)
+    table.dropping(~is_metered, "no metered substation")
+    return shifts[is_metered]
+
+
+def _split(cell: str, table: Table, matcher: IdMatcher) -> list[str]:
+    """The names in a list joined by `;` or a comma. The longest run that is an id wins, so `a;b` can be one."""
+    tokens, names = re.split(r"([;,])", cell), []
+    while tokens:
+        runs = ("".join(tokens[:length]).strip() for length in range(min(len(tokens), 15), 0, -2))
+        name, *shorter = [run for run in runs if matcher.candidates(run)] or [tokens[0].strip()]
+        if shorter:
+            text = f"{listed([name])} was taken as one receiver, though {listed(shorter[-1:])} is a substation too"
+            table.source.findings.problem(table, text)
+        names.append(name)
+        tokens = tokens[len(re.split(r"([;,])", name)) + 1 :]
+    return names

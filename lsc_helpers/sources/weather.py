@@ -1,0 +1,82 @@
+"""Weather at any step, on the study's half-hours."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.sources.cells.clocks import is_placeholder, to_utc
+from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
+from lsc_helpers.sources.cells.read import read_tables
+from lsc_helpers.sources.cells.repeats import without_repeats
+from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.cells.timed import series_heading, timed_rows
+from lsc_helpers.sources.findings import listed
+from lsc_helpers.sources.keys import SeriesKeys
+from lsc_helpers.study.time import STAMP
+
+LONGEST_BRIDGE = np.timedelta64(6, "h")
+
+
+def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> pd.DataFrame | None:
+    """Each numeric column on `times`, with NaN where the weather is not known. None if it never is."""
+    parts: dict[str, list[pd.Series]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for table in read_tables(source, series_heading(keys)):
+        for name, series in _columns(table, keys):
+            parts[spellings.setdefault(name.casefold(), name)].append(series)
+    columns = {name: _on_grid(_single(name, pd.concat(series), source, keys), times) for name, series in parts.items()}
+    weather = pd.DataFrame(columns, times, dtype="float32").dropna(axis="columns", how="all")
+    if weather.empty:
+        source.findings.problem(source.files[0], "has no weather within the period of the readings, so it was left out")
+        return None
+    share = weather.notna().all(axis="columns").mean()
+    source.findings.note(
+        source.files[0], f"weather from {listed(weather.columns)}, known for {share:.1%} of the period"
+    )
+    return weather
+
+
+def _columns(table: Table, keys: SeriesKeys) -> list[tuple[str, pd.Series]]:
+    timed = timed_rows(table, keys)
+    timed = timed.where(~is_placeholder(timed.stamps))
+    table = timed.table
+    times = to_utc(timed.stamps, source_zone := table.source.zone, in_sequence=True)
+    if np.isnat(times).any() and not keys.timezone:
+        fix = table.source.add("timezone: UTC", f"timezone: {source_zone}")
+        raise table.cell_error(np.isnat(times), timed.used[-1], f"was skipped by the clocks in {source_zone}. {fix}")
+    used = [*timed.used, *(table.named(name, "ignore") for name in [*keys.ignore, *keys.where])]
+    rest = [c for c, name in enumerate(table.names) if c not in used and plain(name) not in ("", "index", "unnamed0")]
+    named = [table.named(name, "columns") for name in keys.columns]
+    numbers = {column: required_numbers(table, column) for column in named} or read_numbers(table, rest)
+    table.note(timed.description)
+    return [(table.names[column], pd.Series(values, times)[~np.isnat(times)]) for column, values in numbers.items()]
+
+
+def _single(name: str, series: pd.Series, source: Source, keys: SeriesKeys) -> pd.Series:
+    """The known values, one for each time."""
+    series = series[np.isfinite(series)].sort_index(kind="stable")
+    if series.index.is_unique:
+        return series
+    rows, values, conflicts = without_repeats(series.index.to_numpy(), series.to_numpy(), keys.duplicates)
+    if conflicts.any() and not keys.duplicates:
+        when, fix = series.index[rows[conflicts.argmax()]], source.add("duplicates: mean", "where: {COLUMN: STATION}")
+        raise LscError(f"{source.files[0]}: {listed([name])} has different values for {when:%Y-%m-%d %H:%M} UTC. {fix}")
+    return pd.Series(values, series.index[rows])
+
+
+def _on_grid(series: pd.Series, times: pd.DatetimeIndex) -> np.ndarray:
+    """Finer steps are averaged and coarser ones interpolated, across no more than a few hours or one step."""
+    if len(series) < 2:
+        return np.full(len(times), np.nan)
+    step = np.median(np.diff(series.index.to_numpy()))
+    if step < STAMP:
+        series, step = series.groupby(series.index.floor(STAMP)).mean(), STAMP.to_numpy()
+    known, wanted = series.index.to_numpy("datetime64[us]"), times.tz_localize(None).to_numpy("datetime64[us]")
+    before = known[(np.searchsorted(known, wanted, side="right") - 1).clip(0)]
+    after = known[np.searchsorted(known, wanted).clip(max=len(known) - 1)]
+    is_near = (
+        (after - before <= max(LONGEST_BRIDGE, 1.5 * step)) & (wanted > known[0] - step) & (wanted < known[-1] + step)
+    )
+    return np.where(is_near, np.interp(wanted.astype(float), known.astype(float), series.to_numpy()), np.nan)
