@@ -6,16 +6,17 @@ PYTHON ?= python3
 # An active conda environment is used as it is, except conda's own base, which is nobody's project.
 ifneq ($(and $(CONDA_PREFIX),$(filter-out base,$(CONDA_DEFAULT_ENV))),)
 ENV := $(CONDA_PREFIX)
-CREATE := true
+CREATE := rm -f "$(ENV)"/.lsc-installed-*
+# Named for this checkout, since one conda environment can be used from several.
+INSTALLED := $(ENV)/.lsc-installed-$(firstword $(shell pwd | cksum))
 else
 ENV := .venv
 CREATE := $(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed. Try make PYTHON=python3.12")' \
 	&& $(PYTHON) -m venv .venv
+INSTALLED := .venv/.installed
 endif
 
 RUN := "$(ENV)/bin/python" -m
-# One stamp per environment, kept in the checkout, so that a second checkout installs itself too.
-INSTALLED := $(if $(filter .venv,$(ENV)),.venv/.installed,.installed-$(lastword $(notdir $(ENV))))
 
 # The shell reads STUDY and OUT from the environment, so any path works. Only the demo goes to published/.
 export STUDY OUT
@@ -49,6 +50,7 @@ bench: $(INSTALLED) ## Measure detection quality, speed and memory
 	$(RUN) benchmarks
 
 $(INSTALLED): pyproject.toml
-	$(CREATE)
-	$(RUN) pip install --disable-pip-version-check --editable ".[dev]"
+	@$(CREATE)
+	@echo "Installing the libraries into $(ENV), which takes a minute or two"
+	$(RUN) pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch $@

@@ -19,6 +19,7 @@ from lsc_helpers.pages.project import INDEX
 
 PLOTLY_FILE = "plotly.min.js"
 _SHOWN_VERSIONS = ("load-shift-screen", "numpy", "pandas", "plotly")
+_LINK_TO_PAGE = re.compile(r'<a href="[\w-]+\.html[#\w-]*">(.*?)</a>', re.DOTALL)
 _HEADING = re.compile(r"<h1>(.*?)</h1>", re.DOTALL)
 
 
@@ -55,8 +56,11 @@ def site_files(
     texts = {} if standalone else {PLOTLY_FILE: plotly}
     for page in pages:
         others = [other for other in pages if page.name == INDEX and other.name != INDEX and other.first("answer")]
-        texts |= {f"{page.name}/{block['name']}": block["text"] for block in page.blocks if block["kind"] == "export"}
-        texts[f"{page.name}.html"] = template.render(page=page, others=others, explain=Explainer(), **shared)
+        html = template.render(page=page, others=others, explain=Explainer(), **shared)
+        texts[f"{page.name}.html"] = _LINK_TO_PAGE.sub(r"\1", html) if standalone else html
+        if not standalone:
+            exports = (block for block in page.blocks if block["kind"] == "export")
+            texts |= {f"{page.name}/{block['name']}": block["text"] for block in exports}
     return {name: text.encode() for name, text in texts.items()}
 
 
