@@ -37,7 +37,8 @@ APART_IN_BATCH = WEEK
 MOST_MISSING = 0.2
 LEAST_OPERATIONS = 10
 LEAST_PROFILE_FITS = 10
-MOST_BATCHES = 40
+# Each batch costs a pass over the whole record. At the published size this many hold all but a few first draws.
+MOST_BATCHES = 16
 ONSETS_TRIED = 600
 ATTEMPTS_PER_TRANSFER = 4
 
@@ -125,6 +126,12 @@ def set_truth(study: Study, batches: Sequence[Batch]) -> Shifts:
     return concat_shifts(batch_truth(study, batch, number) for number, batch in enumerate(batches))
 
 
+def donor_steps(truth: Shifts, steps: Steps) -> np.ndarray:
+    """Each injected transfer's mean MW, in its donor's noise units."""
+    donors = truth.legs.drop_duplicates("id").substation
+    return np.asarray(truth.events.moved_mw / steps.unit[steps.residual.columns.get_indexer(donors)])
+
+
 def fit_profile_shares(steps: Steps, labels: Shifts) -> list[float]:
     """For each labelled shift of 6 hours or more inside an odd month, the part that followed its donor's profile."""
     times, shares = steps.residual.index, []
@@ -175,7 +182,7 @@ class _Room:
         self.taken = [np.empty((0, 3), int) for _ in study.ids]
 
     def take(self, rng: np.random.Generator, route: Route, length: int, full: list[bool]) -> tuple[int, int] | None:
-        """The first batch with room at one of many random onsets, and that onset."""
+        """A batch and a quiet onset. The onset is drawn first, so that packing favours no time of the month."""
         if not len(self.onsets):
             return None
         starts = rng.choice(self.onsets, ONSETS_TRIED)
@@ -193,7 +200,7 @@ class _Room:
         free[batch[clashes], onsets] = free[full] = False
         if not free.any():
             return None
-        chosen, onset = np.unravel_index(free.argmax(), free.shape)
+        onset, chosen = np.unravel_index(free.T.argmax(), free.T.shape)
         held = [chosen, starts[onset] - APART_IN_BATCH, starts[onset] + length + APART_IN_BATCH]
         for column in route.columns:
             self.taken[column] = np.vstack([self.taken[column], held])

@@ -1,5 +1,8 @@
 """MW-weighted recall of known transfers, with whole-month intervals."""
 
+from collections.abc import Iterable
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
@@ -34,3 +37,12 @@ def recall_by_band(events: pd.DataFrame, found: np.ndarray) -> pd.DataFrame:
             [(size, duration, inside.sum(), *weighted_recall(events[inside], found[inside]))] if inside.any() else []
         )
     return pd.DataFrame(rows, columns=["size_band", "duration_band", "transfers", *Estimate._fields])
+
+
+def gain_verdict(
+    gain: Estimate, must_beat: Iterable[Estimate], least_gain: float
+) -> Literal["supported", "refuted", "inconclusive"]:
+    """The published rule. `gain` is over the baseline; it and each gain in `must_beat` need an interval above zero."""
+    if gain.value >= least_gain and all(each.low > 0 for each in (gain, *must_beat)):
+        return "supported"
+    return "refuted" if gain.high < least_gain else "inconclusive"

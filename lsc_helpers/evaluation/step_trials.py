@@ -1,7 +1,7 @@
 """The step detectors' candidates once an injection set is added to the residual."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,18 +16,55 @@ from lsc_helpers.detectors.single_series import (
     find_ends,
     measure_steps,
 )
-from lsc_helpers.evaluation.budget import charge
-from lsc_helpers.evaluation.injection_set import HEADLINE_BAND, Batch, batch_injections, batch_truth, draw_batches
+from lsc_helpers.evaluation.budget import budget_threshold, charge
+from lsc_helpers.evaluation.injection_set import (
+    HEADLINE_BAND,
+    Batch,
+    batch_injections,
+    batch_truth,
+    draw_batches,
+    set_truth,
+)
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.shifts.injection import HEADLINE_SHAPES, SHAPES, Shape, inject
 from lsc_helpers.shifts.matching import FOUND, match
-from lsc_helpers.shifts.tables import make_shifts
+from lsc_helpers.shifts.tables import Shifts, make_shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import to_times
 
 # The odd-month part of the published 1,160 headline injections.
 TRAINING_TRANSFERS = 540
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A score, and the threshold above which it raises an alarm."""
+
+    score: Score
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An injection set's truth and its `onset_candidates` in the headline shapes."""
+
+    truth: Shifts
+    candidates: pd.DataFrame
+
+    def found(self, arm: Arm, rule: EndRule | None) -> np.ndarray:
+        """For each transfer, the share of its shapes that the arm finds. Without a rule only the start must agree."""
+        best = best_step_scores(self.candidates, arm.score, rule, len(self.truth))
+        return np.asarray((best > arm.threshold).mean(axis=1))
+
+
+def hold_to_budget(real: pd.DataFrame, score: Score, budget: int, grid: float | None = None) -> Arm:
+    """The score at the budget's threshold. `real` is the uninjected `candidate_features`, after `charge`."""
+    return Arm(score, budget_threshold(real.assign(score=score(real)), budget, grid))
+
+
+def run_trial(study: Study, steps: Steps, batches: Sequence[Batch], rules: Sequence[EndRule]) -> Trial:
+    return Trial(set_truth(study, batches), onset_candidates(study, steps, batches, HEADLINE_SHAPES, rules))
 
 
 @cached
@@ -63,10 +100,14 @@ def training_examples(
 
 
 def best_step_scores(
-    candidates: pd.DataFrame, score: Score, rule: EndRule, transfers: int, shapes: Sequence[Shape] = HEADLINE_SHAPES
+    candidates: pd.DataFrame,
+    score: Score,
+    rule: EndRule | None,
+    transfers: int,
+    shapes: Sequence[Shape] = HEADLINE_SHAPES,
 ) -> np.ndarray:
     """Transfers by shapes: the highest score among the `onset_candidates` that find each, or minus infinity."""
-    hits = candidates[candidates[rule]]
+    hits = candidates[candidates[rule]] if rule else candidates
     best = np.full((transfers, len(shapes)), -np.inf)
     np.maximum.at(best, (hits.transfer, pd.Index(shapes).get_indexer(hits["shape"])), score(hits))
     return best

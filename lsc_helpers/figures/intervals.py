@@ -1,0 +1,65 @@
+"""Estimates with their intervals, one row per label."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import plotly.graph_objects as go
+
+from lsc_helpers.evaluation.bootstrap import Estimate
+from lsc_helpers.figures.theme import GREY, INK, PALETTE, plot_text
+
+_FRAME_PIXELS = 120
+_ROW_PIXELS = 22
+_SERIES_PIXELS = 12
+_SPREAD = 0.6
+
+
+def interval_figure(
+    series: Mapping[str, Mapping[str, Estimate]], title: str, spec: str = ".2f", bar: float | None = None
+) -> go.Figure:
+    """A dot and a whisker for each estimate, given as {series: {row label: estimate}}.
+
+    A line break in a label is kept. `spec` formats the axis, and `bar` draws a dashed line, such as a target.
+    """
+    labels = list(dict.fromkeys(label for estimates in series.values() for label in estimates))
+    traces = []
+    for place, (name, estimates) in enumerate(series.items()):
+        value, low, high = np.array(list(estimates.values()), float).reshape(-1, 3).T
+        offset = _SPREAD * ((place + 0.5) / len(series) - 0.5)
+        colour = GREY if name.startswith("Published") else PALETTE[place % len(PALETTE)]
+        traces.append(
+            go.Scatter(
+                name=plot_text(name),
+                x=value,
+                y=[labels.index(label) + offset for label in estimates],
+                mode="markers",
+                cliponaxis=False,
+                marker={"color": colour, "size": 9, "symbol": ["circle", "diamond", "square"][place % 3]},
+                error_x={"array": _reach(value, high), "arrayminus": _reach(low, value), "width": 0, "color": colour},
+                hovertext=[f"{plot_text(label)}: {estimate:{spec}}" for label, estimate in estimates.items()],
+                hoverinfo="text+name",
+            )
+        )
+    rows = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plot_text(label).replace("\n", "<br>") for label in labels],
+        "range": [len(labels) - 0.5, -0.5],
+        "zeroline": False,
+    }
+    layout = {
+        "height": _FRAME_PIXELS + (_ROW_PIXELS + _SERIES_PIXELS * len(series)) * len(labels),
+        "xaxis": {"title": {"text": title}, "tickformat": spec, "rangemode": "tozero"},
+        "yaxis": rows,
+        "showlegend": len(series) > 1,
+    }
+    figure = go.Figure(traces, layout)
+    if bar is not None:
+        line = {"color": INK, "dash": "dash", "width": 1}
+        figure.add_shape(type="line", x0=bar, x1=bar, y0=0, y1=1, yref="paper", line=line)
+    return figure
+
+
+def _reach(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A whisker's length. One without an end is not drawn; its hover text says so."""
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num(high - low, posinf=0).clip(0)
