@@ -42,15 +42,10 @@ def read_neighbours(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
 
 
 def _pairs(table: Table, matcher: IdMatcher) -> list[tuple[str, str]]:
-    columns, first_pair = side_columns(table), []
-    if columns is None:
-        named = [column for column, name in enumerate(table.names) if name]
-        if len(named) != 2:
-            raise table.error(f"needs two columns named 'a' and 'b', but its header has {listed(table.names)}.")
-        columns = named[0], named[1]
-        names = [table.names[column] for column in columns]
-        if any(map(matcher.candidates, names)):
-            # The file has no header, so what was taken for one is its first link.
-            ids = matcher.match(table, names, "its links were left out")
-            first_pair = [(ids[names[0]], ids[names[1]])]
-    return [*first_pair, *zip(*matcher.match_columns(table, columns, "its links were left out"), strict=True)]
+    columns = side_columns(table) or [column for column, name in enumerate(table.names) if name]
+    if len(columns) != 2:
+        raise table.error(f"needs two columns named 'a' and 'b', but its header has {listed(table.names)}.")
+    if not side_columns(table) and any(map(matcher.candidates, table.names)):
+        table = table.without_header()
+    a, b = matcher.match_columns(table, columns, "its links were left out")
+    return list(zip(a, b, strict=True))

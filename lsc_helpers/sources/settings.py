@@ -53,7 +53,7 @@ def read_mapping(path: Path, scalars_as_text: bool = False) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise LscError(
-            f"{path}, line {line}: {error.problem}. Write one `key: value` a line, indent with spaces, "
+            f"{path}, line {line}: {error.problem}. Write one `key: value` a line, with ordinary spaces and no tabs, "
             "and put 'single quotes' round a value that holds a colon or starts with *."
         ) from None
     except yaml.YAMLError:
@@ -89,6 +89,8 @@ def _explained(problem: Mapping[str, Any], model: type[BaseModel]) -> str:
         return f"the key '{key}' is missing. Add it."
     if problem["type"] == "value_error":
         return f"'{key}': {problem['ctx']['error']}" if key else str(problem["ctx"]["error"])
+    if problem["type"].startswith("date_"):
+        return f"'{key}' should be a date such as 2024-01-31, but is {reprlib.repr(problem['input'])}."
     wanted = "should be a mapping of keys" if problem["type"] == "model_type" else problem["msg"].removeprefix("Input ")
     return f"'{key}' {wanted}, but is {reprlib.repr(problem['input'])}."
 

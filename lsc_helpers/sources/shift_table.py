@@ -15,8 +15,8 @@ from lsc_helpers.sources.keys import TableKeys
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import TIME_TYPE
 
-START_NAMES = ["start", "starttime", "startutc", "startdate", "onset", "closed", "close"]
-END_NAMES = ["end", "endtime", "endutc", "enddate", "opened", "open"]
+START_NAMES = ["start", "starttime", "startutc", "startdate", "onset", "closed"]
+END_NAMES = ["end", "endtime", "endutc", "enddate", "opened"]
 _RECEIVER_NAMES = ["receivers", "receiver"]
 _SIZE_NAMES = ["movedmw", "mw"]
 _HEADINGS = {*START_NAMES, *END_NAMES, "donor", *_RECEIVER_NAMES, *_SIZE_NAMES}

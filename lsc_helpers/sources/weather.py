@@ -23,11 +23,11 @@ def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> p
     """Each numeric column on `times`, with NaN where the weather is not known. None if it never is."""
     parts: dict[str, list[pd.Series]] = defaultdict(list)
     spellings: dict[str, str] = {}
-    for table in read_tables(source, series_heading(keys)):
+    for table in filter(len, read_tables(source, series_heading(keys))):
         for name, series in _columns(table, keys):
             parts[spellings.setdefault(name.casefold(), name)].append(series)
     columns = {name: _on_grid(_single(name, pd.concat(series), source, keys), times) for name, series in parts.items()}
-    weather = pd.DataFrame(columns, times, dtype="float32").dropna(axis="columns", how="all")
+    weather = pd.DataFrame(columns, times).dropna(axis="columns", how="all")
     if weather.empty:
         source.findings.problem(source.files[0], "has no weather within the period of the readings, so it was left out")
         return None
@@ -49,7 +49,7 @@ def _columns(table: Table, keys: SeriesKeys) -> list[tuple[str, pd.Series]]:
     used = [*timed.used, *(table.named(name, "ignore") for name in [*keys.ignore, *keys.where])]
     rest = [c for c, name in enumerate(table.names) if c not in used and plain(name) not in ("", "index", "unnamed0")]
     named = [table.named(name, "columns") for name in keys.columns]
-    numbers = {column: required_numbers(table, column) for column in named} or read_numbers(table, rest)
+    numbers = {column: required_numbers(table, column) for column in named} or read_numbers(table, rest, np.float64)
     table.note(timed.description)
     return [(table.names[column], pd.Series(values, times)[~np.isnat(times)]) for column, values in numbers.items()]
 

@@ -30,8 +30,6 @@ HEAD_ROWS = 60
 HEAD_LETTERS = 2_000_000
 # In order of preference: a comma in a file that another separator suits as well is a decimal comma.
 SEPARATORS = "\t;,|"
-# Excel keeps the clock time 24:00 as the first day of its calendar.
-EXCEL_DAY_ONE = datetime.date(1900, 1, 1)
 SPLIT_IT = "Split it into several files."
 
 IsHeading = Callable[[str], bool]
@@ -74,11 +72,12 @@ def _header_row(rows: list[list[str]], is_heading: IsHeading) -> int:
 
     filled = [number for number, row in enumerate(rows) if any(cell.strip() for cell in row)]
     best = max(filled, key=merit, default=0)
-    # A header with an empty corner is narrower than a later row of units or totals.
     dated = [number for number in filled if not merit(number)[0]]
-    if dated and not merit(best)[1]:
-        return max((number for number in filled if number < dated[-1]), key=merit, default=filled[0])
-    return best
+    if not dated or merit(best)[1]:
+        return best
+    # With no name to go by, the header is above the first of the fullest dated rows, or else there is none.
+    first_data = max(dated, key=lambda number: min(sum(map(bool, rows[number])), len(rows[number]) // 2 + 1))
+    return max((number for number in filled if number < first_data), key=merit, default=first_data)
 
 
 def _title(rows: list[list[str]]) -> str:
@@ -216,7 +215,7 @@ def read_sheets(source: Source, path: Path) -> Iterator[tuple[str, list[list[str
                 if wanted.casefold() not in names:
                     raise LscError(f"{path}: has no sheet '{wanted}'. {suggestion(wanted, book.sheet_names)}")
             for name in [names[wanted.casefold()] for wanted in source.keys.sheet] or book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 yield name, [[_cell_text(cell) for cell in row] for row in rows]
     except (CalamineError, OSError, zipfile.BadZipFile, zlib.error) as error:
         raise _damaged(path, error) from None
@@ -240,8 +239,6 @@ def _refuse_vast_sheets(path: Path) -> None:
 def _cell_text(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
-    if cell == EXCEL_DAY_ONE:
-        return "24:00"
     if isinstance(cell, datetime.timedelta):
         return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
     return "" if cell is None else str(cell)

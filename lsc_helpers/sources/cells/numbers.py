@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,6 +16,7 @@ _SPELLINGS = {
     "point": rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}})+|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}",
     "comma": rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+)(?:,\d*)?|,\d+){_EXPONENT}",
 }
+_POINT_ALONE = r"-?(\d+\.(\d\d?|\d{4,})|0\.\d+)"
 _EMPTY_WORDS = r"(?i)|-+|\?|n/?a|nan|null|none|missing|#.*"
 
 
@@ -28,7 +30,7 @@ def read_numbers(table: Table, columns: Iterable[int], dtype: type = np.float32)
     numbers = {column: _quick(table.columns[column], dtype) for column in columns}
     untidy = {column: _tidied(table.columns[column]) for column in columns if numbers[column] is None}
     untidy = {column: cells for column, cells in untidy.items() if not _is_prose(cells)}
-    mark = keys.decimal or _decimal_mark(table, untidy)
+    mark = keys.decimal or _decimal_mark(table, columns, untidy)
     if mark == "comma":
         textual = [column for column in columns if numbers[column] is not None and is_text(table.columns[column])]
         untidy |= {column: _tidied(table.columns[column]) for column in textual}
@@ -84,7 +86,7 @@ def _is_prose(cells: pd.Series) -> bool:
     return not numeric.any() and not _fits(cells, _EMPTY_WORDS).all()
 
 
-def _decimal_mark(table: Table, untidy: dict[int, pd.Series]) -> str:
+def _decimal_mark(table: Table, columns: list[int], untidy: dict[int, pd.Series]) -> str:
     """One mark for the whole table. `1,234` alone settles nothing."""
     undecided = None
     for column, cells in untidy.items():
@@ -93,7 +95,8 @@ def _decimal_mark(table: Table, untidy: dict[int, pd.Series]) -> str:
             return "comma" if (comma & ~point).sum() > (point & ~comma).sum() else "point"
         if undecided is None and (has_comma := comma & _fits(cells, ".*,.*")).any():
             undecided = has_comma, column
-    if undecided:
+    has_point = (re.fullmatch(_POINT_ALONE, cell) for column in columns for cell in table.sample(column))
+    if undecided and not any(has_point):
         fix = table.source.add("decimal: comma", "decimal: point")
         raise table.cell_error(*undecided, f"could have a decimal comma or a thousands comma. {fix}")
     return "point"

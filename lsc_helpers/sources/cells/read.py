@@ -16,7 +16,7 @@ QUIET_SECONDS = 3
 
 
 def read_tables(source: Source, is_heading: IsHeading, every_sheet: bool = False) -> Iterator[Table]:
-    """Each table that has rows, cut to those that the `where` key keeps. One file is in memory at a time.
+    """Each table, cut to the rows that the `where` key keeps. One file is in memory at a time.
 
     A sheet with no known heading is skipped where another has one, unless the caller wants `every_sheet`.
     """
@@ -35,19 +35,18 @@ def _file_tables(source: Source, path: Path, is_heading: IsHeading, every_sheet:
     for table in tables:
         if headed and not every_sheet and not any(table is other for other in headed):
             table.note("skipped: it has no header that suits this key")
-        elif not len(table):
-            table.note("has no rows below its header")
-        elif len(kept := _filtered(table)):
+        elif table.names:
             if table.title:
                 table.note(f"skipped above the header: {listed([table.title])}")
-            yield kept
+            if not len(table):
+                table.note("has no rows below its header")
+            yield _filtered(table) if len(table) else table
 
 
 def read_lists(source: Source, is_heading: IsHeading, every_sheet: bool = False) -> Iterator[Table]:
     """Like `read_tables` for short tables of text, with their empty rows taken out."""
     for table in read_tables(source, is_heading, every_sheet):
-        if len(filled := table.where(table.filled_cells() > 0)):
-            yield filled
+        yield table.where(table.filled_cells() > 0)
 
 
 def _filtered(table: Table) -> Table:

@@ -102,6 +102,8 @@ class Table:
         column = self.names.index(name) if name in self.names else self.find([plain(name) or name])
         if column is None:
             raise self.error(f"'{key}' names the column '{name}', which is not there. {suggestion(name, self.names)}")
+        if self.names.count(self.names[column]) > 1:
+            raise self.error(f"'{key}' names the column '{name}', but several have that name. Give each its own.")
         return column
 
     def required(self, names: list[str], without: Collection[int | None] = ()) -> int:
@@ -138,6 +140,15 @@ class Table:
             return self
         mask = pa.array(keep)
         return replace(self, columns=[column.filter(mask) for column in self.columns], rows=self.rows[keep])
+
+    def without_header(self) -> "Table":
+        """For a file that turns out to have none: what was taken for the header becomes the first row."""
+        columns = [
+            pa.chunked_array([[name], *as_text(column).cast(pa.string()).chunks], pa.string())
+            for name, column in zip(self.names, self.columns, strict=True)
+        ]
+        first = self.rows[0] - 1 if len(self) else 1
+        return replace(self, names=[""] * len(columns), columns=columns, rows=np.r_[first, self.rows])
 
     def dropping(self, drop: np.ndarray | pd.Series, reason: str) -> "Table":
         """The table without some rows, which are counted with their reason."""

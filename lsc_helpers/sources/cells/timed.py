@@ -56,7 +56,7 @@ def series_heading(keys: SeriesKeys) -> IsHeading:
 
 
 def timed_rows(table: Table, keys: SeriesKeys) -> Timed:
-    if any(map(looks_dated, table.names)):
+    if any(map(looks_dated, table.names[:12])):
         raise table.error("has dates where the header should be. Put a row of column names above the readings.")
     used = [table.named(name, "time") for name in keys.time] or [_date_column(table)]
     stamps = read_stamps(table, used[0])

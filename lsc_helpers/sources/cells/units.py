@@ -19,7 +19,7 @@ _OTHER_QUANTITIES = {
 }
 _QUALIFIERS = {
     *("inst", "derived", "active", "real", "apparent", "net", "gross", "import", "export", "metered", "measured"),
-    *("mean", "avg", "average", "max", "min", "peak", "total", "sum", "raw", "corrected", "p", "q", "s", "a", "v"),
+    *("mean", "avg", "average", "max", "min", "peak", "total", "sum", "raw", "corrected", "p", "q", "s"),
 }
 
 
@@ -40,6 +40,8 @@ def without_unit(name: str) -> str:
 def names_a_quantity(name: str) -> bool:
     """Whether a column name says only what was measured (`MW Inst`, `Volts`), and not where."""
     said = set(words(name)) - _QUALIFIERS
+    if said & _OTHER_QUANTITIES:
+        said -= {"a", "v"}
     return bool(said - {"w"}) and said <= _POWER_WORDS | _OTHER_QUANTITIES
 
 

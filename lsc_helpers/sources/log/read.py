@@ -3,6 +3,7 @@
 import pandas as pd
 
 from lsc_helpers.sources.cells.clocks import checked_times
+from lsc_helpers.sources.cells.dates import looks_dated
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.read import read_lists
 from lsc_helpers.sources.cells.table import Source, Table, plain
@@ -21,10 +22,12 @@ def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -
     """The closures in order of start, with their operations numbered. None if there is none."""
     parts = []
     for table in read_lists(source, lambda name: plain(name) in _HEADINGS, every_sheet=True):
-        if table.find(START_NAMES) is not None:
-            parts.append(_plain_closures(table, matcher))
-        elif table.sheet is not None and (plain(table.sheet) == "info" or sum(map(bool, table.names)) < 3):
+        if any(map(looks_dated, table.names)):
+            table = table.without_header()
+        if table.sheet is not None and (plain(table.sheet) == "info" or _is_notes(table)):
             table.note("skipped: it is not a log")
+        elif table.find(START_NAMES) is not None:
+            parts.append(_plain_closures(table, matcher))
         else:
             parts.append(sheet_closures(table, matcher))
     place = source.files[0]
@@ -42,6 +45,10 @@ def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -
     report = source.findings.problem if outside == len(closures) else source.findings.note
     report(place, f"{text}; {outside:,} outside the period of the readings" if outside else text)
     return closures[CLOSURE_COLUMNS]
+
+
+def _is_notes(sheet: Table) -> bool:
+    return len(sheet.names) < len(STEP_HEADINGS) - 1 and sum(plain(name) in _HEADINGS for name in sheet.names) < 2
 
 
 def _plain_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:

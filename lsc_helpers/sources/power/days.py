@@ -11,6 +11,8 @@ from lsc_helpers.sources.cells.table import Table
 from lsc_helpers.sources.cells.timed import DAY_MINUTES, MINUTE, period_minutes
 
 FEWEST_PERIODS = 23
+# Excel keeps the clock time 24:00 as the number 1, which is also the first day of its calendar.
+_EXCEL_MIDNIGHT = r"1$|1899-12-31|1900-01-01|0?1/0?1/1900"
 
 
 class DayColumns(NamedTuple):
@@ -26,6 +28,8 @@ def day_columns(table: Table) -> DayColumns | None:
     clocks = [column for column, name in enumerate(table.names) if looks_like_clock(name)]
     if len(clocks) >= FEWEST_PERIODS:
         minutes = np.round(np.nan_to_num(clock_seconds([table.names[column] for column in clocks])) / 60).astype(int)
+        if minutes[0] and (after := table.names[clocks[-1] + 1 :]) and re.match(_EXCEL_MIDNIGHT, after[0]):
+            clocks, minutes = [*clocks, clocks[-1] + 1], np.r_[minutes, DAY_MINUTES]
         if minutes[-1] == 0 and minutes[0] < minutes[1]:
             minutes[-1] = DAY_MINUTES
         order = np.argsort(minutes, kind="stable")

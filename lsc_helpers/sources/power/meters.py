@@ -19,6 +19,7 @@ from lsc_helpers.sources.power.pieces import Piece
 
 # A second export of one meter may revise its readings, but not most of them by this much.
 REVISED_WITHIN = 0.02
+FEWEST_TO_COMPARE = 24
 _YEAR_IN_NAME = re.compile(r"[-_ ]*(?:fy)?(?:19|20)\d\d[-_\d]*", re.I)
 
 
@@ -88,12 +89,14 @@ def _one_spelling_each(pieces: list[Piece], source: Source) -> dict[str, str]:
             return False
         here, there = _shared(these, those)
         differ = ~np.isclose(here, there, rtol=REVISED_WITHIN, atol=0)
-        return bool(len(here)) and (these.place == those.place or differ.mean() > 0.5)
+        if these.place == those.place:
+            return bool(len(here))
+        return len(here) >= (1 if these.is_named_by_file else FEWEST_TO_COMPARE) and differ.mean() > 0.5
 
     by_key = defaultdict(list)
     for piece in pieces:
         by_key[id_key(piece.id)].append(piece)
-    ids = {}
+    ids: dict[str, str] = {}
     for alike in by_key.values():
         spellings = list(dict.fromkeys(piece.id for piece in alike))
         apart = len(spellings) > 1 and any(are_two(*pair) for pair in combinations(alike, 2))

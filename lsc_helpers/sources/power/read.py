@@ -54,7 +54,7 @@ def read_power(sources: Iterable[tuple[Source, PowerKeys]]) -> tuple[pd.DataFram
 def _source_meters(source: Source, keys: PowerKeys) -> dict[str, Meter]:
     pieces: list[Piece] = []
     for _, of_one_file in groupby(read_tables(source, series_heading(keys)), key=lambda table: table.path):
-        tables = list(of_one_file)
+        tables = list(filter(len, of_one_file))
         pieces += [piece for table in tables for piece in table_pieces(table, keys, len(tables) > 1)]
         del tables
     if not pieces:
@@ -81,7 +81,9 @@ def _refuse_span(pieces: list[Piece], source: Source) -> None:
     if len(stray) <= STRAY_DAYS and len(runs) > 1:
         place = next(piece.place for piece in distinct if stray[0] in piece.periods.start // DAY_MINUTES)
         day = np.datetime64(int(stray[0]), "D")
-        raise LscError(f"{place}: a reading on {day} is a year or more from the rest. Correct its date. {_NARROW}")
+        raise LscError(
+            f"{place}: a reading on {day} (UTC) is a year or more from the rest. Correct its date. {_NARROW}"
+        )
     _refuse_size(len({piece.id for piece in pieces}), int(days[-1] - days[0]) * 48, source.files[0])
 
 

@@ -52,6 +52,7 @@ def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str
         substation = _substation_column(table, used)
     unit = table.find(UNIT_NAMES)
     periods = day_columns(table) if all_midnight(timed.stamps) and not (keys.value or keys.columns) else None
+    readings: dict[str, tuple[np.ndarray, str | None]]
     if periods:
         shape = f"a row for each day, with {len(periods.columns)} periods"
         readings = {"": (np.column_stack(list(_numbers(table, periods.columns).values())), None)}
@@ -140,6 +141,8 @@ def _value_columns(table: Table, keys: PowerKeys, used: list[int | None], is_lon
         raise table.error(f"could be one substation's readings or a column for each substation. {fix}")
     if unread := [names[c] or f"column {c + 1}" for c in rest if c not in numbers and table.sample(c)]:
         table.note(f"not read as power: {listed(unread)}")
+    if not is_long and (nameless := [c + 1 for c in rest if c > 0 and not names[c] and table.sample(c)]):
+        table.source.findings.problem(table, f"column {nameless[0]} has no name, so it was left out")
     return numbers
 
 

@@ -1,0 +1,53 @@
+import re
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.cli import main
+from lsc_helpers.sources.bundled import BUNDLED
+from lsc_helpers.sources.keys import StudyKeys
+from lsc_helpers.sources.study_file import read_study_file
+
+
+def test_check_shows_what_was_read(folder, capsys):
+    values = 5 + np.sin(np.arange(96) / 7.6)
+    values[:4], values[10:13], values[50] = np.nan, np.nan, 90
+    folder.write(
+        "power.csv", pd.DataFrame({"time": pd.date_range("2024-01-15", periods=96, freq="30min"), "A": values})
+    )
+    assert main(["check", str(folder.study_file())]) == 0
+    text = capsys.readouterr().out
+    assert "time from 'time' (Europe/London clock), every 30 minutes, at the start of each period" in text
+    assert re.search(r"^A +MW +2024-01-15 02:00 +2024-01-16 23:30 +3 +1 +0 ", text, re.M)
+
+
+def test_check_lists_every_problem_and_fails(folder, capsys):
+    folder.write("power.csv", "time,Flat,None,\x1b[31mRed\n2024-01-15 00:00,1,,1\n2024-01-15 00:30,1,,2\n")
+    folder.write("links.csv", "a,b\nFlat,Elm\n")
+    folder.write("log.csv", "")
+    assert main(["check", str(folder.study_file(neighbours="links.csv", switching_log="log.csv"))]) == 1
+    text = capsys.readouterr().out
+    problems = text.partition("4 problems:")[2]
+    assert all(part in problems for part in ("'Elm'", "log.csv: is empty", "all for 'None'", "same for 'Flat'"))
+    assert "\x1b" not in text
+
+
+def test_init_gives_a_folder_and_keeps_edits(tmp_path):
+    assert main(["init", str(tmp_path)]) == 0
+    assert read_study_file(tmp_path / "study.yml").simulate is not None
+    for kind in ("notebooks/*.py", "params/*.yml"):
+        assert {file.name for file in tmp_path.glob(kind)} == {file.name for file in BUNDLED.glob(kind)}
+    (tmp_path / "study.yml").write_text("mine")
+    assert main(["init", str(tmp_path)]) == 0
+    assert (tmp_path / "study.yml").read_text() == "mine"
+
+
+def test_commented_keys_of_the_starter_study_are_valid(tmp_path):
+    main(["init", str(tmp_path)])
+    text = (tmp_path / "study.yml").read_text()
+    plain, detailed = text[text.index("# name:") :].split("# Where the files")
+    for lines in (plain, "# timezone: UTC\n" + detailed[detailed.index("# power:") :]):
+        (tmp_path / "filled.yml").write_text(re.sub(r"(?m)^# ", "", lines))
+        keys = read_study_file(tmp_path / "filled.yml")
+        assert isinstance(keys, StudyKeys)
+        assert keys.power[0].files[0].endswith(".csv")
