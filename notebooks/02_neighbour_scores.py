@@ -558,7 +558,7 @@ if can_score:
             "The gains depend on what the noise looks like. A same-sign count can help only as far as noise is shared"
             " between neighbours and transfers are not. Here a neighbour steps the same way at"
             f" {percent((negatives.same_sign_count > 0).mean())} of unexplained candidates and at"
-            f" {percent((positives.same_sign_count > 0).mean())} of injected onsets, where receivers rise together."
+            f" {percent((positives.same_sign_count > 0).mean())} of injected onsets."
             f" A neighbour steps the opposite way at {percent((negatives.partner_ratio > 0).mean())} and"
             f" {percent((positives.partner_ratio > 0).mean())} of them."
         )

@@ -33,7 +33,8 @@ def neighbour_features(
     common_step: the same-signed step that two neighbours reach, or the only one.
     """
     features = np.zeros((len(stamps), 7))
-    is_mva = study.is_mva
+    # A substation without readings has no noise unit, and must not spoil its neighbours' sums.
+    is_mva, unit = study.is_mva, np.nan_to_num(steps.unit)
     for column in np.unique(columns):
         rows, linked = np.flatnonzero(columns == column), study.linked[column]
         own = steps.z[stamps[rows], column]
@@ -43,9 +44,9 @@ def neighbour_features(
         around = np.clip(stamps[rows, None] + [-1, 0, 1], 0, len(steps.z) - 1)
         aligned = steps.z[around[:, :, None], linked] * np.sign(own)[:, None, None]
         opposite, same = np.maximum(-aligned.min(axis=1), 0), np.maximum(aligned.max(axis=1), 0)
-        partner_mw = (opposite * (opposite > partner_units)) @ steps.unit[linked]
+        partner_mw = (opposite * (opposite > partner_units)) @ unit[linked]
         features[rows, 1] = opposite.max(axis=1)
-        features[rows, 2] = partner_mw / np.maximum(np.abs(own) * steps.unit[column], np.finfo("float32").tiny)
+        features[rows, 2] = partner_mw / np.maximum(np.abs(own) * unit[column], np.finfo("float32").tiny)
         features[rows, 3] = (same > partner_units).sum(axis=1)
         features[rows, 4] = np.sort(same)[:, -min(2, len(linked))]
         features[rows, 5:] = len(linked), is_mva[linked].any()

@@ -32,7 +32,7 @@ def noise_unit(steps: pd.DataFrame) -> pd.Series:
 def peaks(z: np.ndarray, threshold: float = CANDIDATE_FLOOR, window: int = DAY) -> tuple[np.ndarray, np.ndarray]:
     """Stamps and columns where |z| is above the threshold and the largest within `window`. A tie goes to the first."""
     size = np.fmax(np.abs(z.T), 0)
-    columns, stamps = np.nonzero(((size > threshold) & (size >= maximum_filter1d(size, 2 * window + 1))))
+    columns, stamps = np.nonzero((size > threshold) & (size >= maximum_filter1d(size, 2 * window + 1)))
     first_of_tie = (np.diff(columns, prepend=-1) != 0) | (np.diff(stamps, prepend=0) > window)
     return stamps[first_of_tie], columns[first_of_tie]
 
