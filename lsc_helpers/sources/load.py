@@ -13,7 +13,6 @@ from lsc_helpers.sources.cells.table import Source
 from lsc_helpers.sources.findings import Findings, listed
 from lsc_helpers.sources.keys import StudyKeys
 from lsc_helpers.sources.limits import MAX_READINGS, refuse_above
-from lsc_helpers.sources.log.read import read_closures
 from lsc_helpers.sources.neighbours import read_neighbours
 from lsc_helpers.sources.power.read import read_power
 from lsc_helpers.sources.shift_table import read_shifts
@@ -88,7 +87,7 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
         holidays=region,
         neighbours=optional("neighbours", read_neighbours, matcher),
         weather=optional("weather", read_weather, keys.weather, readings.index.rename("time")),
-        closures=optional("switching_log", read_closures, matcher, readings.index),
+        closures=optional("switching_log", _read_closures, matcher, readings.index),
         labelled_shifts=None if labels is None or labels.empty else labels,
         simulated=keys.simulated,
         credit=keys.credit or "",
@@ -99,6 +98,13 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
     if len(unread):
         findings.problem("power", f"no readings at all for {listed(unread)}")
     return study
+
+
+def _read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -> pd.DataFrame | None:
+    # Imported here, so that a study with no log does not wait for SciPy.
+    from lsc_helpers.sources.log.read import read_closures
+
+    return read_closures(source, matcher, times)
 
 
 def _matcher(described: pd.DataFrame, keys: StudyKeys) -> IdMatcher:

@@ -22,14 +22,16 @@ _DATE = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
 _CLOCK = r"(?P<hour>\d{1,2})[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]\.?m\.?)?"
 _ZONE = r" ?(?P<zone>[a-z]{1,5}|(?:utc|gmt)?[+-]\d{1,2}(?::?\d\d)?)?"
-_STAMP = rf"^{_WEEKDAY}(?P<date>{_DATE}|\d{{8}})(?:[t ,_:]+{_CLOCK}{_ZONE})?$"
+_DATE_ALONE = rf"^(?P<date>{_DATE}|\d{{8}})$"
+_CLOCK_AND_ZONE = rf"^{_CLOCK}{_ZONE}$"
+_STAMP = rf"^{_WEEKDAY}(?P<date>{_DATE}|\d{{8}})(?:[t ,_:]+(?P<clock>.*))?$"
 _STAMP_SHAPE = re.compile(rf"{_WEEKDAY}(?:{_DATE})(?:[t ,_:]|$)", re.I)
 # A range such as 00:00-00:30 stands for its start.
 _CLOCK_ALONE = rf"^{_CLOCK}(?: ?(?:-|to) ?\d{{1,2}}:\d\d)?$"
 _CLOCK_SHAPE = re.compile(_CLOCK_ALONE.replace("[:.]", ":"), re.I)
 
-# Two-digit years come first, since %Y would take 24 for the year 24.
-_PLAIN_FORMATS = ("%d-%b-%y", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d")
+_FIELD_SHAPES = {"%d": r"\d\d?", "%m": r"\d\d?", "%b": "[a-z]{3}", "%y": r"\d\d", "%Y": r"\d{4}"}
+_PLAIN_FORMATS = ("%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d")
 _ORDERS = {"day-first": ("%d-%m-%y", "%d-%m-%Y"), "month-first": ("%m-%d-%y", "%m-%d-%Y")}
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
 _UNIX_EPOCH = np.datetime64(0, "us")
@@ -76,7 +78,7 @@ def read_stamps(table: Table, column: int) -> Stamps:
 
 def clock_seconds(cells: pa.Array | list[str]) -> np.ndarray:
     """Seconds from midnight of each clock time, or NaN."""
-    return _seconds(_fields(_tidied(pa.array(cells, pa.string())), _CLOCK_ALONE), np.nan)
+    return _seconds(_fields(_tidied(pa.array(cells, pa.string())), _CLOCK_ALONE))
 
 
 def _iso_stamps(cells: pa.Array) -> Stamps | None:
@@ -102,24 +104,42 @@ def _fields(cells: pa.Array, pattern: str) -> pd.DataFrame:
     return pd.DataFrame({field.name: pd.Series(group.fill_null(""), dtype="str") for field, group in groups})
 
 
-def _seconds(fields: pd.DataFrame, without_clock: float) -> np.ndarray:
+def _seconds(fields: pd.DataFrame) -> np.ndarray:
     hour, minute, second = (fields[part].replace("", "0").astype(float) for part in ("hour", "minute", "second"))
     hour = hour.mask((fields.half != "") & (hour <= 12), hour % 12 + 12 * fields.half.str.startswith("p"))
     seconds = hour * 3600 + minute * 60 + second
-    return np.asarray(seconds.where(seconds <= 86_400).mask(fields.hour == "", without_clock))
+    return np.asarray(seconds.where((seconds <= 86_400) & (fields.hour != "")))
 
 
 def _spelled_stamps(table: Table, column: int, cells: pa.Array, codes: np.ndarray) -> Stamps:
-    cells = _tidied(cells)
-    fields = _fields(cells, _STAMP)
-    date_codes, dates = pd.factorize(fields.date)
-    days = _days(table, column, dates, date_codes[codes])[date_codes]
-    zone_codes, zones = pd.factorize(fields.zone)
-    offsets = np.array([_offset_seconds(zone, table.source.timezone) for zone in zones])[zone_codes]
-    seconds = _seconds(fields, 0)
-    times, is_utc = days + (seconds - offsets) * SECOND, np.array(fields.zone != "")
-    text = pd.Series(cells, dtype="str").str.replace(",", ".")
+    """Dates and clock times repeat far more than whole stamps do, so each distinct one is read once."""
+    (date_codes, dates), (clock_codes, clocks) = _dates_and_clocks(cells)
+    days = _days(table, column, pd.Index(_fields(dates, _DATE_ALONE).date), date_codes[codes])
+    fields = _fields(clocks, _CLOCK_AND_ZONE)
+    offsets = {zone: _offset_seconds(zone, table.source.timezone) for zone in fields.zone.unique()}
+    seconds = np.where(pc.equal(clocks, ""), 0, _seconds(fields))
+    times = days[date_codes] + ((seconds - fields.zone.map(offsets).to_numpy()) * SECOND)[clock_codes]
+    is_utc = np.array(fields.zone != "")[clock_codes]
+    if (unread := np.isnat(times)).any():
+        times[unread], is_utc[unread] = _numeric_stamps(cells.filter(unread))
+    return Stamps(times, is_utc, bool((seconds == 86_400).any()))
+
+
+def _dates_and_clocks(cells: pa.Array) -> list[tuple[np.ndarray, pa.Array]]:
+    """For the date of each cell, and for all that follows it: a code for each cell, and each code's tidied text."""
+    halves = pc.split_pattern(pa.array(pd.Series(cells, dtype="str") + " "), " ", max_splits=1)
+    parts = [pc.list_element(halves, half).dictionary_encode() for half in (0, 1)]
+    # Most files put the first space between the two, and that is ten times quicker to find.
+    if not pc.all(pc.match_substring_regex(_tidied(parts[0].dictionary), _DATE_ALONE)).as_py():
+        parts = [half.fill_null("").dictionary_encode() for half in pc.extract_regex(_tidied(cells), _STAMP).flatten()]
+    return [(part.indices.to_numpy(), _tidied(part.dictionary)) for part in parts]
+
+
+def _numeric_stamps(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Excel's serial days, Unix time, and stamps such as 202401311330; and which of them are UTC."""
+    text = pd.Series(_tidied(cells), dtype="str").str.replace(",", ".")
     counts = text.where(text.str.fullmatch(r"\d+(\.\d+)?(e[+-]?\d+)?")).astype(float).to_numpy()
+    times, is_utc = np.full(len(text), NO_TIME), np.zeros(len(text), bool)
     for low, high, origin, unit in _COUNTS:
         counted = (counts >= low) & (counts < high)
         times[counted] = origin + np.round(counts[counted] * unit) * SECOND
@@ -127,7 +147,7 @@ def _spelled_stamps(table: Table, column: int, cells: pa.Array, codes: np.ndarra
     for digits, spelling in ((12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
         packed = np.array(text.str.fullmatch(rf"(19|20)\d{{{digits - 2}}}"))
         times[packed] = pd.to_datetime(text[packed], format=spelling, errors="coerce")
-    return Stamps(times, is_utc, bool((seconds == 86_400).any()))
+    return times, is_utc
 
 
 def _days(table: Table, column: int, dates: pd.Index, codes: np.ndarray) -> np.ndarray:
@@ -136,14 +156,12 @@ def _days(table: Table, column: int, dates: pd.Index, codes: np.ndarray) -> np.n
     dates = dates.str.replace(r"([a-z]{3})[a-z]*", r"-\1-", regex=True)
     dates = dates.str.replace(r"[-/., ]+", "-", regex=True).str.strip("-")
     dates = dates.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
-    days = _first_that_fits(dates, _PLAIN_FORMATS)
-    year_first = np.asarray(dates.str.match(r"\d{4}-\d"), bool)
-    days[year_first] = _first_that_fits(dates[year_first], ("%Y-%m-%d",))
+    days = _read_dates(dates, _PLAIN_FORMATS)
     in_doubt = np.asarray(dates.str.match(r"\d\d?-\d\d?-"), bool)
     if not in_doubt.any():
         return days
     stated = table.source.keys.dates
-    readings = [_first_that_fits(dates[in_doubt], _ORDERS[order]) for order in ([stated] if stated else _ORDERS)]
+    readings = [_read_dates(dates[in_doubt], _ORDERS[order]) for order in ([stated] if stated else _ORDERS)]
     readings.sort(key=lambda reading: np.isnat(reading).sum())
     days[in_doubt] = readings[0]
     if not stated and np.isnat(readings[0]).sum() == np.isnat(readings[1]).sum():
@@ -155,11 +173,12 @@ def _days(table: Table, column: int, dates: pd.Index, codes: np.ndarray) -> np.n
     return days
 
 
-def _first_that_fits(dates: pd.Index, spellings: tuple[str, ...]) -> np.ndarray:
+def _read_dates(dates: pd.Index, spellings: tuple[str, ...]) -> np.ndarray:
     days = np.full(len(dates), NO_TIME)
     for spelling in spellings:
-        unread = np.isnat(days)
-        days[unread] = pd.to_datetime(dates[unread], format=spelling, errors="coerce")
+        fits = np.asarray(dates.str.fullmatch("-".join(_FIELD_SHAPES[field] for field in spelling.split("-"))), bool)
+        if fits.any():
+            days[fits] = pd.to_datetime(dates[fits], format=spelling, errors="coerce")
     return days
 
 

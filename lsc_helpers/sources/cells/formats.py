@@ -171,7 +171,7 @@ def _text_columns(rows: list[list[str]], width: int) -> list[pa.ChunkedArray]:
 
 
 def _parquet_table(source: Source, path: Path) -> Table:
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
         width = file.metadata.num_columns
         refuse_above(MAX_SUBSTATIONS + 100, width, "columns", path, "Screen one region at a time.")
         refuse_above(2 * MAX_READINGS, width * file.metadata.num_rows, "cells", path, "Screen one region at a time.")

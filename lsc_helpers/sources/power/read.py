@@ -25,6 +25,8 @@ IMPLAUSIBLE_MW = 1_000
 # Up to two days of readings, a year or more from all others, have a mistyped date.
 STRAY_DAYS = 2
 STRAY_DISTANCE_DAYS = 360
+# Arrow keeps freed memory for itself unless asked, which would double the peak while columns are copied out of it.
+RELEASE_EVERY = 50
 _NARROW = "Under 'power' in the study file, `since:` and `before:` keep a period and `where:` keeps some rows."
 
 
@@ -41,7 +43,9 @@ def read_power(sources: Iterable[tuple[Source, PowerKeys]]) -> tuple[pd.DataFram
     facts = [{**meter.facts, "unit": "MVA" if meter.is_mva else None} for meter in meters.values()]
     described = pd.DataFrame(facts, list(meters), ["name", "unit", "latitude", "longitude"], object).replace("", None)
     values = np.empty((len(meters), stop - first), np.float32)
-    for series, own in zip(values, described.index, strict=True):
+    for number, (series, own) in enumerate(zip(values, described.index, strict=True)):
+        if number % RELEASE_EVERY == 0:
+            pa.default_memory_pool().release_unused()
         meter = meters.pop(own)
         series[:] = np.nan
         series[meter.first - first : meter.stop - first] = meter.values
