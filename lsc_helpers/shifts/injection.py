@@ -72,7 +72,12 @@ def draw_route(rng: np.random.Generator, side_a: int, side_b: int, linked: Seque
     if side_b < 0:
         return Route(int(side_a))
     donor, other = rng.permutation([side_a, side_b]).tolist()
-    further = rng.permutation(linked[donor][linked[donor] != other])[: rng.integers(3)]
+    return spread_route(rng, donor, other, linked[donor])
+
+
+def spread_route(rng: np.random.Generator, donor: int, other: int, neighbours: np.ndarray) -> Route:
+    """From `donor` to `other` and up to two more of its `neighbours`, in random shares."""
+    further = rng.permutation(neighbours[neighbours != other])[: rng.integers(3)]
     receivers = (other, *further.tolist())
     weights = rng.dirichlet(np.ones(len(receivers) + (rng.random() < UNMETERED_EXTRA_CHANCE)))
     return Route(donor, receivers, tuple(weights[: len(receivers)].tolist()))

@@ -1,0 +1,177 @@
+"""Propose events for one donor: find its edges, then pair each onset with its likeliest returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from lsc_helpers.screening.edges import RAMPS
+from lsc_helpers.screening.neighbourhood import Neighbourhood
+from lsc_helpers.study.time import DAY, YEAR
+
+LEAST_EDGE_UNITS = 2.4
+SHORTEST = 3
+# Every edge is tried against returns up to the first reach, and stronger ones further.
+REACHES = ((400, 16 * DAY), (90, 95 * DAY), (12, 550 * DAY))
+ENDS_PER_ONSET = 6
+LEVEL_WEIGHT = 0.6
+PAIRS_A_YEAR = 110
+OPEN_A_YEAR = 6
+RECENT = 45 * DAY
+TAIL_FREEDOM = 6
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """Stamps and ramps of each event's two edges. An event still in force ends at the record's length."""
+
+    start: np.ndarray
+    end: np.ndarray
+    start_ramp: np.ndarray
+    end_ramp: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Edges:
+    """Edges in one direction. `z` and `error` are by edge and simple route: the donor alone, or with one receiver."""
+
+    stamp: np.ndarray
+    ramp: np.ndarray
+    z: np.ndarray
+    error: np.ndarray
+    total: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+
+    def mirrored(self) -> "_Edges":
+        """The substation alone, seen as gaining from an unmetered donor."""
+        levels = (-part[:, :1] for part in (self.total, self.before, self.after))
+        return _Edges(self.stamp, self.ramp, self.z[:, :1], self.error[:, :1], *levels)
+
+    def support(self) -> np.ndarray:
+        """How well each route explains each edge. A tie goes to the donor alone."""
+        return np.asarray(np.log(np.maximum(self.z, 0.1)) + 0.03 * (np.arange(self.z.shape[1]) == 0), "float32")
+
+    def rarity(self) -> np.ndarray:
+        """Log-odds against noise, from each edge's rank on each route. Real tails are too heavy for any formula."""
+        ranks = np.argsort(np.argsort(-self.z, axis=0), axis=0)
+        return np.asarray(1.5 * np.log(np.clip(self.z, 0.1, 6)) - np.log(ranks + 3), "float32")
+
+    def strongest(self, count: int) -> np.ndarray:
+        return np.sort(np.argsort(-self.z.max(axis=1), kind="stable")[:count])
+
+
+def size_tolerance(stamps: np.ndarray) -> np.ndarray:
+    """How far apart the two edges of a real transfer tend to be, as a share of its size. The moved load drifts."""
+    return np.asarray(np.sqrt(0.15**2 + 0.25**2 * np.minimum(stamps / (14 * DAY), 1.5)), "float32")
+
+
+def surprise(z: np.ndarray) -> np.ndarray:
+    """Log-odds against noise with heavy tails, so that one huge edge does not vouch for any partner."""
+    return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log1p(z * z / TAIL_FREEDOM))
+
+
+def propose(around: Neighbourhood) -> Proposals:
+    variance = np.array([member.level_noise for member in around.members]) ** 2
+    # Each simple route's moved level, as a weighted mean of the donor's loss and the receiver's gain.
+    gain = np.r_[0, variance[0] / (variance[0] + variance[1:])]
+    to_routes = np.diag(gain)
+    to_routes[0] = gain - 1
+    level_noise = np.sqrt(variance @ to_routes**2)
+    falls, rises = _find_edges(around, to_routes)
+    years = max(around.length / YEAR, 0.25)
+    alone = rises.mirrored(), falls.mirrored()
+    parts = [
+        _pair(falls, rises, level_noise, years, round(PAIRS_A_YEAR * years)),
+        _pair(alone[0], alone[1], level_noise, years, round(PAIRS_A_YEAR * years / 8)),
+        _still_open(falls, around.length, round(OPEN_A_YEAR * years)),
+        _still_open(alone[0], around.length, round(OPEN_A_YEAR * years / 2)),
+    ]
+    return Proposals(*np.hstack(parts))
+
+
+def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _Edges]:
+    """Edges at which the donor falls, and at which it rises, judged together with any one neighbour."""
+    stamps = np.unique(np.concatenate([member.notable for member in around.members]))
+    z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0] for ramp in range(len(RAMPS))])
+    found = []
+    for sign in (1, -1):
+        by_ramp = (sign * z).max(axis=2)
+        best = np.zeros(around.length, "float32")
+        best[stamps] = by_ramp.max(axis=0)
+        (peak,) = np.nonzero(((best > LEAST_EDGE_UNITS) & (best >= maximum_filter1d(best, 5)))[stamps])
+        ramp = by_ramp[:, peak].argmax(axis=0)
+        sized, error = _along_simple_routes(around, *around.sizes(stamps[peak], ramp))
+        at = stamps[peak]
+        totals = np.column_stack([member.totals[at] for member in around.members])
+        levels = (part @ to_routes for part in (totals, around.levels(at - DAY, at), around.levels(at, at + DAY)))
+        found.append(_Edges(at, ramp, sign * sized, error, *levels))
+    return found[0], found[1]
+
+
+def _along_simple_routes(around: Neighbourhood, z: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """z (positive when the donor falls) and standard error of the moved MW."""
+    inverse, weights = around.inverse_correlation, 1 / errors
+    pull = z @ inverse * weights
+    own = inverse[0, 0] * weights[:, :1] ** 2
+    information = own + np.diag(inverse) * weights**2 - 2 * inverse[0] * weights * weights[:, :1]
+    information[:, :1] = own
+    moved = pull - pull[:, :1]
+    moved[:, 0] = -pull[:, 0]
+    error = information**-0.5
+    joint = moved * error
+    # A neighbour's own large step is not this donor's, if the donor plainly did not move to match.
+    disagreement = (z * errors + z[:, :1] * errors[:, :1]) * np.sign(joint) / np.hypot(errors, errors[:, :1])
+    disagreement = np.maximum(disagreement - 0.3 * np.abs(joint), 0)
+    disagreement[:, 0] = 0
+    return joint / (1 + disagreement**2 / 12), error
+
+
+def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float, most: int) -> np.ndarray:
+    firsts, lasts, nearest = [], [], SHORTEST
+    for a_year, reach in REACHES:
+        first, last = (edges.strongest(round(a_year * years)) for edges in (onsets, returns))
+        low, high = np.searchsorted(returns.stamp[last], onsets.stamp[first] + np.array([[nearest], [reach]]))
+        counts = high - low
+        firsts.append(np.repeat(first, counts))
+        lasts.append(last[np.arange(counts.sum()) + np.repeat(low - counts.cumsum() + counts, counts)])
+        nearest = reach
+    first, last = np.concatenate(firsts), np.concatenate(lasts)
+    length = returns.stamp[last] - onsets.stamp[first]
+    route = (onsets.support()[first] + returns.support()[last]).argmax(axis=1)
+    at_onset, at_return = (first, route), (last, route)
+    error_in, error_out = onsets.error[at_onset], returns.error[at_return]
+    size_in, size_out = onsets.z[at_onset] * error_in, returns.z[at_return] * error_out
+    allowed = error_in**2 + error_out**2 + size_tolerance(length) ** 2 * np.abs(size_in * size_out)
+    fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprise((size_in - size_out) / np.sqrt(allowed))
+    fit -= np.log(length + DAY)
+    size = (size_in + size_out) / 2
+    inside = (returns.total[at_return] - onsets.total[at_onset]) / length
+    noise = level_noise[route] * (1 + length / (10 * DAY)) ** 0.4
+    for outside in (onsets.before[at_onset], returns.after[at_return]):
+        held = inside - outside
+        fit += LEVEL_WEIGHT * (
+            surprise(np.clip(held / noise, 0, 3)) - surprise((held - size) / np.hypot(noise, 0.3 * size))
+        )
+    order = np.argsort(-fit, kind="stable")
+    first, last = first[order], last[order]
+    ranks = _rank_within(first), _rank_within(last)
+    kept = np.flatnonzero((ranks[0] + 1) * (ranks[1] + 1) <= ENDS_PER_ONSET)[:most]
+    first, last = first[kept], last[kept]
+    return np.array([onsets.stamp[first], returns.stamp[last], onsets.ramp[first], returns.ramp[last]])
+
+
+def _rank_within(groups: np.ndarray) -> np.ndarray:
+    """How many earlier rows have the same group."""
+    order = np.argsort(groups, kind="stable")
+    ranks = np.empty(len(groups), int)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def _still_open(onsets: _Edges, length: int, most: int) -> np.ndarray:
+    """The record's strongest onsets, and as many again from its last weeks, as shifts that have not ended."""
+    ranked = np.argsort(-onsets.z.max(axis=1), kind="stable")
+    kept = np.union1d(ranked[:most], ranked[onsets.stamp[ranked] > length - RECENT][:OPEN_A_YEAR])
+    kept = kept[onsets.stamp[kept] <= length - SHORTEST]
+    return np.array([onsets.stamp[kept], np.full(len(kept), length), onsets.ramp[kept], onsets.ramp[kept]])

@@ -1,0 +1,57 @@
+"""Search a block of substations for events."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsc_helpers.screening.blocks import with_neighbours
+from lsc_helpers.screening.evidence import Table, weigh_events
+from lsc_helpers.screening.neighbourhood import Neighbourhood, make_tracks
+from lsc_helpers.screening.noise import Backdrop, Noise, Site
+from lsc_helpers.screening.proposals import propose
+
+
+@dataclass(frozen=True)
+class Block:
+    """All that one worker needs. Sites are numbered within the block, the donors to try first.
+
+    columns: each site's column in the study. linked: each donor's neighbours.
+    """
+
+    columns: np.ndarray
+    linked: dict[int, np.ndarray]
+    sites: dict[int, Site]
+    backdrop: Backdrop
+
+
+def make_block(noise: Noise, donors: np.ndarray) -> Block:
+    columns = with_neighbours(donors, noise.linked)
+    place = {column: position for position, column in enumerate(columns)}
+    linked = {place[donor]: np.array([place[other] for other in noise.linked[donor]], int) for donor in donors}
+    return Block(columns, linked, {place[column]: noise.sites[column] for column in columns}, noise.backdrop)
+
+
+def in_study_columns(table: Table, block: Block) -> Table:
+    columns = np.r_[block.columns, -1]
+    return table | {name: columns[table[name]] for name in ("seed", "lead", "members")}
+
+
+def search(block: Block) -> Table:
+    """Every proposed event of the block's donors, weighed."""
+    tracks = {column: make_tracks(site, block.backdrop) for column, site in block.sites.items()}
+    tables = []
+    for donor, linked in block.linked.items():
+        columns = np.r_[donor, linked]
+        around = Neighbourhood([tracks[column] for column in columns], block.backdrop)
+        tables.append(weigh_events(around, propose(around), columns))
+    return stack(tables)
+
+
+def stack(tables: Iterable[Table]) -> Table:
+    parts = list(tables)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def take(table: Table, rows: np.ndarray) -> Table:
+    return {name: values[rows] for name, values in table.items()}
