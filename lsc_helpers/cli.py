@@ -35,7 +35,8 @@ def _check(arguments: argparse.Namespace) -> int:
     from lsc_helpers.sources.check import check_study
 
     text, problems = check_study(arguments.study)
-    print(text)
+    # A pipe on Windows cannot carry every letter of a name.
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     return 1 if problems else 0
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 
 from lsc_helpers.cli import main
 from lsc_helpers.sources.bundled import BUNDLED
-from lsc_helpers.sources.keys import StudyKeys
 from lsc_helpers.sources.study_file import read_study_file
 
 
@@ -32,6 +31,13 @@ def test_check_lists_every_problem_and_fails(folder, capsys):
     assert "\x1b" not in text
 
 
+def test_readings_without_a_time_are_a_problem(folder):
+    folder.write("power.csv", "time,A\n2024-01-15 00:00,1\n2024-01-15 00:30,2\n" + ",3\n" * 6)
+    text, problems = folder.check()
+    assert problems == 1
+    assert "6 rows have cells but no time" in text
+
+
 def test_init_gives_a_folder_and_keeps_edits(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     assert read_study_file(tmp_path / "study.yml").simulate is not None
@@ -49,5 +55,4 @@ def test_commented_keys_of_the_starter_study_are_valid(tmp_path):
     for lines in (plain, "# timezone: UTC\n" + detailed[detailed.index("# power:") :]):
         (tmp_path / "filled.yml").write_text(re.sub(r"(?m)^# ", "", lines))
         keys = read_study_file(tmp_path / "filled.yml")
-        assert isinstance(keys, StudyKeys)
         assert keys.power[0].files[0].endswith(".csv")

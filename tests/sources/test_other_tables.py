@@ -24,7 +24,7 @@ def links(study):
 
 
 def test_ids_match_however_they_are_typed(folder):
-    write_power(folder, ["7", "Mill Lane", "012", "Café"])
+    write_power(folder, ["7.0", "Mill Lane", "012", "Café"])
     folder.write("links.csv", 'A,B\n007,  MILL  LANE\n"7",12.0\n12,7\nCafe\u0301,7.0\n7,7\n')
     assert links(folder.load(neighbours="links.csv")) == [("7", "Mill Lane"), ("7", "012"), ("Café", "7")]
 

@@ -84,6 +84,13 @@ def test_sheet_names_whose_ids_hold_hyphens(folder):
     assert "no power readings match 'Oak'" in folder.check(switching_log="log.xlsx")[0]
 
 
+def test_two_switches_of_one_job_are_two_closures(folder):
+    edges = (("01-14 09:00", "Close"), ("01-16 09:00", "Open"))
+    rows = [step("J", when, action, location) for location in ("Mill Lane", "Quarry") for when, action in edges]
+    folder.workbook("log.xlsx", {"Alder-Birch": [HEADER, *rows]})
+    assert list(folder.load(switching_log="log.xlsx").closures.operation) == [1, 1]
+
+
 def test_plain_log(folder):
     lines = [
         "alder,,2024-01-14,2024-01-16",

@@ -23,7 +23,14 @@ from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.sources.cells.dates import looks_dated
 from lsc_helpers.sources.cells.table import Source, Table, clean_text
 from lsc_helpers.sources.findings import listed
-from lsc_helpers.sources.limits import MAX_READINGS, MAX_SHEET_CELLS, MAX_SUBSTATIONS, MAX_TEXT_BYTES, refuse_above
+from lsc_helpers.sources.limits import (
+    MAX_JSON_LETTERS,
+    MAX_READINGS,
+    MAX_SHEET_CELLS,
+    MAX_SUBSTATIONS,
+    MAX_TEXT_BYTES,
+    refuse_above,
+)
 from lsc_helpers.sources.study_file import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
 HEAD_ROWS = 60
@@ -187,10 +194,12 @@ def _parquet_table(source: Source, path: Path) -> Table:
 def _json_tables(source: Source, path: Path) -> list[Table]:
     """A list of records, or an object with one such list whose other fields hold for every record."""
     with _open_text(source, path) as file:
-        try:
-            document = json.load(file)
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise _damaged(path, error) from None
+        text = file.read(MAX_JSON_LETTERS + 1)
+    refuse_above(MAX_JSON_LETTERS, len(text), "characters", path, SPLIT_IT)
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, error) from None
     records = []
     for item in document if isinstance(document, list) else [document]:
         if not isinstance(item, dict):

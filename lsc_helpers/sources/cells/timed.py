@@ -15,6 +15,8 @@ from lsc_helpers.sources.keys import SeriesKeys
 
 MINUTE = 60 * SECOND
 DAY_MINUTES = 1440
+# More rows with no time than units, totals and a footer can explain are lost readings.
+MOST_SUMMARY_ROWS = 5
 
 _TIME_WORDS = {"time", "date", "datetime", "timestamp", "stamp", "day", "period", "interval", "ts", "utc", "epoch"}
 _TIME_NAMES = {"valuedate", "starttime", "endtime", "tradingdate", "settlementdate", "start", "end"}
@@ -67,7 +69,10 @@ def timed_rows(table: Table, keys: SeriesKeys) -> Timed:
     unit_row = [str(column[0].as_py() or "") for column in table.columns] if untimed[0] else []
     if untimed.any():
         rest = table.where(untimed)
-        rest.dropping(rest.filled_cells() > 0, "no time")
+        is_filled = rest.filled_cells() > 0
+        rest.dropping(is_filled, "no time")
+        if (blank := int((is_filled & (rest.text(used[0]) == "")).sum())) > MOST_SUMMARY_ROWS:
+            table.source.findings.problem(table, f"{blank:,} rows have cells but no time, so they were left out")
         table, stamps = table.where(~untimed), stamps[~untimed]
     if len(used) == 1 and all_midnight(stamps) and (within_day := _time_of_day_column(table, used[0])) is not None:
         used.append(within_day)

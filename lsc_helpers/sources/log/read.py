@@ -15,7 +15,7 @@ from lsc_helpers.study.closures import number_operations
 from lsc_helpers.study.model import CLOSURE_COLUMNS
 
 _HEADINGS = {*STEP_HEADINGS, *START_NAMES, *END_NAMES, *(name for pair in SIDE_NAMES for name in pair)}
-_SAME_CLOSURE = ["id", "side_a", "side_b", "start", "end"]
+_SAME_CLOSURE = ["id", "switch", "side_a", "side_b", "start", "end"]
 
 
 def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -> pd.DataFrame | None:
@@ -57,7 +57,7 @@ def _plain_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:
     closures = pd.DataFrame({"start": checked_times(table, start), "end": checked_times(table, end)})
     if (backwards := closures.end < closures.start).any():
         raise table.cell_error(backwards, end, "is before the start. Correct one of them.")
-    closures["id"] = table.text(table.find(["id", "job"]))
+    closures = closures.assign(id=table.text(table.find(["id", "job"])), switch=table.text(table.find(["switch"])))
     side_a, side_b = matcher.match_columns(table, sides, "taken to be unmetered", closures.start.notna())
     closures = closures.assign(side_a=side_a, side_b=side_b.mask(side_b == side_a, ""))
     reasons = {

@@ -19,7 +19,7 @@ _NEEDED = ("recordedtime", "manualtime", "state", "action", "location")
 
 
 def sheet_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:
-    """A sheet's closures: id, side_a, side_b, start, end. Each row that makes none is counted with its reason."""
+    """A sheet's closures: id, switch, side_a, side_b, start, end. Other rows are counted with their reason."""
     table = _with_step_names(table)
     side_a, side_b = _sides(table, matcher)
     steps = _steps(table)
@@ -44,9 +44,8 @@ def sheet_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:
     steps = drop(~(closes | was_closed)[steps.index], "an open of a switch that is already open")
     steps = drop((steps.kind == CLOSE) & ~steps.duplicated("switch", keep="last"), "a close that is never reopened")
     closing, opening = steps.iloc[::2].reset_index(), steps.iloc[1::2].reset_index()
-    return pd.DataFrame(
-        {"id": closing.job, "side_a": side_a, "side_b": side_b, "start": closing.time, "end": opening.time}
-    )
+    closures = closing.rename(columns={"job": "id", "time": "start"})[["id", "switch", "start"]]
+    return closures.assign(side_a=side_a, side_b=side_b, end=opening.time)
 
 
 def _with_step_names(table: Table) -> Table:

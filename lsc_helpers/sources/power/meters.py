@@ -100,7 +100,9 @@ def _one_spelling_each(pieces: list[Piece], source: Source) -> dict[str, str]:
     for alike in by_key.values():
         spellings = list(dict.fromkeys(piece.id for piece in alike))
         apart = len(spellings) > 1 and any(are_two(*pair) for pair in combinations(alike, 2))
-        ids |= {spelling: spelling if apart else spellings[0] for spelling in spellings}
+        # An id such as 7.0 is a whole number that passed through a column of floats.
+        shared = re.sub(r"^(\d+)\.0$", r"\1", spellings[0])
+        ids |= {spelling: spelling if apart else shared for spelling in spellings}
         if len(spellings) > 1:
             source.findings.note(source.key, f"{listed(spellings)} are {'kept apart' if apart else 'one substation'}")
     return ids
