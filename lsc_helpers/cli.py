@@ -56,6 +56,17 @@ def _download_nz(arguments: argparse.Namespace) -> None:
     print(f"The study is {download_months(arguments.folder, arguments.url, arguments.first, arguments.last)}")
 
 
+def _engines(arguments: argparse.Namespace) -> None:
+    from lsc_helpers.engines.scan import scan_engines
+    from lsc_helpers.sources.load import load_study
+
+    study = load_study(arguments.study)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    scan = scan_engines(study)
+    scan.write(arguments.out)
+    print(f"{scan.summary()}\nWrote {arguments.out / 'engines.csv'} and {arguments.out / 'engine_months.csv'}")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="lsc", description="Find load moved between substations in half-hourly power readings."
@@ -102,6 +113,12 @@ def make_parser() -> argparse.ArgumentParser:
     download.add_argument("--first", metavar="YYYY-MM", help="first month (default: 2024-01)")
     download.add_argument("--last", metavar="YYYY-MM", help="last month (default: the last whole one)")
     download.add_argument("--url", help="address of a mirror (default: LSC_NZ_URL, or else the publisher's)")
+
+    engines = command("engines", _engines, "Look for a generator hidden behind each substation's meter.")
+    engines.add_argument(
+        "study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)"
+    )
+    engines.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder for the tables")
 
     return parser
 

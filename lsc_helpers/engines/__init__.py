@@ -1,0 +1,1 @@
+"""Generators hidden behind a substation's meter."""

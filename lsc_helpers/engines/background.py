@@ -1,0 +1,95 @@
+"""The level and noise of a substation without its engine, each measured locally so that a new regime is followed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import convolve1d, gaussian_filter1d, uniform_filter, uniform_filter1d
+
+from lsc_helpers.detectors.steps import LEAST_UNIT_MW, MAD_TO_SD
+from lsc_helpers.study.time import DAY
+
+REGIME_DAYS = 31
+RESTLESS_DAYS = 5
+SLOW_DAYS = 1.5
+HABIT_DAYS = 6
+NEARBY_SLOTS = 5
+# The mean size of a Student-t variable with 5 degrees of freedom and scale 1.
+MEAN_SIZE = 0.949
+MEMORY = (0.9, 0.97)
+MOST_WHITE_SHARE = 0.45
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Per stamp: the scale in MW of a step between half-hours, the share of its variance that each half-hour's white
+    noise brings, and the autocorrelation of the rest."""
+
+    scale: np.ndarray
+    white_share: np.ndarray
+    memory: np.ndarray
+
+
+def by_day(values: np.ndarray) -> np.ndarray:
+    """Days by half-hours, padded with zeros."""
+    return np.pad(values, (0, -len(values) % DAY)).reshape(-1, DAY)
+
+
+def nearby_sum(values: np.ndarray, days: int = REGIME_DAYS) -> np.ndarray:
+    """For each stamp, the total over the days around it."""
+    totals = convolve1d(by_day(values).sum(axis=1, dtype=float), np.ones(days), mode="constant")
+    return np.repeat(totals, DAY)[: len(values)]
+
+
+def nearby_ratio(top: np.ndarray, bottom: np.ndarray, days: int = REGIME_DAYS) -> np.ndarray:
+    return nearby_sum(top, days) / np.maximum(nearby_sum(bottom, days), 1e-12)
+
+
+def _day_to_day(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A smooth mean over the days either side, which sinks to 0 in a gap."""
+    totals, counts = (gaussian_filter1d(by_day(part).sum(axis=1, dtype=float), SLOW_DAYS) for part in (values, known))
+    return np.interp(np.arange(len(known)), (np.arange(len(totals)) + 0.5) * DAY, totals / (counts + DAY / 4))
+
+
+def centre(residual: np.ndarray, most_mw: float = np.inf) -> np.ndarray:
+    """The residual's local mean, and as much of the surrounding days' shape as is seen to repeat.
+
+    The mean is held within `most_mw` of 0. With no such limit it also follows the wander from day to day.
+    """
+    known = np.isfinite(residual)
+    level = nearby_ratio(np.nan_to_num(residual), known)
+    if most_mw == np.inf:
+        level += _day_to_day(np.nan_to_num(residual - level), known)
+    left = np.nan_to_num(residual - level)
+    weights = np.exp(-np.abs(np.arange(-2 * HABIT_DAYS, 2 * HABIT_DAYS + 1)) / HABIT_DAYS * 2)
+    weights[2 * HABIT_DAYS] = 0
+    # Each day's own level is taken out first, or a long spell that was missed would pass for a habit.
+    left = np.where(known, left - uniform_filter1d(left, DAY), 0)
+    habit = convolve1d(by_day(left), weights / weights.sum(), axis=0, mode="constant").ravel()[: len(left)]
+    habit_steps, steps = np.diff(habit, prepend=0), np.diff(left, prepend=0)
+    return np.clip(level, -most_mw, most_mw) + habit * np.clip(nearby_ratio(habit_steps * steps, habit_steps**2), 0, 1)
+
+
+def measure_noise(error: np.ndarray, steady: np.ndarray | None = None) -> Noise:
+    """`steady` is the chance that nothing switched on the way into each stamp. Without it, large steps are set aside."""
+    steps = np.diff(error, prepend=np.nan)
+    known, steps = np.isfinite(steps), np.nan_to_num(steps)
+    size = np.abs(steps)
+    typical = max(MAD_TO_SD * float(np.median(size[known])) if known.any() else 0, LEAST_UNIT_MW)
+    if steady is None:
+        weight = known.astype(float)
+        for _ in range(3):
+            weight = known * (size <= 3 * nearby_ratio(weight * size, weight))
+    else:
+        weight = known * steady
+    # A few readings' worth of the typical step carries the scale across gaps.
+    scale = nearby_ratio(weight * size + typical / DAY, weight + 1 / DAY, RESTLESS_DAYS)
+    totals, counts = (
+        uniform_filter(by_day(values), (REGIME_DAYS, NEARBY_SLOTS), mode=("constant", "wrap"))
+        for values in (weight * size / scale + 0.05, weight + 0.05)
+    )
+    scale = np.maximum(scale * (totals / counts).ravel()[: len(size)] / MEAN_SIZE, typical / 4)
+    z = np.clip(steps / scale, -3, 3) * weight
+    white_share = -nearby_ratio(z * np.roll(z, 1), z**2 * np.roll(weight, 1))
+    level = np.nan_to_num(error)
+    memory = nearby_ratio(level * np.roll(level, 2), level * np.roll(level, 1))
+    return Noise(scale, np.clip(white_share, 0, MOST_WHITE_SHARE), np.clip(memory, *MEMORY))

@@ -1,0 +1,40 @@
+"""The one shape of answer, from the published model and from ours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lsc_helpers.study.time import HOUR
+
+MOST_UNITS = 3
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Per stamp: the `units` running and their `mw`, both 0 unless the stamp is flagged, and whether it would be
+    flagged `live`, from the readings up to it. `unit_mw` is NaN where no engine was found."""
+
+    unit_mw: float
+    units: np.ndarray
+    mw: np.ndarray
+    live: np.ndarray
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.units > 0
+
+
+def nothing_found(length: int) -> Detection:
+    return Detection(np.nan, np.zeros(length, np.int8), np.zeros(length), np.zeros(length, bool))
+
+
+def spells(running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and ends of the half-open runs of true values."""
+    edges = np.diff(running.astype(np.int8), prepend=0, append=0)
+    return np.flatnonzero(edges > 0), np.flatnonzero(edges < 0)
+
+
+def week_parts(slot: ArrayLike, weekday: ArrayLike, hours: int) -> np.ndarray:
+    """Each stamp's block of `hours` in the day, with the weekend's numbered after the weekdays'."""
+    return np.asarray(slot, int) // (hours * HOUR) + 24 // hours * (np.asarray(weekday) >= 5)

@@ -1,0 +1,87 @@
+"""Fit our model to one substation, with no knowledge of whether or when an engine runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsc_helpers.engines.learning import demand, relearn
+from lsc_helpers.engines.model import Model, Series, infer
+from lsc_helpers.engines.starts import Steps, first_model, promising_days, unit_sizes
+from lsc_helpers.engines.switching_filter import Posterior
+
+TRIAL_ROUNDS = 2
+MOST_FURTHER_ROUNDS = 5
+LEAST_PROGRESS = 0.01
+# Long runs are followed by their steps alone, which takes a unit of this many noise scales.
+LONG_RUNS_FROM_SCALES = 8
+# An engine that is mostly on hides in expected power. The third start lifts that by this share of a unit.
+LIFT = 0.25
+# Until the last round the centre may move by this share of a unit at most. Otherwise a stretch that was miscounted by
+# a unit would be re-centred and never put right.
+MOST_EARLY_OFFSET = 0.2
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`expected` is the expected power that the model was last centred on."""
+
+    series: Series
+    expected: np.ndarray
+    model: Model
+    posterior: Posterior
+
+
+def fitted(series: Series, expected: np.ndarray, model: Model) -> Fit:
+    return Fit(series, expected, model, infer(series, model))
+
+
+def improved(fit: Fit, most_offset_mw: float = np.inf) -> Fit:
+    """One more round of EM."""
+    return fitted(fit.series, fit.expected, relearn(fit.series, fit.model, fit.posterior, fit.expected, most_offset_mw))
+
+
+def trial_fit(series: Series, steps: Steps) -> Fit:
+    """A quick fit to the most promising days alone, over every unit size worth trying."""
+    series, steps = promising_days(series, steps)
+    sizes = unit_sizes(steps)
+    model = first_model(series, steps, sizes[0])
+    fits = (fitted(series, model.expected, replace(model, unit_mw=size)) for size in sizes)
+    fit = max(fits, key=lambda fit: fit.posterior.log_likelihood.sum())
+    for _ in range(TRIAL_ROUNDS):
+        fit = improved(fit)
+    return fit
+
+
+def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np.ndarray], np.ndarray]) -> Fit:
+    """`expect` gives expected power for a series of demand, so that it can be refitted with the engine taken out.
+
+    Of up to three starts, the one that leaves the most predictable demand goes on. Likelihood cannot choose: it reads
+    a long run with rests about as well as an idle engine with upward blocks.
+    """
+
+    def refitted(model: Model) -> Fit:
+        posterior = infer(series, model)
+        return Fit(series, expect(demand(series, model, posterior)), model, posterior)
+
+    def next_round(fit: Fit, lift_mw: float = 0) -> Fit:
+        model = relearn(series, fit.model, fit.posterior, fit.expected, MOST_EARLY_OFFSET * unit_mw)
+        return refitted(replace(model, expected=model.expected + lift_mw))
+
+    def heat(fit: Fit, lift_mw: float = 0) -> Fit:
+        return next_round(next_round(fit, lift_mw), lift_mw)
+
+    fit = heat(refitted(first_model(series, steps, unit_mw)))
+    if unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale):
+        long = refitted(first_model(series, steps, unit_mw, long_runs=True))
+        if _unexplained(rival := heat(long)) < _unexplained(fit):
+            fit = min(rival, heat(long, LIFT * unit_mw), key=_unexplained)
+    for _ in range(MOST_FURTHER_ROUNDS):
+        before, fit = fit, next_round(fit)
+        if _unexplained(fit) > (1 - LEAST_PROGRESS) * _unexplained(before):
+            break
+    return improved(fit)
+
+
+def _unexplained(fit: Fit) -> float:
+    return float(np.nanmean(np.abs(demand(fit.series, fit.model, fit.posterior) - fit.expected)))

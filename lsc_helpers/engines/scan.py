@@ -1,0 +1,106 @@
+"""Look for an engine at every substation of a study."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.engines.detection import MOST_UNITS, Detection, nothing_found, week_parts
+from lsc_helpers.engines.fit import Fit, trial_fit, whole_fit
+from lsc_helpers.engines.meter import REACTIVE_FLOOR_MVA, active_power, usable
+from lsc_helpers.engines.model import Series
+from lsc_helpers.engines.starts import large_steps
+from lsc_helpers.engines.verdicts import ENGINE, FLAG_CHANCE, LEAST_READINGS, has_engine, judge_months
+from lsc_helpers.expected.fit import fit_expected
+from lsc_helpers.expected.models import Ridge
+from lsc_helpers.expected.splits import InSample
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.outputs import write_csv
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import month_numbers
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One substation: every flag, a verdict for each UTC month, and which stamps lie in months judged "engine"."""
+
+    detection: Detection
+    months: pd.DataFrame
+    trusted: np.ndarray
+
+
+@dataclass(frozen=True)
+class Scan:
+    """running: time, substation, units and mw of each flagged half-hour in a trusted month. months: the verdicts."""
+
+    running: pd.DataFrame
+    months: pd.DataFrame
+
+    def summary(self) -> str:
+        found = self.months[self.months.verdict == ENGINE].groupby("substation", sort=False).unit_mw
+        lines = [f"Substations with an engine: {found.ngroups:,} of {self.months.substation.nunique():,}."]
+        lines += [f"  {name}: units of {sizes.iloc[0]:.2f} MW; months trusted: {len(sizes)}" for name, sizes in found]
+        verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in self.months.verdict.value_counts().items())
+        return "\n".join([*lines, f"Verdicts by substation and month: {verdicts}."])
+
+    def write(self, folder: Path) -> None:
+        write_csv(self.running, folder / "engines.csv")
+        write_csv(self.months, folder / "engine_months.csv")
+
+
+def find_engine(study: Study, column: int = 0, expected: np.ndarray | None = None) -> Finding:
+    """Our model at one substation. Pass its `expected` power if that is at hand."""
+
+    def expect(demand: np.ndarray) -> np.ndarray:
+        power = pd.DataFrame({study.ids[column]: demand.astype("float32")}, study.times)
+        return _expected(replace(study, power=power))[:, 0].astype(float)
+
+    folds = bool(study.is_mva[column])
+    flow = active_power(usable(study.power.iloc[:, column]), REACTIVE_FLOOR_MVA if folds else None)
+    series = Series(flow, folds, week_parts(study.calendar.slot, study.calendar.weekday, hours=2))
+    steps = large_steps(flow - (expect(flow) if expected is None else expected))
+    fit = None
+    if np.isfinite(steps.residual).sum() >= LEAST_READINGS and has_engine(trial := trial_fit(series, steps)):
+        fit = whole_fit(series, steps, trial.model.unit_mw, expect)
+    detection = _detection(fit) if fit else nothing_found(len(flow))
+    _, first_stamps, month_of = np.unique(month_numbers(study.times), return_index=True, return_inverse=True)
+    months = judge_months(month_of, steps, detection, fit)
+    months.insert(0, "month", study.times[first_stamps].strftime("%Y-%m"))
+    return Finding(detection, months, (months.verdict == ENGINE).to_numpy()[month_of])
+
+
+def find_engines(study: Study) -> Iterator[Finding]:
+    """Each substation's finding in turn."""
+    expected = _expected(study)
+    return parallel_map(
+        lambda column: find_engine(study, column, expected[:, column]), range(len(study.ids)), "Engines"
+    )
+
+
+@cached
+def scan_engines(study: Study) -> Scan:
+    running, months = [], []
+    for name, finding in zip(study.ids, find_engines(study), strict=True):
+        rows, found = finding.trusted & finding.detection.flagged, finding.detection
+        columns = {"time": study.times[rows], "substation": name, "units": found.units[rows], "mw": found.mw[rows]}
+        running.append(pd.DataFrame(columns))
+        months.append(finding.months.assign(substation=name)[["substation", *finding.months]])
+    return Scan(
+        pd.concat(running, ignore_index=True).round({"mw": 3}),
+        pd.concat(months, ignore_index=True).astype({"flagged_in_mirror": "Int64"}).round(3),
+    )
+
+
+def _expected(study: Study) -> np.ndarray:
+    return fit_expected(study, Ridge(), InSample(), exclude=study.power.to_numpy() == 0)[:, :, 0]
+
+
+def _detection(fit: Fit) -> Detection:
+    posterior, unit_mw = fit.posterior, fit.model.unit_mw
+    flagged = posterior.running > FLAG_CHANCE
+    mw = flagged * posterior.output / np.maximum(posterior.running, FLAG_CHANCE)
+    units = flagged * np.clip(np.round(mw / unit_mw), 1, MOST_UNITS).astype(np.int8)
+    return Detection(unit_mw, units, mw, posterior.filtered > FLAG_CHANCE)
