@@ -1,3 +1,11 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Neighbour scores
 #
@@ -24,6 +32,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic, fit_lookup
 from lsc_helpers.detectors.neighbours import candidate_features, gated_step, own_step, scored_shifts, vetoed_step
 from lsc_helpers.detectors.single_series import END_RULES, EndRule, past_only_steps
+from lsc_helpers.evaluation.alarm_classes import lasting_over
 from lsc_helpers.evaluation.bootstrap import Estimate
 from lsc_helpers.evaluation.budget import THRESHOLD_GRID, charge, scaled_budget, unexplained_counts
 from lsc_helpers.evaluation.injection_set import (
@@ -47,6 +56,7 @@ from lsc_helpers.shifts.injection import inject
 from lsc_helpers.shifts.matching import ONSET_ONLY, is_found
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.time import DAY
 
 Level = Annotated[float, Field(gt=0, lt=1)]
 Names = Annotated[list[str], Field(min_length=1)]
@@ -487,11 +497,7 @@ else:
 # Injected transfers have square edges and sit in quiet weeks. Labelled shifts are a harder test, but there are few.
 
 # %%
-known = labels.scored
-record_end = study.times[-1]
-is_long = known.events.end.fillna(record_end) - known.events.start > pd.Timedelta("1D")
-in_sample = known.events.id.isin(known.legs.id[known.legs.substation.isin(study.ids)])
-known = known.where(is_long & in_sample & known.events.start.between(study.times[0], record_end))
+known, record_end = lasting_over(study, labels.scored, DAY), study.times[-1]
 
 if len(known) and len(real):
     labelled = {}
