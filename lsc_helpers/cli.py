@@ -25,6 +25,24 @@ def _report(arguments: argparse.Namespace) -> None:
     print(f"Open {first_page}")
 
 
+def _screen(arguments: argparse.Namespace) -> None:
+    from lsc_helpers.screening.outputs import read_previous, write_screen
+    from lsc_helpers.screening.screen import screen
+    from lsc_helpers.sources.load import load_study
+
+    study, previous = load_study(arguments.study), read_previous(arguments.out)
+    result = screen(study, arguments.budget, arguments.threshold, previous)
+    changes = write_screen(result, arguments.out, previous, arguments.csv)
+    data = "simulated substation-years" if study.simulated else "substation-years"
+    print(
+        f"Shifts: {len(result.shifts):,} in {study.substation_years:,.1f} {data}, at a threshold of {result.threshold:.2f}."
+    )
+    if previous is not None:
+        counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]
+        print(f"Since the last run: {', '.join(counts)}.")
+    print(f"The tables are in {arguments.out}")
+
+
 def _lab(arguments: argparse.Namespace) -> None:
     from lsc_helpers.workbench.launch import launch_lab
 
@@ -97,6 +115,15 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="folder with notebooks/ and params/ (default: the current one if it has them, else the built-in copy)",
     )
+
+    screen = command("screen", _screen, "Find the load shifts and write their tables, without notebooks.")
+    screen.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
+    screen.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help="folder for the tables; reuse it monthly"
+    )
+    screen.add_argument("--budget", type=float, metavar="N", help="raise N alarms per substation-year")
+    screen.add_argument("--threshold", type=float, metavar="SCORE", help="raise every candidate above this score")
+    screen.add_argument("--csv", action="store_true", help="also write normal power as CSV, in local time")
 
     lab = command("lab", _lab, "Open the workbench in JupyterLab.")
     lab.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")

@@ -133,6 +133,7 @@ def _level_features(
         step_in = level(start, start + reach) - before
         step_out = np.where(is_open, step_in, level(end - reach, end) - after)
         features[f"{name}_step"] = np.minimum(step_in, step_out)
+        features[f"{name}_step_mean"] = (step_in + step_out) / 2
         features[f"{name}_step_z"] = (step_in + step_out) / 2 * z
     after = np.where(is_open, before, after)
     cuts = start + length * np.arange(7)[:, None] // 6

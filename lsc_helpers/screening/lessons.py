@@ -8,7 +8,7 @@ import pandas as pd
 from lsc_helpers.screening.events import as_shifts
 from lsc_helpers.screening.evidence import Table
 from lsc_helpers.screening.practice import draw_practice
-from lsc_helpers.screening.search import Block, in_study_columns, search, take
+from lsc_helpers.screening.search import Block, search, take
 from lsc_helpers.shifts.injection import Injection, inject, injected_shifts
 from lsc_helpers.shifts.matching import FOUND, Tolerance, match
 
@@ -24,9 +24,8 @@ def with_injections(block: Block, power: np.ndarray, injections: list[Injection]
     return replace(block, sites={column: site.with_readings(changed[column]) for column, site in block.sites.items()})
 
 
-def practise(times: pd.DatetimeIndex, job: tuple[Block, int]) -> Table:
+def practise(times: pd.DatetimeIndex, block: Block, world: int) -> Table:
     """Proposed events that are an injected transfer (`true_mw` is positive) or that use an injected edge wrongly."""
-    block, world = job
     power = block_power(block)
     injections = draw_practice(block, power, world)
     table = search(with_injections(block, power, injections))
@@ -45,4 +44,4 @@ def practise(times: pd.DatetimeIndex, job: tuple[Block, int]) -> Table:
     near = np.array([touched[:, [donor, *block.linked[donor]]].any(axis=1) for donor in block.linked])
     misused = near[table["seed"], table["start"]] | near[table["seed"], np.minimum(table["end"], len(power) - 1)]
     misused[match(proposed, truth, times[-1], FOUND).found_id.astype(int)] = False
-    return in_study_columns(take(table | {"true_mw": true_mw}, misused | (true_mw > 0)), block)
+    return take(table | {"true_mw": true_mw}, misused | (true_mw > 0))

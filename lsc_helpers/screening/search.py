@@ -7,7 +7,7 @@ import numpy as np
 
 from lsc_helpers.screening.blocks import with_neighbours
 from lsc_helpers.screening.evidence import Table, weigh_events
-from lsc_helpers.screening.neighbourhood import Neighbourhood, make_tracks
+from lsc_helpers.screening.neighbourhood import Neighbourhood, Tracks, make_tracks
 from lsc_helpers.screening.noise import Backdrop, Noise, Site
 from lsc_helpers.screening.proposals import propose
 
@@ -40,12 +40,13 @@ def in_study_columns(table: Table, block: Block) -> Table:
 def search(block: Block) -> Table:
     """Every proposed event of the block's donors, weighed."""
     tracks = {column: make_tracks(site, block.backdrop) for column, site in block.sites.items()}
-    tables = []
-    for donor, linked in block.linked.items():
-        columns = np.r_[donor, linked]
-        around = Neighbourhood([tracks[column] for column in columns], block.backdrop)
-        tables.append(weigh_events(around, propose(around), columns))
-    return stack(tables)
+    return stack(search_donor(tracks, np.r_[donor, linked], block.backdrop) for donor, linked in block.linked.items())
+
+
+def search_donor(tracks: dict[int, Tracks], columns: np.ndarray, backdrop: Backdrop) -> Table:
+    """`columns` holds the donor and then its neighbours."""
+    around = Neighbourhood([tracks[column] for column in columns], backdrop)
+    return weigh_events(around, propose(around), columns)
 
 
 def stack(tables: Iterable[Table]) -> Table:

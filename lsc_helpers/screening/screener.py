@@ -1,0 +1,90 @@
+"""Fit the screen to a study, and find its candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.screening.blocks import split_fleet
+from lsc_helpers.screening.events import describe
+from lsc_helpers.screening.evidence import Table
+from lsc_helpers.screening.lessons import practise
+from lsc_helpers.screening.links import bounded, find_links
+from lsc_helpers.screening.noise import Noise, fit_noise
+from lsc_helpers.screening.ranker import HoldOut, Ranker, fit_ranker
+from lsc_helpers.screening.search import Block, in_study_columns, make_block, search, stack, take
+from lsc_helpers.screening.selection import select
+from lsc_helpers.screening.sizing import Sizer, fit_sizer
+from lsc_helpers.screening.threshold import evidence_threshold
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.study.model import Study, linked_columns
+from lsc_helpers.study.time import YEAR
+
+BLOCK = 40
+CANDIDATES_A_YEAR = 20
+PRACTICE_YEARS = 260
+MOST_PRACTICE_WORLDS = 24
+
+
+@dataclass(frozen=True)
+class Screener:
+    """The screen as fitted to one study, and what it found there before any analyst's decision."""
+
+    links: pd.DataFrame
+    links_source: str
+    ranker: Ranker
+    sizer: Sizer
+    threshold: float
+    candidates: Shifts
+
+    @property
+    def alarms(self) -> Shifts:
+        return self.candidates.where(self.candidates.events.score > self.threshold)
+
+
+@cached
+def fit_screener(study: Study, hold_out: HoldOut = "month") -> Screener:
+    links, source = find_links(study)
+    real, lessons = search_and_practise(study, links_noise(study, links))
+    ranker = fit_ranker(real, lessons, hold_out)
+    injected = take(lessons, lessons["true_mw"] > 0)
+    sizer = fit_sizer(injected)
+    chosen = choose(study, real, ranker, sizer)
+    threshold = evidence_threshold(chosen["score"], ranker.score(injected))
+    return Screener(links, source, ranker, sizer, threshold, describe(chosen, study))
+
+
+def links_noise(study: Study, links: pd.DataFrame | None, without: Sequence[str] = ()) -> Noise:
+    return fit_noise(study, bounded(linked_columns(links, study.ids)), without)
+
+
+def fleet_blocks(noise: Noise) -> list[Block]:
+    return [make_block(noise, donors) for donors in split_fleet(noise.linked, BLOCK)]
+
+
+def search_and_practise(study: Study, noise: Noise, practice_years: float = PRACTICE_YEARS) -> tuple[Table, Table]:
+    """The proposals in the readings, and the lessons from about `practice_years` substation-years of practice."""
+    blocks = fleet_blocks(noise)
+    years_each = len(study.times) / YEAR * len(study.ids) / len(blocks)
+    count = int(np.clip(round(practice_years / years_each), 1, MOST_PRACTICE_WORLDS))
+    # On a fleet, practice is spread over blocks that are far apart.
+    stride = max(len(blocks) // count, 1)
+    practice = [(blocks[world * stride % len(blocks)], world) for world in range(count)]
+    jobs = [*practice, *((block, None) for block in blocks)]
+    tables = list(parallel_map(partial(_search_job, study.times), jobs, "Searching"))
+    return stack(tables[count:]), stack(tables[:count])
+
+
+def choose(study: Study, table: Table, ranker: Ranker, sizer: Sizer) -> Table:
+    """Score the proposals, keep the best explanation of each step, and size them."""
+    most = round(CANDIDATES_A_YEAR * max(study.substation_years, 1))
+    return sizer.resize(select(table | {"score": ranker.score(table)}, len(study.times), most))
+
+
+def _search_job(times: pd.DatetimeIndex, job: tuple[Block, int | None]) -> Table:
+    block, world = job
+    return in_study_columns(search(block) if world is None else practise(times, block, world), block)
