@@ -179,6 +179,8 @@ show.gallery(
 
 # %%
 statistics = residual_statistics(sample, residual)
+# A meter that never changes has no noise, and would make the rest look quieter than they are.
+statistics = statistics[sample.power.max() > sample.power.min()]
 noise_mw = statistics["24-hour noise unit (MW)"].dropna()
 clear_mw = params.clear_step_units * noise_mw
 clear_share = (clear_mw / mean_load[mean_load > 0]).median()
@@ -189,7 +191,7 @@ coverage = (
 question = "How small a shift can these readings show?"
 
 if clear_mw.empty:
-    show.left_out("No substation has enough readings and expected power to measure a 24-hour step.")
+    show.left_out("No substation has enough changing readings to measure a 24-hour step.")
     show.answer(question, f"{coverage} That is too little to measure their noise.", "Too few readings to say")
 else:
     show.figure(

@@ -1,19 +1,26 @@
-"""What shifts mean for planners: energy moved, yearly peaks, and which shifts the log explains."""
+"""What shifts mean for planners: energy moved, yearly peaks, and how much a match with the log is worth."""
 
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.study.closures import closure_sides
+from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
+from lsc_helpers.shifts.tables import FAULT, Shifts, concat_shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
 
 _HOUR = pd.Timedelta("1h")
+_CHANCE_WEEKS = (-8, -5, -3, 3, 5, 8)
 _YEARLY_COLUMNS = [
     *("substation", "year", "coverage"),
     *("measured_peak", "corrected_peak", "peak_shift"),
     *("measured_mwh", "corrected_mwh", "energy_shift"),
 ]
+
+
+def moved_load(shifts: Shifts) -> Shifts:
+    """The screen's shifts, less its outages and the lasting one-sided steps that may be customers lost or won."""
+    events = shifts.events
+    return shifts.where((events.kind != FAULT) & (events.undone | (events.status == "permanent")))
 
 
 def hours_in_force(rows: pd.DataFrame, study: Study) -> pd.Series:
@@ -38,24 +45,18 @@ def energy_by_substation(shifts: Shifts, study: Study) -> pd.Series:
     return moved.reindex(study.ids, fill_value=0.0)
 
 
-def explaining_closure(shifts: Shifts, study: Study, tolerance: pd.Timedelta) -> pd.Series:
-    """For each event, a closure at one of its substations that starts or ends within `tolerance` of it, or "".
-
-    Mere overlap would not do: a busy log has some closure near a substation for much of the time.
-    """
-    legs, sides = shifts.timed_legs(), closure_sides(study).rename(columns={"id": "closure"})
-    found = []
-    for edge in ("start", "end"):
-        ours, logged = (
-            table[[key, "substation", edge]]
-            .dropna()
-            .astype({"substation": "str", edge: legs[edge].dtype})
-            .sort_values(edge)
-            for table, key in ((legs, "id"), (sides, "closure"))
+def logged_by_chance(shifts: Shifts, study: Study) -> float:
+    """The share of shifts that the log would seem to explain anyway: as it does when they are moved by whole weeks."""
+    events = shifts.events
+    moved = concat_shifts(
+        Shifts(
+            events.assign(id=events.id + f" {weeks}", start=events.start + offset, end=events.end + offset),
+            shifts.legs.assign(id=shifts.legs.id + f" {weeks}"),
         )
-        found.append(pd.merge_asof(ours, logged, on=edge, by="substation", tolerance=tolerance, direction="nearest"))
-    closures = pd.concat(found).groupby("id").closure.first()
-    return closures.reindex(shifts.events.id).astype("str").fillna("").set_axis(shifts.events.index)
+        for weeks, offset in ((weeks, pd.Timedelta(weeks=weeks)) for weeks in _CHANCE_WEEKS)
+    )
+    inside = moved.where(moved.events.start.between(study.times[0], study.times[-1]))
+    return float((explaining_closures(inside, study) != UNLOGGED).mean())
 
 
 def yearly_figures(study: Study, normal_power: pd.DataFrame, shifts: Shifts) -> pd.DataFrame:

@@ -52,7 +52,8 @@ def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_lab
 
     Links with a positive `mwh` column are drawn as wide as the energy that they moved.
     """
-    links = links.assign(mwh=links.get("mwh", 0.0))
+    links = links.reindex(columns=["a", "b", "mwh"]).fillna({"mwh": 0.0})
+    # The widest links are drawn last, over any idle row for the same pair.
     links = links[links.a.isin(study.ids) & links.b.isin(study.ids)].sort_values("mwh", kind="stable")
     places, names = positions(study, links), study.substations.name.map(plot_text)
     lines, middles = [], []

@@ -56,13 +56,13 @@ def shift_figure(
     return go.Figure(traces, {**layout, "shapes": [shading(event.start, end, zone, SHIFT)]})
 
 
-def shift_labels(study: Study, shifts: Shifts) -> list[str]:
+def shift_labels(study: Study, shifts: Shifts, first: int = 1) -> list[str]:
     """One distinct line of plain text for each event, such as "1. 2024-03-05 09:30, Ashby → Brook, 1.20 MW"."""
-    names = study.substations.name
+    names = study.substations.name.to_dict()
     return [
         f"{place}. {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}, {names.get(row.donor, UNMETERED)} → "
         f"{', '.join(names[name] for name in row.receivers) or UNMETERED}, {row.moved_mw:,.2f} MW"
-        for place, row in enumerate(shifts.rows().itertuples(), start=1)
+        for place, row in enumerate(shifts.rows().itertuples(), start=first)
     ]
 
 

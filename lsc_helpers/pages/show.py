@@ -16,7 +16,7 @@ from lsc_helpers.figures.series import thinned_hours
 from lsc_helpers.figures.theme import CONFIG
 from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_VARIABLE
 from lsc_helpers.pages.packing import packed
-from lsc_helpers.pages.prose import to_html
+from lsc_helpers.pages.prose import plain, to_html
 from lsc_helpers.pages.tables import table_html, with_joined_lists
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.outputs import csv_text
@@ -121,7 +121,7 @@ def table(
     """
     rows = with_joined_lists(rows.reset_index(drop=not any(rows.index.names)))
     if any(isinstance(kind, pd.DatetimeTZDtype) for kind in rows.dtypes):
-        caption += f" Times are in `{_timezone}`, and in UTC in the download."
+        caption += f" Times are in {plain(_timezone)}, and in UTC in the download."
     if len(rows) > max_rows:
         caption += f" The first {max_rows:,} of {len(rows):,} rows are shown; the download has them all."
     html = table_html(rows.head(max_rows), _timezone, formats or {}, links or {})

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.evaluation.planning import energy_by_link, energy_by_substation, explaining_closure, yearly_figures
+from lsc_helpers.evaluation.planning import energy_by_link, energy_by_substation, logged_by_chance, yearly_figures
 from lsc_helpers.shifts.tables import make_shifts
 from lsc_helpers.study.model import make_study
 
+HOUR = pd.Timedelta("1h")
 TIMES = pd.date_range("2023-12-30", "2024-01-03", freq="30min", tz="UTC", inclusive="left")
 NORMAL = pd.DataFrame(10 + np.arange(len(TIMES))[:, None] % 2 * np.ones(3), TIMES, ["A", "B", "C"])
 SHIFTS = make_shifts(
@@ -21,11 +24,11 @@ SHIFTS = make_shifts(
 )
 
 
-def study_with(closures=None):
+def study_with():
     power = NORMAL.copy()
     for leg in SHIFTS.timed_legs().itertuples():
         power.loc[(leg.start <= TIMES) & ~(leg.end <= TIMES), leg.substation] += leg.mw
-    return make_study(power, "UTC", closures=closures)
+    return make_study(power, "UTC")
 
 
 def test_energy_counts_an_open_shift_to_the_end_of_the_readings():
@@ -44,24 +47,17 @@ def test_yearly_figures_split_a_shift_at_new_year_and_name_it():
     assert yearly.coverage["C"].tolist() == pytest.approx([2 / 365, 2 / 366])
 
 
-@pytest.mark.parametrize(
-    ("side", "start", "end", "explained"),
-    [
-        ("B", "2023-12-31 10:00", "2023-12-31 13:00", ["C1", ""]),
-        ("A", "2023-12-30 00:00", "2024-01-01 07:00", ["C1", ""]),
-        ("A", "2023-12-30 00:00", "2024-01-03 00:00", ["", ""]),
-        ("C", "2023-12-31 12:00", "2024-01-01 06:00", ["", ""]),
-    ],
-)
-def test_a_closure_explains_a_shift_only_at_its_substations_and_near_an_edge(side, start, end, explained):
-    edges = {"start": pd.Timestamp(start, tz="UTC"), "end": pd.Timestamp(end, tz="UTC")}
-    closures = pd.DataFrame([{"id": "C1", "operation": 1, "side_a": side, "side_b": "", **edges}])
-    assert explaining_closure(SHIFTS, study_with(closures), pd.Timedelta("3h")).tolist() == explained
+def test_a_log_that_closes_every_week_explains_a_shift_by_chance(small_study):
+    starts = pd.date_range(small_study.times[0], small_study.times[-1], freq="7D")
+    sides = {"side_a": small_study.ids[0], "side_b": ""}
+    closures = pd.DataFrame({"id": starts.astype(str), "operation": 1, **sides, "start": starts, "end": starts + HOUR})
+    events = [{"id": f"day {day}", "start": starts[20] + day * 24 * HOUR, "moved_mw": 1} for day in (0, 3)]
+    legs = [{"id": event["id"], "substation": sides["side_a"], "mw": -1} for event in events]
+    shifts = make_shifts([{**event, "end": event["start"] + HOUR} for event in events], legs)
+    assert logged_by_chance(shifts, replace(small_study, closures=closures)) == 0.5
 
 
-def test_no_shifts_and_no_log():
+def test_no_shifts():
     study, none = study_with(), make_shifts()
-    assert explaining_closure(SHIFTS, study, pd.Timedelta("3h")).tolist() == ["", ""]
-    assert explaining_closure(none, study, pd.Timedelta("3h")).empty
     assert energy_by_link(none, study).empty
     assert set(yearly_figures(study, study.power, none).peak_shift) == {""}

@@ -1,0 +1,163 @@
+"""Pick a substation, a period, a detector and a threshold, and see them on the chart."""
+
+from collections.abc import Callable
+from functools import partial
+from html import escape
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.figures.readings import substation_labels
+from lsc_helpers.figures.series import local_clock
+from lsc_helpers.figures.shift import shift_window
+from lsc_helpers.pages.prose import count
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.study.time import STAMP
+from lsc_helpers.workbench.chart import MOST_NEIGHBOURS, Chart
+from lsc_helpers.workbench.controls import Panel, row, sized
+from lsc_helpers.workbench.session import SCREEN, Session
+
+_DAY = pd.Timedelta("1D")
+_LENGTHS = {"Day": 1, "Week": 7, "Month": 31, "Year": 366}
+_THRESHOLD_STEP = 0.05
+
+
+class Viewer(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, study = session, session.study
+        self.labels = substation_labels(study)
+        self.record = (study.times[0], study.times[-1] + STAMP)
+        self.period = (study.times[0], min(study.times[0] + _LENGTHS["Month"] * _DAY, self.record[1]))
+        self.on_new_threshold: Callable[[], None] = lambda: None
+        self._marked: dict[str, Shifts] = {}
+        self._changed_readings = pd.DataFrame()
+
+        self.chart = Chart(study.timezone, self._zoom)
+        options = list(zip(self.labels, study.ids, strict=True))
+        self.substation = widgets.Dropdown(options=options, description="Substation", **sized("19em"))
+        self.first_day = widgets.DatePicker(description="From", **sized("14em"))
+        self.detector = widgets.Dropdown(options=list(session.thresholds), description="Detector", **sized("24em"))
+        self.threshold = widgets.FloatSlider(
+            step=_THRESHOLD_STEP, description="Threshold", continuous_update=False, **sized("26em")
+        )
+        self.watch(self.draw, self.substation)
+        self.watch(self._go_to_day, self.first_day)
+        self.watch(self._change_detector, self.detector)
+        self.watch(self._change_threshold, self.threshold)
+        moves = [
+            self.button("Earlier", lambda: self._slide(-1)),
+            self.button("Later", lambda: self._slide(1)),
+            *(self.button(label, partial(self._resize, days * _DAY)) for label, days in _LENGTHS.items()),
+            self.button("All", lambda: self._show_period(*self.record)),
+        ]
+        self.widget = widgets.VBox(
+            [
+                row(self.substation, self.first_day, widgets.HBox(moves)),
+                row(self.detector, self.threshold),
+                self.message,
+                self.chart.widget,
+            ]
+        )
+        self._fit_slider()
+
+    def focus(self, label: str, shift: Shifts, changed_readings: pd.DataFrame | None = None, move: bool = True) -> None:
+        """Shade one shift as `label`, and show any readings that a what-if changed. `move` goes to the shift."""
+        self._marked = {label: shift}
+        self._changed_readings = pd.DataFrame() if changed_readings is None else changed_readings
+        if move and len(shift):
+            event = shift.events.iloc[0]
+            self.period = self._within_record(*shift_window(event.start, event.end, self.session.study))
+            with self.quietly():
+                self.substation.value = shift.legs.substation.iloc[shift.legs.mw.argmin()]
+        self.draw()
+
+    def draw(self) -> None:
+        session, name, rows = self.session, self.substation.value, slice(*self.period)
+        measured, expected = self._readings(name).loc[rows], session.expected[name].loc[rows]
+        lines = {"Measured": measured, "Expected": expected, "Residual": measured - expected}
+        if session.detector == SCREEN and self._changed_readings.empty:
+            corrected = session.corrected(name).loc[rows]
+            lines["Corrected"] = corrected.where(corrected != measured)
+        partners = [
+            other
+            for shift in self._marked.values()
+            if name in set(shift.legs.substation)
+            for other in shift.legs.substation
+        ]
+        around = [other for other in dict.fromkeys([*partners, *session.neighbours(name)]) if other != name]
+        neighbours = {
+            self.labels[other]: self._readings(other).loc[rows] - session.expected[other].loc[rows]
+            for other in around[:MOST_NEIGHBOURS]
+        }
+        alarms = session.alarms
+        periods = {label: shifts.timed_legs() for label, shifts in {"Alarm": alarms, **self._marked}.items()}
+        shades = {
+            label: self._in_view(table) for label, table in {**periods, "Logged closure": session.closures}.items()
+        }
+        hours = self.chart.draw(self.period, session.study.substations.unit[name], lines, neighbours, shades)
+        with self.quietly():
+            self.first_day.value = local_clock(self.period[0], session.study.timezone).date()
+        self.message.value = (
+            f"<b>{count(len(alarms), 'alarm')}</b> in the network: {(alarms.legs.substation == name).sum():,} at "
+            f"{escape(self.labels[name])}, {len(shades['Alarm']):,} in view."
+            + (f" Thinned to the extremes of each {hours:g} hours: drag to zoom in." if hours else "")
+            + (f" {MOST_NEIGHBOURS} of {len(around)} neighbours are shown." if len(around) > MOST_NEIGHBOURS else "")
+        )
+
+    def _readings(self, name: str) -> pd.Series:
+        return self._changed_readings.get(name, self.session.study.power[name])
+
+    def _in_view(self, periods: pd.DataFrame) -> pd.DataFrame:
+        own = periods[periods.substation == self.substation.value].fillna({"end": self.record[1]})
+        return own[(own.end > self.period[0]) & (own.start < self.period[1])]
+
+    def _within_record(self, start: pd.Timestamp, end: pd.Timestamp) -> tuple[pd.Timestamp, pd.Timestamp]:
+        length = min(max(end - start, 4 * STAMP), self.record[1] - self.record[0])
+        start = min(max(start, self.record[0]), self.record[1] - length)
+        return start.floor(STAMP), (start + length).ceil(STAMP)
+
+    def _show_period(self, start: pd.Timestamp, end: pd.Timestamp) -> None:
+        self.period = self._within_record(start, end)
+        self.draw()
+
+    def _slide(self, direction: int) -> None:
+        start, end = self.period
+        self._show_period(start + direction * (end - start), end + direction * (end - start))
+
+    def _resize(self, length: pd.Timedelta) -> None:
+        middle = self.period[0] + (self.period[1] - self.period[0]) / 2
+        self._show_period(middle - length / 2, middle + length / 2)
+
+    def _go_to_day(self) -> None:
+        # A year that is still being typed, such as 0202, is not yet a request.
+        if (
+            self.first_day.value is not None
+            and self.record[0].year - 1 <= self.first_day.value.year <= self.record[1].year
+        ):
+            start = self._from_clock(pd.Timestamp(self.first_day.value))
+            self._show_period(start, start + (self.period[1] - self.period[0]))
+
+    def _zoom(self, start: pd.Timestamp, end: pd.Timestamp) -> None:
+        self._show_period(self._from_clock(start), self._from_clock(end))
+
+    def _from_clock(self, clock: pd.Timestamp) -> pd.Timestamp:
+        zone = self.session.study.timezone
+        return clock.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").tz_convert("UTC")
+
+    def _change_detector(self) -> None:
+        self.session.detector = self.detector.value
+        self._fit_slider()
+        self.draw()
+
+    def _change_threshold(self) -> None:
+        self.session.set_threshold(self.threshold.value)
+        self.on_new_threshold()
+        self.draw()
+
+    def _fit_slider(self) -> None:
+        scores = np.r_[self.session.candidates.events.score.dropna(), self.session.threshold]
+        with self.quietly(), self.threshold.hold_trait_notifications():
+            self.threshold.min, self.threshold.max = np.floor(scores.min()), np.floor(scores.max()) + 1
+            self.threshold.value = self.session.threshold

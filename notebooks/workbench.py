@@ -1,0 +1,36 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Workbench
+#
+# Choose **Run ▸ Run All Cells**. The first run on a study fits the screen, and later runs start in seconds.
+# To open another study, put its file in place of the default below, or start with `make lab STUDY=file`.
+
+# %%
+import os
+
+from lsc_helpers.sources.load import load_study
+from lsc_helpers.workbench.app import Workbench
+
+study = load_study(os.environ.get("LSC_STUDY"))
+workbench = Workbench(study)
+workbench  # noqa: B018
+
+# %% [markdown]
+# ## How to use it
+#
+# - **Explore.** Pick a substation and a period, or drag on the chart to zoom. In a real shift the residual steps one
+#   way, and a neighbour's steps the other way at the same time.
+# - **Change the alarms.** The threshold and the detector change what is shaded here, and nothing else.
+# - **Review.** Each decision is added at once to `decisions.csv` beside the study file. It overrides the screen in
+#   its tables, in normal power and on every page. To add a shift that the screen missed, fill in the boxes and
+#   choose *Add as a new shift*.
+# - **What if.** The sliders add a made-up transfer to a copy of the readings. Nothing is saved.
+#
+# The tables behind the chart are `workbench.session.result.shifts.rows()` and `.candidates.rows()`.
