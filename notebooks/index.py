@@ -99,8 +99,8 @@ if len(shifts):
     size_error = ((events.moved_mw_high - events.moved_mw_low) / 2 / events.moved_mw).median()
     if np.isfinite(size_error):
         evidence.append(
-            f"**Sizes.** By the screen's own estimate, a typical shift's size is right to within {percent(size_error)}, "
-            "four times in five."
+            f"**Sizes.** By the screen's own estimate, a typical shift's size is right to within "
+            f"{percent(size_error)}, four times in five."
         )
 if len(shifts) and study.closures is not None:
     logged = wilson((events.closure != UNLOGGED).sum(), len(events))

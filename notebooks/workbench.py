@@ -9,8 +9,16 @@
 # %% [markdown]
 # # Workbench
 #
-# Choose **Run ▸ Run All Cells**. The first run on a study fits the screen, and later runs start in seconds.
-# To open another study, put its file in place of the default below, or start with `make lab STUDY=file`.
+# Choose **Run ▸ Run All Cells**. The first run on a study fits the screen, and later runs start in seconds. To open
+# another study, give its file to `load_study` below, or start with `make lab STUDY=file`.
+#
+# - **Explore.** Pick a substation and a period, or drag on the chart to zoom. In a real shift the residual steps one
+#   way, and a neighbour's steps the other way at the same time.
+# - **Change the alarms.** The threshold and the detector change what is shaded here, and nothing else.
+# - **Review.** Each decision is added at once to `decisions.csv` beside the study file. It overrides the screen in
+#   its tables, in normal power and on every page. To add a shift that the screen missed, fill in the boxes and
+#   choose *Add as a new shift*.
+# - **What if.** The sliders add a made-up transfer to a copy of the readings. Nothing is saved.
 
 # %%
 import os
@@ -20,17 +28,4 @@ from lsc_helpers.workbench.app import Workbench
 
 study = load_study(os.environ.get("LSC_STUDY"))
 workbench = Workbench(study)
-workbench  # noqa: B018
-
-# %% [markdown]
-# ## How to use it
-#
-# - **Explore.** Pick a substation and a period, or drag on the chart to zoom. In a real shift the residual steps one
-#   way, and a neighbour's steps the other way at the same time.
-# - **Change the alarms.** The threshold and the detector change what is shaded here, and nothing else.
-# - **Review.** Each decision is added at once to `decisions.csv` beside the study file. It overrides the screen in
-#   its tables, in normal power and on every page. To add a shift that the screen missed, fill in the boxes and
-#   choose *Add as a new shift*.
-# - **What if.** The sliders add a made-up transfer to a copy of the readings. Nothing is saved.
-#
-# The tables behind the chart are `workbench.session.result.shifts.rows()` and `.candidates.rows()`.
+workbench

@@ -21,7 +21,7 @@ MEASURED, EXPECTED, RESIDUAL = BLUE, ORANGE, INK
 SHIFT, CLOSURE = VERMILION, SKY
 
 # `showSendToCloud` is the "Share chart" button, which would upload the readings.
-CONFIG = {
+CONFIG: dict[str, Any] = {
     "showSendToCloud": False,
     "displaylogo": False,
     "responsive": True,

@@ -6,75 +6,67 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from lsc_helpers.figures import theme
 from lsc_helpers.figures.panels import panel_axis, stacked_layout
 from lsc_helpers.figures.series import local_clock, series_points
-from lsc_helpers.figures.theme import (
-    CLOSURE,
-    CONFIG,
-    EXPECTED,
-    GREEN,
-    GREY,
-    MEASURED,
-    PALETTE,
-    PURPLE,
-    RESIDUAL,
-    SHIFT,
-    plot_text,
-    translucent,
-)
 
-MOST_NEIGHBOURS = len(PALETTE)
+MOST_NEIGHBOURS = len(theme.PALETTE)
 _MAX_POINTS = 3000
 _HEADINGS = ["<b>Power</b>", "<b>Residual</b>: measured less expected", "<b>Neighbours' residuals</b>"]
-_SHADE_COLOURS = {"Logged closure": CLOSURE, "Alarm": SHIFT, "Under review": GREY, "What-if": PURPLE}
-_LINE_STYLES = {
-    "Expected": (EXPECTED, 0),
-    "Corrected": (GREEN, 0),
-    "Measured": (MEASURED, 0),
-    "Residual": (RESIDUAL, 1),
+# Each line's colour and panel.
+_LINES = {
+    "Expected": (theme.EXPECTED, 0),
+    "Corrected": (theme.GREEN, 0),
+    "Measured": (theme.MEASURED, 0),
+    "Residual": (theme.RESIDUAL, 1),
 }
-_SHADE_AXIS = panel_axis(len(_HEADINGS))
+_OUTLINE = {"line": {"color": theme.INK, "width": 1, "dash": "dot"}, "fillcolor": "rgba(0,0,0,0)"}
+_SHADES: dict[str, dict[str, Any]] = {
+    **{
+        name: {
+            "fillcolor": theme.translucent(colour, 0.2),
+            "fillrule": "nonzero",
+            "line": {"color": colour, "width": 0.5},
+        }
+        for name, colour in {"Logged closure": theme.CLOSURE, "Alarm": theme.SHIFT}.items()
+    },
+    "Under review": _OUTLINE,
+    "What-if": _OUTLINE,
+}
+_NO_LINE = {"visible": False, "x0": 0, "dx": 1, "y": [], "meta": {"thinned_hours": 0}}
 
 
 class Chart:
-    """Its traces are made once and refilled, since adding traces or shapes to a live figure is slow."""
+    """Its traces and shapes are made once and refilled, since adding them to a live figure is slow."""
 
     def __init__(self, timezone: str, on_zoom: Callable[[pd.Timestamp, pd.Timestamp], None]) -> None:
         self._timezone, self._on_zoom, self._drawing = timezone, on_zoom, False
-        line = {"mode": "lines", "yhoverformat": ".2f"}
-        shade = {"mode": "lines", "fill": "toself", "yaxis": _SHADE_AXIS, "hoverinfo": "skip"}
+        styles = [*_LINES.values(), *((colour, 2) for colour in theme.PALETTE)]
         traces = [
-            *(
-                go.Scatter(
-                    name=name,
-                    fillcolor=translucent(colour, 0.16),
-                    line={"color": translucent(colour, 0.5), "width": 1},
-                    **shade,
-                )
-                for name, colour in _SHADE_COLOURS.items()
-            ),
-            *(
-                go.Scatter(
-                    name=name,
-                    line={"color": colour, "width": 1.2},
-                    yaxis=panel_axis(panel),
-                    showlegend=panel == 0,
-                    **line,
-                )
-                for name, (colour, panel) in _LINE_STYLES.items()
-            ),
-            *(
-                go.Scatter(line={"color": colour, "width": 1}, yaxis=panel_axis(2), legend="legend2", **line)
-                for colour in PALETTE
-            ),
+            go.Scatter(
+                mode="lines",
+                line={"color": colour, "width": 1.2},
+                yaxis=panel_axis(panel),
+                yhoverformat=".2f",
+                showlegend=panel != 1,
+                legend="legend2" if panel == 2 else "legend",
+            )
+            for colour, panel in styles
         ]
         layout = stacked_layout(_HEADINGS, ["MW"] * len(_HEADINGS), timezone)
-        for panel in range(len(_HEADINGS)):
-            layout[panel_axis(panel).replace("y", "yaxis")]["fixedrange"] = True
-        layout[_SHADE_AXIS.replace("y", "yaxis")] = {"range": [0, 1], "visible": False, "fixedrange": True}
         layout["legend2"] = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
-        self.widget = go.FigureWidget(traces, {**layout, "height": 560})
-        self.widget._config = {**self.widget._config, **CONFIG}
+        shade = {"type": "path", "xref": "x", "yref": "paper", "layer": "below", "showlegend": True}
+        layout["shapes"] = [{"name": name, **shade, **style} for name, style in _SHADES.items()]
+        self.widget = go.FigureWidget(traces, {**layout, "height": 520})
+        self.widget.update_yaxes(fixedrange=True)
+        # A double click would reset to whichever period was drawn first.
+        buttons = [*theme.CONFIG["modeBarButtonsToRemove"], "resetScale2d"]
+        self.widget._config = {
+            **theme.CONFIG,
+            "doubleClick": False,
+            "showTips": False,
+            "modeBarButtonsToRemove": buttons,
+        }
         self.widget.layout.xaxis.on_change(self._zoomed, "range")
 
     def draw(
@@ -86,36 +78,31 @@ class Chart:
         shades: Mapping[str, pd.DataFrame],
     ) -> float:
         """Refill the chart, and return the span in hours that it was thinned to. `shades` have a start and an end."""
-        contents = [
-            *(self._shade(shades.get(name)) for name in _SHADE_COLOURS),
-            *(self._line(lines.get(name)) for name in _LINE_STYLES),
-            *({"name": plot_text(name), **self._line(series)} for name, series in neighbours.items()),
-            *[self._line(None)] * MOST_NEIGHBOURS,
-        ]
+        named = [*((name, lines.get(name)) for name in _LINES), *neighbours.items()]
+        named += [("", None)] * (len(self.widget.data) - len(named))
+        contents = [{"name": theme.plot_text(name), **self._line(series)} for name, series in named]
+        layout: dict[str, Any] = {"xaxis.range": [str(local_clock(edge, self._timezone)) for edge in period]}
+        layout |= {"yaxis.title.text": unit, "yaxis2.title.text": unit}
+        for place, name in enumerate(_SHADES):
+            path = self._path(shades[name]) if name in shades else ""
+            layout |= {f"shapes[{place}].path": path, f"shapes[{place}].visible": bool(path)}
         self._drawing = True
         try:
-            with self.widget.batch_update():
-                for trace, content in zip(self.widget.data, contents, strict=False):
-                    trace.update(content)
-                self.widget.layout.xaxis.range = [str(local_clock(edge, self._timezone)) for edge in period]
-                self.widget.layout.yaxis.title.text = self.widget.layout.yaxis2.title.text = unit
+            # Every trace gets every property: the browser resets any that a batched update leaves out.
+            self.widget.plotly_update({key: [content[key] for content in contents] for key in contents[0]}, layout)
         finally:
             self._drawing = False
-        return float(max(content.get("meta", {}).get("thinned_hours", 0) for content in contents))
+        return float(max(content["meta"]["thinned_hours"] for content in contents))
 
     def _line(self, series: pd.Series | None) -> dict[str, Any]:
-        if series is None:
-            return {"visible": False}
+        if series is None or series.isna().all():
+            return _NO_LINE
         return {"visible": True, **series_points(series, self._timezone, _MAX_POINTS)}
 
-    def _shade(self, periods: pd.DataFrame | None) -> dict[str, Any]:
-        if periods is None or periods.empty:
-            return {"visible": False}
-        starts, ends = (
-            local_clock(periods[edge], self._timezone).dt.strftime("%Y-%m-%d %H:%M") for edge in ("start", "end")
-        )
-        corners = [time for start, end in zip(starts, ends, strict=True) for time in (start, start, end, end, None)]
-        return {"visible": True, "x": corners, "y": [0, 1, 1, 0, None] * len(periods)}
+    def _path(self, periods: pd.DataFrame) -> str:
+        """One outline for all the periods. In a path, plotly wants an underscore between date and time."""
+        edges = (local_clock(periods[edge], self._timezone).dt.strftime("%Y-%m-%d_%H:%M") for edge in ("start", "end"))
+        return "".join(f"M{start},0L{start},1L{end},1L{end},0Z" for start, end in zip(*edges, strict=True))
 
     def _zoomed(self, _: object, edges: tuple[str, str] | None) -> None:
         if edges and not self._drawing:

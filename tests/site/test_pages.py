@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from lsc_helpers.expected.fit import expected_power
@@ -104,6 +105,24 @@ def test_a_standalone_page_needs_no_other_file(browser, build, site, small_study
         assert not re.search(r'<a [^>]*href="[\w./-]+(#[\w-]*)?"', file.read_text().partition("</main>")[0])
     with opened(browser, Path(shutil.copy(out / "index.html", tmp_path))) as page:
         assert all(plot.locator(MARKS).count() for plot in page.locator(".plot").all())
+
+
+def test_every_page_copes_with_two_weeks_of_odd_readings_and_nothing_else(browser, build, tmp_path):
+    times = pd.date_range("2024-03-20", periods=14 * 48, freq="30min", tz="UTC", name="time")
+    load = 5 + np.sin(np.arange(len(times)) * 2 * np.pi / 48) + np.random.default_rng(0).normal(0, 0.1, len(times))
+    load[300:400] -= 2
+    name = "<b>St *Mary's*</b>"
+    pd.DataFrame({name: load, "=Flat": 3.0, "Silent": np.nan}, times).to_csv(tmp_path / "power.csv")
+    (tmp_path / "study.yml").write_text("timezone: Europe/London\npower: power.csv")
+    out = build(tmp_path / "study.yml")
+    for page_name in PAGES:
+        html = re.sub(r"<script.*?</script>", "", (out / f"{page_name}.html").read_text(), flags=re.DOTALL)
+        assert 'class="answer' in html, page_name
+        assert "Left out." in html, page_name
+        assert not re.search(r"<b>St|<em>Mary|[ >(](nan|NaN|NaT|inf)\b", html), page_name
+    with opened(browser, out / "00_network.html") as page:
+        assert name in page.locator(".ytick").all_text_contents()
+        assert name in page.locator("td").all_text_contents()
 
 
 def test_two_builds_from_nothing_give_identical_pages(build, site, small_study_file, tmp_path, monkeypatch):
