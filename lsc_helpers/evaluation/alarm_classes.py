@@ -51,13 +51,14 @@ def substation_alarms(
 ) -> pd.DataFrame:
     """The published count: each substation's steps, where those within a day of an earlier alarm merge into it.
 
-    A leg is matched by itself, so a wrongly named partner is not strict, and a matched leg's return step is.
+    Each leg is matched by itself, so a wrongly named partner is not strict. As published, no return step is either.
     """
     alarms = charged_alarms(study, shifts, add_returns)
     legs = shifts.timed_legs()
     legs = legs.assign(id=legs.id + "\n" + legs.substation)
     each_leg = Shifts(legs[["id", "start", "end"]], legs[["id", "substation", "mw"]])
-    alarms = _with_matches(study, alarms, alarms.id + "\n" + alarms.substation, each_leg, labels, counted)
+    keys = (alarms.id + "\n" + alarms.substation).mask(alarms.is_return, "")
+    alarms = _with_matches(study, alarms, keys, each_leg, labels, counted)
     groups, opened = np.zeros(len(alarms), int), (-1, 0)
     for row, (column, stamp) in enumerate(zip(alarms.column, alarms.stamp, strict=True)):
         if column != opened[0] or stamp - opened[1] > MERGE_WITHIN:

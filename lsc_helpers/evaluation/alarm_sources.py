@@ -19,8 +19,11 @@ from lsc_helpers.evaluation.alarm_classes import event_alarms, substation_alarms
 from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms
 from lsc_helpers.evaluation.injection_set import fit_profile_shares
 from lsc_helpers.evaluation.step_trials import TRAINING_TRANSFERS, hold_to_budget, training_examples
-from lsc_helpers.shifts.tables import TRANSFER, Shifts
+from lsc_helpers.screening.screen import LEAST_DAYS
+from lsc_helpers.screening.screener import fit_screener
+from lsc_helpers.shifts.tables import FAULT, TRANSFER, Shifts, make_shifts
 from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import DAY
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,17 @@ class Source:
         if self.counting == "events":
             return event_alarms(study, self.shifts, labels, counted)
         return substation_alarms(study, self.shifts, labels, counted, add_returns=self.counting == "legs")
+
+
+def screen_events(study: Study) -> tuple[Shifts, Shifts]:
+    """The screen's default alarms before any analyst's decision, and its candidates with substations held out.
+
+    Events that the screen itself calls an outage or a meter fault claim no transfer, so they are left out.
+    """
+    if study.power.count().max() < LEAST_DAYS * DAY:
+        return make_shifts(), make_shifts()
+    raised, held_out = fit_screener(study).alarms, fit_screener(study, "substation").candidates
+    return raised.where(raised.events.kind != FAULT), held_out.where(held_out.events.kind != FAULT)
 
 
 def at_budget(study: Study, candidates: Shifts, budget: int) -> Source:

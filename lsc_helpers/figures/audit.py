@@ -64,9 +64,9 @@ def calibration_figure(estimates: pd.DataFrame) -> go.Figure:
     means = estimates.groupby(["estimator", "source", "missing"], sort=False)[["true", "value"]].mean().reset_index()
     line = {"color": INK, "dash": "dash", "width": 1}
     traces = [go.Scatter(name="No error", x=[0, 1], y=[0, 1], mode="lines", line=line, hoverinfo="skip")]
-    styles = [(VERMILION, "circle"), (BLUE, "diamond")]
+    styles = [(BLUE, "circle"), (ORANGE, "diamond")]
     for (name, rows), (colour, symbol) in zip(means.groupby("estimator", sort=False), styles, strict=False):
-        marker = {"color": translucent(colour, 0.7), "symbol": symbol, "size": 15 - 20 * rows.missing.clip(upper=0.5)}
+        marker = {"color": colour, "symbol": symbol, "size": 15 - 20 * rows.missing.clip(upper=0.5)}
         traces.append(
             go.Scatter(
                 name=f"{name} estimator",

@@ -23,10 +23,10 @@ def test_an_event_is_one_alarm_or_one_per_substation_and_edge(logged_chain, shif
         ["b", 10 * DAY, True, "long"],
         ["c", 31 * DAY + 16, True, ""],
     ]
-    # The wrongly named receiver is not strict, and the brief shift's return merges into its start.
+    # Returns and the wrongly named receiver are not strict, and the brief shift's return merges into its start.
     assert rows(Source(found, "legs").alarms(study, labels, ["long"])) == [
         ["b", 10 * DAY, True, "long"],
-        ["b", 14 * DAY, True, "long"],
+        ["b", 14 * DAY, False, ""],
         ["c", 10 * DAY, False, ""],
         ["c", 14 * DAY, False, ""],
         ["c", 31 * DAY + 16, True, ""],

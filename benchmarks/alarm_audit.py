@@ -1,0 +1,102 @@
+"""The audit, and the screen under it, on unseen simulated networks: python -m benchmarks.alarm_audit [SEED ...]"""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
+from lsc_helpers.detectors.single_series import past_only_steps
+from lsc_helpers.evaluation.alarm_classes import lasting_over
+from lsc_helpers.evaluation.alarm_sources import (
+    Source,
+    at_budget,
+    logistic_source,
+    pair_source,
+    screen_events,
+    sure_source,
+)
+from lsc_helpers.evaluation.audit_checks import is_real, random_excesses, thinned_log_estimates
+from lsc_helpers.evaluation.bootstrap import ratio_interval
+from lsc_helpers.evaluation.chance import closure_edges, nearness, week_shifts
+from lsc_helpers.evaluation.precision import Audit, Evidence
+from lsc_helpers.evaluation.proportions import wilson
+from lsc_helpers.pages.labels import study_labels
+from lsc_helpers.shifts.matching import ONSET_ONLY, match
+from lsc_helpers.shifts.tables import make_shifts
+from lsc_helpers.sources.simulator.simulate import simulate
+from lsc_helpers.study.time import DAY
+
+SCREEN, LONG_ONLY = "Screen", "Screen, against labels of over a day"
+SHIFTS, WEEKS = 200, (3, 100)
+MISSING_SHARES = (0, 0.25, 0.5)
+
+
+class Audited(NamedTuple):
+    """One network. Months and labels are made distinct from other seeds', so that networks can be pooled."""
+
+    evidence: dict[str, Evidence]
+    thinned: pd.DataFrame
+
+
+def audited(seed: int) -> Audited:
+    simulation = simulate(seed)
+    study, truth = simulation.study, simulation.shifts
+    labels = study_labels(study, "03_labeller_gate")
+    long_labels = lasting_over(study, labels.scored, DAY)
+    steps, (raised, held_out) = past_only_steps(study), screen_events(study)
+    sources = {
+        SCREEN: Source(raised, "events"),
+        "Screen, per substation": Source(raised, "legs"),
+        "Screen, budget 20": at_budget(study, held_out, 20),
+        "Screen, budget 80": at_budget(study, held_out, 80),
+        "Logistic score": logistic_source(study, steps, 80, make_shifts()),
+        "Pair alarm": pair_source(study, steps),
+    }
+    edges, shifts, evidence = closure_edges(study), week_shifts(study, SHIFTS, WEEKS), {}
+    for name, source in (sources | {LONG_ONLY: sources[SCREEN]}).items():
+        known, counted = (long_labels, long_labels) if name == LONG_ONLY else (labels.shifts, labels.scored)
+        alarms = source.alarms(study, known, counted.events.id)
+        alarms = alarms.assign(
+            month=alarms.month + seed * 10**6,
+            label=alarms.label.mask(alarms.label != "", alarms.label + f" of {seed}"),
+            real=is_real(study, alarms, truth, DAY),
+            on_time=alarms.id.isin(match(source.shifts, truth, study.times[-1], ONSET_ONLY).found_id),
+        )
+        evidence[name] = Evidence(alarms, nearness(study, alarms, edges, shifts, DAY))
+    thinned = thinned_log_estimates(study, truth, sources, sure_source(raised), MISSING_SHARES, 10, shifts, DAY)
+    return Audited(evidence, thinned.assign(seed=seed))
+
+
+def source_rows(name: str, parts: list[Evidence]) -> list[Row]:
+    alarms = pd.concat([part.alarms for part in parts], ignore_index=True)
+    audit = Audit(Evidence(alarms, np.vstack([part.near for part in parts])))
+    least, most = (0.9, 1) if name == SCREEN else (-np.inf, np.inf)
+    on_time = ratio_interval(alarms.on_time, 1, alarms.month)
+    return [
+        Row(f"{name}: true precision of {len(alarms):,} alarms", ratio_interval(alarms.real, 1, alarms.month), least),
+        *[Row(f"{name}: the same, if the start must be within 2 hours", on_time)] * (name == SCREEN),
+        Row(f"{name}: corrected precision", audit["precision"]),
+        Row(f"{name}: false alarms per matched shift", audit["false_per_match"], at_most=most, spec=".2f"),
+    ]
+
+
+def main(seeds: list[int]) -> None:
+    networks = [audited(seed) for seed in seeds]
+    print_targets(
+        "Alarm audit: each source (simulated networks, model-labelled shifts)",
+        [row for name in networks[0].evidence for row in source_rows(name, [each.evidence[name] for each in networks])],
+    )
+    excesses = random_excesses(simulate(seeds[0]).study, 100, 200, SHIFTS, WEEKS, DAY)
+    covering = wilson(sum(each.low <= 0 <= each.high for each in excesses), len(excesses))
+    rows = [Row("Sets of random alarms whose excess covers zero, of 200", covering, 0.9, 0.99)]
+    for (estimator, missing), part in pd.concat([each.thinned for each in networks]).groupby(["estimator", "missing"]):
+        where = f"{estimator} estimator, {missing:.0%} of the log missing"
+        rows.append(Row(f"{where}: bias", ratio_interval(part.error, 1, part.seed), spec="+.3f"))
+        rows.append(Row(f"{where}: coverage", ratio_interval(part.covers, 1, part.seed), spec=".2f"))
+    print_targets("Alarm audit: the estimators against the truth (simulated networks)", rows)
+
+
+if __name__ == "__main__":
+    main([int(seed) for seed in sys.argv[1:]] or list(UNSEEN_SEEDS))
