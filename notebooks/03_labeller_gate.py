@@ -4,8 +4,8 @@
 # A switching log says when a switch was closed, but not whether any load moved. Something has to read the power
 # around each entry and say what happened, and nobody knows the right answers to mark it against. So we make some up.
 # We add a known transfer to some quiet weeks and nothing to others, give each the log times of an operation, and see
-# whether a labeller can tell them apart. Only one that passes this gate is let loose on the log. The page repeats Open
-# Climate Fix's experiment 41 for NGED, and adds a labeller of our own.
+# whether a labeller can tell them apart. Its labels of the log are trusted only if it passes this gate. The page
+# repeats Open Climate Fix's experiment 41 for NGED, and adds a labeller of our own.
 
 # %% tags=["parameters"]
 study_file = None
@@ -145,7 +145,8 @@ def differ(result: Separation) -> bool:
 
 def separation_text(result: Separation) -> str:
     chance = "under 0.001" if result.p_value < 0.001 else f"{result.p_value:.3f}"
-    return f"Its area under the ROC curve is {result.auc:.2f}, where guessing gives 0.50 (p-value {chance})."
+    text = f"Its area under the ROC curve is {result.auc:.2f}, where guessing gives 0.50 (p-value {chance})."
+    return text + f" The plainest difference is in “{result.column}”." * differ(result)
 
 
 planned = [known for known in deck.test if known.kind != "large"]
@@ -204,7 +205,7 @@ else:
 
 # %%
 def cell(row: pd.Series) -> str:
-    counted = f"; {row.hits:.0f} of {row.total:.0f}" if row.total > 0 else ""
+    counted = f", {row.hits:.0f}/{row.total:.0f}" if row.total > 0 else ""
     return f"{estimate(row):.2f}{counted}"
 
 
@@ -215,14 +216,18 @@ def gate_column(sitting: Sitting) -> dict[str, str]:
 
 def bar_text(check: str) -> str:
     if check == "event_f1":
-        return "the rules' or more"
+        return "≥ rules"
     bar = getattr(params.bars, check.removesuffix("_planned"))
-    return f"{bar:.2f} or {'less' if check in UPPER_LIMITS else 'more'}"
+    return f"{'≤' if check in UPPER_LIMITS else '≥'} {bar:.2f}"
 
 
-def missed(sitting: Sitting) -> str:
-    failed = sitting.judged.query("not met and value.notna()").index
-    return listing(f"“{CHECKS[check]}”" for check in failed)
+def verdict_line(sitting: Sitting) -> str:
+    judged = sitting.judged.dropna(subset="value")
+    unjudged = len(sitting.judged) - len(judged)
+    return (
+        f"- The {sitting.name} labeller meets {tally(judged.met)} bars, and is **{sitting.verdict}**."
+        + f" There were no cards to judge {unjudged} more on." * bool(unjudged)
+    )
 
 
 if measurable:
@@ -230,13 +235,7 @@ if measurable:
     gate = gate.join(pd.DataFrame({sitting.name.capitalize(): gate_column(sitting) for sitting in sittings}))
     gate = gate.join(pd.DataFrame(PUBLISHED_CHECKS, list(PUBLISHED_FOUND)).T)
     show.table(gate, "The gate, with 95% intervals, beside Open Climate Fix's results on NGED's real readings.")
-    show.say(
-        "\n".join(
-            f"- The {sitting.name} labeller is **{sitting.verdict}**."
-            + (f" It misses the bar on {missed(sitting)}." if missed(sitting) else "")
-            for sitting in sittings
-        )
-    )
+    show.say("\n".join(map(verdict_line, sittings)))
     beyond = {
         sitting.name: sitting.test.query("kind == 'injected'")[["unlogged_named", "unlogged_receivers"]].sum()
         for sitting in sittings
@@ -319,7 +318,9 @@ if measurable:
         "bands",
     )
     dont_care = [
-        f"{size} for {duration}" for size, duration in band_recall(best.test).index if (size, duration) not in trusted
+        f"{size}, lasting {duration}"
+        for size, duration in band_recall(best.test).index
+        if (size, duration) not in trusted
     ]
     show.say(
         f"A don't-care band is one where the best labeller, here the {best.name} one, misses the bar on recall or had "
@@ -388,10 +389,10 @@ if logged and planned:
                     "Cards": f"{len(rows):,}",
                     "Median duration, hours": f"{rows.hours.median():.1f}",
                     "Lasting over 3 days": percent((rows.hours > 72).mean()),
-                    "Side B not metered": percent(1 - rows.side_b_metered.mean()),
-                    "Sides with an MVA meter": percent(rows.mva_sides.mean()),
-                    "Closed at night": percent(rows.at_night.mean()),
-                    "Readings missing": percent(rows.missing.mean(), 1),
+                    "Side B not metered": percent(1 - rows["side B metered"].mean()),
+                    "Sides with an MVA meter": percent(rows["MVA sides"].mean()),
+                    "Closed at night": percent(rows["closed at night"].mean()),
+                    "Readings missing": percent(rows["readings missing"].mean(), 1),
                 }
                 for name, rows in {"The log": logged_metadata, "Test cards": metadata}.items()
             }
@@ -461,7 +462,6 @@ else:
     show.say(
         f"**The band.** Away from closures, {outside:.1%} of readings fall outside the band from the 10th to the 90th "
         "percentile, where 20% should."
-        + (" The band is too narrow." if outside.low > 0.2 else " The band is too wide." if outside.high < 0.2 else "")
     )
     if np.isnan((level := mean_z(study, quantiles, beside)).value):
         show.left_out("The level beside long closures: no closure with readings beside it lasts over 3 days.")
@@ -530,14 +530,17 @@ else:
 # - **Transfers.** A random side gives 5% to 40% of the receiving load, as a drifting share of its own. The other side
 #   and up to two more neighbours gain it. Where side B has no meter, the load vanishes.
 # - **Scoring.** A transfer is found if its card is labelled conserved or one-sided. Times, MW and receivers are marked
-#   on the injected cards that were found. Event F1 also needs the onset within 2 hours and the end within tolerance.
-#   Shares have Wilson intervals; event F1 and kappa are bootstrapped over cards.
+#   on the injected cards that were found. An end may be off by the larger of 2 hours and 10% of the duration. A main
+#   receiver gained 30% or more. On a jittered card the onset must be nearer the truth than the log. Event F1 needs the
+#   onset within 2 hours and the end in tolerance. Shares have Wilson intervals; event F1 and kappa are bootstrapped.
 # - **The best labeller** has the best verdict and, among equals, the highest event F1.
 #
 # ## Limits
 #
 # - The test transfers have the published square edges, which suit a labeller that looks for sharp steps. Real edges
 #   are often slower, and the unfamiliar cards are the better guide to those.
+# - The learned labeller is trained on this study's cards, but its design was chosen on simulated networks, with an eye
+#   on cards like the unfamiliar ones. Its model of each substation's noise is fitted to the whole record.
 # - Test cards can overlap in time, most of all on a short record, so the intervals are somewhat too narrow.
 # - The labelled set holds only what was logged and could be seen. A detector's recall against it overstates its recall
 #   against all switching.

@@ -31,7 +31,7 @@ bars:
 # Two sets of cards differ if a classifier separates them with a p-value under this.
 tell_level: 0.001
 
-# The share of its training placebos that the learned labeller's threshold lets through.
+# The largest share of its training placebos that the learned labeller's threshold lets through.
 training_placebo_rate: 0.005
 
 hindsight:

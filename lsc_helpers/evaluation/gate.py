@@ -24,15 +24,15 @@ CHECKS = {
     "placebo_visible": "Placebos labelled visible",
     "placebo_conserved": "Placebos labelled conserved",
     "recall_planned": "Recall, large and long",
-    "recall": "The same with the further cards",
-    "onset": "Onset within 1 hour, of those found",
-    "end": "End within 2 hours or 10% of the duration",
-    "mw_error": "Moved MW, median relative error",
-    "receivers_named": "Receivers named, of those with 30% or more",
-    "receivers_right": "Named receivers that are right",
-    "jittered": "Jittered: onset nearer the truth than the log",
+    "recall": "Recall with the further cards",
+    "onset": "Onset within 1 hour",
+    "end": "End within 2 hours or 10%",
+    "mw_error": "Median relative MW error",
+    "receivers_named": "Main receivers named",
+    "receivers_right": "Named receivers right",
+    "jittered": "Jittered: true onset chosen",
     "event_f1": "Event F1",
-    "kappa": "Kappa between two labellers",
+    "kappa": "Kappa of two labellers",
 }
 RECALL_CHECKS = ["recall_planned", "recall"]
 UPPER_LIMITS = ["placebo_visible", "placebo_conserved", "mw_error"]

@@ -19,10 +19,14 @@ DAYTIME_HOURS = (6, 21)
 
 
 class Separation(NamedTuple):
-    """A classifier's out-of-fold area under the ROC curve, and the chance of one as large if the sets were alike."""
+    """A classifier's out-of-fold area under the ROC curve, and the chance of one as large if the sets were alike.
+
+    column: the one that differs most by itself.
+    """
 
     auc: float
     p_value: float
+    column: str
 
 
 def card_metadata(study: Study, cards: Sequence[Card]) -> pd.DataFrame:
@@ -33,18 +37,18 @@ def card_metadata(study: Study, cards: Sequence[Card]) -> pd.DataFrame:
         for edge in ("closed", "opened")
     )
     columns = {
-        "close_minute": closed.minute % 30,
-        "open_minute": opened.minute % 30,
-        "close_hour": closed.hour,
-        "open_hour": opened.hour,
-        "at_night": (closed.hour < DAYTIME_HOURS[0]) | (closed.hour > DAYTIME_HOURS[1]),
+        "the minute of the close": closed.minute % 30,
+        "the minute of the open": opened.minute % 30,
+        "the hour of the close": closed.hour,
+        "the hour of the open": opened.hour,
+        "closed at night": (closed.hour < DAYTIME_HOURS[0]) | (closed.hour > DAYTIME_HOURS[1]),
         "weekday": closed.day_of_week,
         "month": closed.month,
         "hours": [card.stamps / HOUR for card in cards],
-        "side_b_metered": [len(card.sides) == 2 for card in cards],
-        "mva_sides": [is_mva[list(card.sides)].mean() for card in cards],
+        "side B metered": [len(card.sides) == 2 for card in cards],
+        "MVA sides": [is_mva[list(card.sides)].mean() for card in cards],
         "neighbours": [len(card.columns) - len(card.sides) for card in cards],
-        "missing": [np.isnan(card.window(power, DAY)[:, : len(card.sides)]).mean() for card in cards],
+        "readings missing": [np.isnan(card.window(power, DAY)[:, : len(card.sides)]).mean() for card in cards],
     }
     return pd.DataFrame(
         {name: np.asarray(values, float) for name, values in columns.items()}, [card.operation for card in cards]
@@ -54,11 +58,12 @@ def card_metadata(study: Study, cards: Sequence[Card]) -> pd.DataFrame:
 def separation(first: pd.DataFrame, second: pd.DataFrame) -> Separation:
     """How well `card_metadata` tells two sets apart. One operation's cards share a fold, as they are near copies."""
     if min(first.index.nunique(), second.index.nunique()) < LEAST_OPERATIONS:
-        return Separation(np.nan, np.nan)
+        return Separation(np.nan, np.nan, "")
     both = pd.concat([first, second])
     in_first = np.arange(len(both)) < len(first)
     forest = ExtraTreesClassifier(60, min_samples_leaf=5, class_weight="balanced", random_state=0)
     folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
     odds = cross_val_predict(forest, both, in_first, groups=both.index, cv=folds, method="predict_proba")[:, 1]
     test = mannwhitneyu(odds[in_first], odds[~in_first], alternative="greater")
-    return Separation(float(test.statistic) / (len(first) * len(second)), float(test.pvalue))
+    column = first.columns[np.nan_to_num(mannwhitneyu(first, second, method="asymptotic").pvalue, nan=1).argmin()]
+    return Separation(float(test.statistic) / (len(first) * len(second)), float(test.pvalue), column)

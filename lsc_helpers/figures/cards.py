@@ -13,17 +13,22 @@ from lsc_helpers.study.time import HOUR
 
 
 def cards_figure(cards: Mapping[str, CardExcess]) -> go.Figure:
-    """One panel per heading, all on one scale: each side's excess power, with the logged closure shaded."""
+    """One panel per heading, all on one scale: the excess power of each series, with the logged closure shaded."""
     layout = stacked_layout(list(cards), ["Excess, MW"] * len(cards), "UTC")
     layout["xaxis"] |= {"type": "linear", "title": {"text": "Hours from the logged close"}, "zeroline": False}
     layout |= {"height": 100 + 180 * len(cards), "shapes": []}
-    traces = []
+    traces: list[go.Scatter] = []
     for panel, measured in enumerate(cards.values()):
         axis = panel_axis(panel)
-        for side, (name, colour) in zip(range(len(measured.card.sides)), (("A", BLUE), ("B", ORANGE)), strict=False):
-            points = {"x0": -MARGIN / HOUR, "dx": 1 / HOUR, "y": measured.excess[:, side].astype("float32")}
-            style = {"mode": "lines", "line": {"width": 1.4, "color": colour}, "yhoverformat": ".2f", "yaxis": axis}
-            traces.append(go.Scatter(name=f"Side {name}", legendgroup=name, showlegend=not panel, **points, **style))
+        sides = len(measured.card.sides)
+        lines = [("Side A", BLUE), ("Side B", ORANGE)][:sides] + [("Neighbours", GREY)] * len(measured.card.columns)
+        for place, excess in reversed(list(enumerate(measured.excess.T.astype("float32")))):
+            name, colour = lines[place]
+            line = {"width": 1.8 if place < sides else 0.7, "color": colour}
+            listed = any(trace.name == name for trace in traces)
+            legend = {"name": name, "legendgroup": name, "showlegend": not listed, "legendrank": place + 1}
+            points = {"x0": -MARGIN / HOUR, "dx": 1 / HOUR, "y": excess, "yhoverformat": ".2f", "yaxis": axis}
+            traces.append(go.Scatter(mode="lines", line=line, **legend, **points))
         span = {"x0": 0, "x1": measured.card.stamps / HOUR, "y0": 0, "y1": 1, "yref": f"{axis} domain"}
         layout["shapes"].append(
             {"fillcolor": translucent(CLOSURE, 0.2), "line": {"width": 0}, "layer": "below", **span}
@@ -52,5 +57,5 @@ def labelled_set_figure(events: pd.DataFrame) -> go.Figure:
     ]
     hours = {"title": {"text": "Duration, hours"}, "type": "log", "tickvals": [2, 6, 24, 72, 168, 720]}
     shares = {"title": {"text": "Share of the receiving load"}, "type": "log", "tickformat": ".0%"}
-    shares["tickvals"] = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2]
-    return go.Figure(traces, {"xaxis": hours, "yaxis": shares, "showlegend": True})
+    ticks = {"tickvals": [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2]}
+    return go.Figure(traces, {"xaxis": hours, "yaxis": {**shares, **ticks}, "showlegend": True})

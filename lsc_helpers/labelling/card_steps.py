@@ -5,17 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from lsc_helpers.expected.fit import fit_expected
+from lsc_helpers.expected.models import Ridge
+from lsc_helpers.expected.splits import InSample
 from lsc_helpers.labelling.cards import SEARCH, Card, rows_between
 from lsc_helpers.screening.noise import fit_noise
 from lsc_helpers.screening.whitening import hold_over_gaps, noise_scale, surprises, typical_size
+from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, WEEK
 
 OFFSETS = np.arange(-SEARCH, SEARCH + 1)
 # The stamps over which a step may arrive. A ramp lies inside the transfer.
 ARRIVALS = np.array([1, 2, 4])
-# A step goes on surprising the noise filter for this long, through its echoes on the next two days.
-ECHO = 2 * DAY + SEARCH
+# A step goes on surprising the noise filter through its echoes on the next days, to the end of a short card.
+ECHO = 4 * DAY
 MARGIN = 3 * DAY
 SEASON_DAYS = 31
 BLIND_MW = 1e4
@@ -42,13 +46,10 @@ class CardSteps:
     daily_sd: np.ndarray
 
     def block(self, first: int, last: int, arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """By column, the MW of a steady transfer on rows [first, last), and its standard error.
-
-        A short transfer's edges fall in each other's echo, which this allows for and the single steps do not.
-        """
-        pattern = np.zeros(self.surprise.shape)
+        """By column, the MW of a steady transfer on rows [first, last), and its standard error."""
+        pattern = np.zeros_like(self.surprise)
         for sign, row, arrival in zip((1, -1), (first, last - ARRIVALS[arrivals[1]] + 1), arrivals, strict=True):
-            shape = self.shapes[:, arrival, : pattern.shape[1] - row]
+            shape = self.shapes[:, arrival, : pattern.shape[1] - int(row)]
             pattern[:, row : row + shape.shape[1]] += sign * shape
         pattern /= self.scale
         information = (pattern**2).sum(axis=1) + BLIND_MW**-2
@@ -63,13 +64,17 @@ class StepMeter:
         near = [np.unique([*own, *(far for other in own for far in study.linked[other])]) for own in study.linked]
         sites = fit_noise(study, [columns.astype(int) for columns in near]).sites
         slot = study.calendar.slot.to_numpy()
-        errors = [surprises(site.residual, site.taps) for site in sites]
         self.power = study.power.to_numpy()
-        self.residual = np.column_stack([np.where(site.known, site.residual, np.nan) for site in sites])
-        self.errors = np.column_stack(errors)
-        self.scale = np.column_stack(
-            [_seasonal(noise_scale(error, site.known, slot)) for error, site in zip(errors, sites, strict=True)]
-        )
+        # A test card's transfer cannot sway the expected power or the usual noise, so a logged one must not either.
+        closed = during_closure(study)
+        unswitched = fit_expected(study, Ridge(), InSample(), closed)[:, :, 0]
+        self.residual = np.column_stack([np.where(site.known, site.residual + site.expected, np.nan) for site in sites])
+        self.residual -= unswitched
+        self.errors, self.scale = np.empty((2, *self.power.shape), "float32")
+        for column, site in enumerate(sites):
+            known = np.isfinite(self.residual[:, column])
+            self.errors[:, column] = surprises(hold_over_gaps(self.residual[:, column], known), site.taps)
+            self.scale[:, column] = _seasonal(noise_scale(self.errors[:, column], known & ~closed[:, column], slot))
         self.taps = [site.taps for site in sites]
         arrivals = [np.ones(stamps) / stamps for stamps in ARRIVALS]
         self.shapes = np.array([[np.convolve(taps.cumsum(), ramp)[:WEEK] for ramp in arrivals] for taps in self.taps])
@@ -117,19 +122,31 @@ def _local_scale(errors: np.ndarray, usual: np.ndarray, known: np.ndarray) -> np
 def _steps(
     errors: np.ndarray, scale: np.ndarray, known: np.ndarray, shapes: np.ndarray, stamps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Generalised least squares for a step at each offset from both edges. One in a gap shows when readings resume."""
-    length = known.shape[1]
+    """Generalised least squares for a step at each offset from both edges. One in a gap shows when readings resume.
+
+    A short transfer's edges fall in each other's echo, so each is fitted along with a step at the other logged edge.
+    """
+    length, series = known.shape[1], np.arange(len(known))[:, None, None, None]
     resumes = np.minimum.accumulate(np.where(known, np.arange(length), length)[:, ::-1], axis=1)[:, ::-1]
-    onsets, ends = np.broadcast_arrays(MARGIN + OFFSETS, MARGIN + stamps + OFFSETS - ARRIVALS[:, None] + 1)
-    begins = resumes[:, np.array([onsets, ends])]
-    weight = np.pad(scale**-2.0, ((0, 0), (0, ECHO)))
-    series = np.arange(len(known))[:, None, None, None]
+    rows = np.array(np.broadcast_arrays(MARGIN + OFFSETS, MARGIN + stamps + OFFSETS - ARRIVALS[:, None] + 1))
+    begins = resumes[:, rows]
+    seen = begins - rows < DAY // 2
+    weight, errors = (np.pad(values, ((0, 0), (0, ECHO))) for values in (scale**-2.0, errors))
 
     def against(values: np.ndarray, patterns: np.ndarray) -> np.ndarray:
         windows = np.lib.stride_tricks.sliding_window_view(values, ECHO, axis=1)[series, begins]
-        return np.asarray(windows @ patterns[:, None, :, :, None])[..., 0]
+        return np.asarray(windows @ patterns[:, None, :, :, None])[..., 0] * seen
 
-    seen = begins - np.array([onsets, ends]) < DAY // 2
-    information = against(weight, shapes**2) * seen + BLIND_MW**-2
-    mw = against(weight * np.pad(errors, ((0, 0), (0, ECHO))), shapes) * seen / information
-    return mw * np.array([1, -1])[:, None, None], information**-0.5
+    score, information = against(weight * errors, shapes), against(weight, shapes**2)
+    logged_score, logged_information = (each[:, :, :1, SEARCH, None].copy() for each in (score, information))
+    shared = np.empty_like(score)
+    for edge, other in ((0, 1), (1, 0)):
+        other_step = np.zeros_like(weight)
+        np.put_along_axis(other_step, begins[:, other, 0, SEARCH, None] + np.arange(ECHO), shapes[:, 0], axis=1)
+        overlap = against(weight * other_step, shapes)[:, edge]
+        share = overlap / (logged_information[:, other] + BLIND_MW**-2)
+        score[:, edge] -= share * logged_score[:, other]
+        shared[:, edge] = share * overlap / (information[:, edge] + BLIND_MW**-2)
+    information = information * np.maximum(1 - shared, 0) + BLIND_MW**-2
+    # The two edges then rest partly on the same readings, which must not count twice.
+    return score / information * np.array([1, -1])[:, None, None], np.sqrt((1 + np.sqrt(shared)) / information)

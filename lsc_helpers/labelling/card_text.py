@@ -39,7 +39,7 @@ def _values(study: Study, measured: CardExcess, quantiles: np.ndarray) -> dict[s
     card, shown = measured.card, slice(SEARCH, -SEARCH)
     readings, bands = card.window(study.power.to_numpy(), MARGIN), card_quantiles(card, quantiles)
     names = series_names(card)[: len(card.sides)]
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for side, name in enumerate(names):
         columns |= {f"{name}_observed": readings[:, side], f"{name}_reference": measured.reference[:, side]}
         columns |= {f"{name}_q{level}": bands[:, side, place] for place, level in enumerate((10, 50, 90))}

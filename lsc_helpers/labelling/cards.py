@@ -50,7 +50,7 @@ class Card:
 
 def rows_between(values: np.ndarray, first: int, last: int, columns: Sequence[int] | np.ndarray) -> np.ndarray:
     """A copy of rows [first, last) of some columns, with NaN for rows outside the record."""
-    inside = values[max(first, 0) : last, columns]
+    inside = values[max(first, 0) : max(last, 0), columns]
     padded = np.full((last - first, *inside.shape[1:]), np.nan, values.dtype)
     padded[max(-first, 0) :][: len(inside)] = inside
     return padded

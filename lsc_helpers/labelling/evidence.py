@@ -10,6 +10,8 @@ from lsc_helpers.labelling.stories import ARRIVAL_CHANCES, Story, best_story
 from lsc_helpers.study.time import DAY
 
 FLANK = 2 * DAY
+# No one part of the evidence counts further against a transfer, so a side that stays flat cannot hide a plain one.
+LEAST_ODDS = -4.0
 # How far the mean moved load may lie from the mean of its two edges: a relative variance, per stamp and at most.
 WANDER, MOST_WANDER = 1e-3, 0.1
 
@@ -98,18 +100,19 @@ def _features(steps: CardSteps, story: Story, sizes: Sizes, onset: int, end: int
     lead, sign = (0, 1) if story.donor is None else (story.donor, -1)
     partners = [side for side in range(len(steps.card.sides)) if side != lead]
     level_z = sizes.level / sizes.level_error
-    outside = np.r_[steps.surprise[lead, : MARGIN + OFFSETS[0]], steps.surprise[lead, -MARGIN + OFFSETS[-1] :]]
+    # The days after would hold the echo of a large transfer.
+    before = steps.surprise[lead, : MARGIN + OFFSETS[0]]
     features = {
-        "all series": story.odds(),
-        "both sides": story.odds(story.lead + story.partner),
-        "the lead alone": story.odds(story.lead),
-        "the partner at those times": story.partner[onset, end],
+        "all series": max(story.odds(), LEAST_ODDS),
+        "both sides": max(story.odds(story.lead + story.partner), LEAST_ODDS),
+        "the lead alone": max(story.odds(story.lead), LEAST_ODDS),
+        "the partner at those times": max(story.partner[onset, end], LEAST_ODDS),
         "the lead's weaker edge": (sign * sizes.edges[lead] / sizes.edges_error[lead]).min(),
         "the lead's edges together": sign * sizes.step[lead] / sizes.step_error[lead],
         "the lead's level": sign * level_z[lead],
         "the partner's level": level_z[partners].sum(),
         "nearness to the log": -np.log1p(abs(OFFSETS[onset]) + abs(OFFSETS[end])),
-        "calm on the days around": -50 * np.mean(np.abs(outside) > 3),
+        "calm on the days before": -50 * np.mean(np.abs(before) > 3),
     }
     return np.array(list(features.values()))
 

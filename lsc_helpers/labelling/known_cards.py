@@ -29,6 +29,7 @@ PLAUSIBLE_OPERATIONS = 540
 # Long enough for the longest card, and no divisor of a year, so that both halves of the record see every season.
 LONGEST_BLOCK_WEEKS = 8
 TRIES_PER_CARD = 40
+MOST_TRIES_FOR_FIRST_CARD = 1000
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,10 @@ class Dealer:
         for kind, count in counts.items():
             pool = [each for each in self.operations if kind != "large" or each[2] - each[1] >= LONG_STAMPS * STAMP]
             cards: list[KnownCard] = []
-            for _ in range(TRIES_PER_CARD * count if pool else 0):
+            for tries in range(TRIES_PER_CARD * count if pool else 0):
                 if known := self._draw(rng, kind, transfers, *pool[rng.integers(len(pool))]):
                     cards.append(known)
-                if len(cards) == count:
+                if len(cards) == count or (not cards and tries > MOST_TRIES_FOR_FIRST_CARD):
                     break
             dealt += cards
         return [dealt[place] for place in rng.permutation(len(dealt))]
@@ -154,7 +155,7 @@ class Dealer:
         if kind == "jittered":
             start, end = _jittered(rng, start, end)
         share = donor_share(self.power, route, start, end, rng.uniform(*SHARES_OF_RECEIVING))
-        shape = transfers.shapes[rng.integers(len(transfers.shapes))]
+        shape = transfers.shapes[int(rng.integers(len(transfers.shapes)))]
         ramp_in, ramp_out = np.minimum(rng.uniform(*transfers.ramps, 2), (end - start) / 4)
         return make_injection(rng, self.power, route, start, end, share, shape, ramps=(ramp_in, ramp_out))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from lsc_helpers.labelling.card_steps import StepMeter
@@ -15,6 +16,8 @@ from lsc_helpers.runtime.cache import cached
 from lsc_helpers.study.model import Study
 
 LEAST_OF_EACH_KIND = 50
+# The share of NGED's logged operations that showed a transfer.
+VISIBLE_IN_A_LOG = 0.12
 # In standard errors: a receiver's own step that makes a transfer conserved, and the 90th percentile.
 CLEAR_STEP, NINETIETH = 2.0, 1.28
 # In log odds from the threshold.
@@ -85,7 +88,7 @@ def learned_labels(study: Study, labeller: LearnedLabeller, cards: Sequence[Card
 
 @cached
 def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: float) -> LearnedLabeller | None:
-    """Its threshold lets `placebo_rate` of the training placebos through. None with too few cards to learn from."""
+    """At most `placebo_rate` of the training placebos pass its threshold. None with too few cards to learn from."""
     every = zip(training, _weighed(study, [known.card for known in training]), strict=True)
     weighed = [(known, evidence) for known, evidence in every if evidence.assessable]
     injected = np.array([known.injection is not None for known, _ in weighed], bool)
@@ -94,8 +97,9 @@ def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: fl
     features = np.array([evidence.features for _, evidence in weighed])
     visible = Logistic.fit(features, injected)
     odds = visible.log_odds(features)
-    # Where the placebos are all far below even odds, a threshold just above them would pass the next oddity.
-    threshold = max(float(np.quantile(odds[~injected], 1 - placebo_rate, method="higher")), 0)
+    # Few placebos can set the threshold too low, so a transfer must also be likelier than not in a real log.
+    even_odds = logit(injected.mean()) - logit(VISIBLE_IN_A_LOG)
+    threshold = float(max(np.quantile(odds[~injected], 1 - placebo_rate, method="higher"), even_odds))
     rows, gained = [], []
     for (known, evidence), found in zip(weighed, odds > threshold, strict=True):
         if found and known.injection and evidence.story.donor is not None:

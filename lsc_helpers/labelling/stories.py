@@ -15,7 +15,7 @@ ARRIVAL_CHANCES = np.array([0.5, 0.3, 0.2])
 LOG_IS_RIGHT = 0.8
 NEIGHBOUR_GAINS = 0.25
 # Student's t. With tails this heavy, one odd reading cannot make a transfer.
-FREEDOM = 7
+FREEDOM = 3
 
 _NEAR_LOG = np.select([OFFSETS == 0, np.abs(OFFSETS) == 1], [0.8, 0.1])
 
@@ -72,8 +72,8 @@ def _log_odds(steps: CardSteps, places: np.ndarray, signs: np.ndarray) -> np.nda
     variance = steps.error[places, ..., None] ** 2
     # The spacing of the sizes is added to the error, or a very sure step could fall between two of them.
     widened = variance + (0.1 * sizes) ** 2
-    ratio = np.minimum((FREEDOM + mw**2 / variance) / (FREEDOM + (mw - sizes) ** 2 / widened), 1e6)
-    likelihood = ratio ** ((FREEDOM + 1) // 2) * np.sqrt(variance / widened)
+    ratio = (FREEDOM + mw**2 / variance) / (FREEDOM + (mw - sizes) ** 2 / widened)
+    likelihood = ratio ** ((FREEDOM + 1) / 2) * np.sqrt(variance / widened)
     onsets, ends = np.einsum("peaos,a->epos", likelihood, ARRIVAL_CHANCES)
     # The longer a transfer lasts, the more its size can change before it returns.
     returns = np.exp(-0.5 * (np.log(SIZES[:, None] / SIZES) / min(0.7, 0.25 + 0.05 * steps.card.stamps**0.5)) ** 2)
