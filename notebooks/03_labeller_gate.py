@@ -38,7 +38,7 @@ from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.sampling import sample_substations
-from lsc_helpers.study.time import DAY
+from lsc_helpers.study.time import DAY, WEEK
 
 params = GateParameters.load("03_labeller_gate", overrides)
 whole_study = load_study(study_file)
@@ -48,6 +48,7 @@ study = sample_substations(whole_study, params.most_substations)
 QUESTION = "Can a labeller tell, from the readings and the log, when load really moved?"
 RECEIVERS = {"All": [True, False], "Metered receiver": [True], "Only the donor steps": [False]}
 SHIFTS_PLOTTED = 20
+FEW_WEEKS = 12
 
 # Open Climate Fix's experiment 41, on 16 of NGED's substations: the rules' result and Sonnet's on each check, and
 # their counts of large, long transfers found.
@@ -92,6 +93,7 @@ def tally(hits: pd.Series) -> str:
 # %%
 deck = deal_deck(study, params.cards, params.seed)
 kinds = pd.Series([known.kind for known in deck.test], dtype="str").value_counts()
+weeks = len({known.card.start // WEEK for known in deck.test})
 if study is not whole_study:
     show.left_out(f"This page uses a linked sample of {len(study.ids)} of the {len(whole_study.ids):,} substations.")
 if not deck.from_log:
@@ -105,7 +107,7 @@ if deck.test:
         f"The test set has {kinds.get('injected', 0)} injected cards, {count(kinds.get('placebo', 0), 'placebo')} and "
         f"{kinds.get('jittered', 0)} jittered cards. Another {kinds.get('large', 0)} are **large and long**: 25% or "
         "more of the receiving load, for 6 hours or more. Where no receiver is metered, the receiving load is taken "
-        "as half the donor's."
+        f"as half the donor's. The cards start in {count(weeks, 'distinct week')}."
     )
 if len(deck.test) < (wanted := sum(params.cards.test.counts.values())):
     show.left_out(f"The record has quiet spells with readings for only {len(deck.test)} of the {wanted} test cards.")
@@ -240,7 +242,8 @@ if measurable:
         sitting.name: sitting.test.query("kind == 'injected'")[["unlogged_named", "unlogged_receivers"]].sum()
         for sitting in sittings
     }
-    if any(total for _, total in beyond.values()):
+    beyond = {name: counts for name, counts in beyond.items() if counts.unlogged_receivers}
+    if beyond:
         show.say(
             "On these cards the other logged side always gets some of the load, so naming it is easy. Of the main "
             "receivers that the log does not mention, "
@@ -326,7 +329,7 @@ if measurable:
         f"A don't-care band is one where the best labeller, here the {best.name} one, misses the bar on recall or had "
         f"fewer than {LEAST_CARDS_IN_BAND} cards. Its labels there never score a detector. "
         + (
-            f"It has no band left to trust, and its verdict is {best.verdict}."
+            "No band is trusted here, as it failed the gate or no band had the cards and the recall."
             if not trusted
             else f"These are: {'; '.join(dont_care)}."
             if dont_care
@@ -511,13 +514,15 @@ if measurable:
             text += f" The {other.name} labeller found {tally(large_and_long(other.test).visible)}."
     if differ(tells):
         text += " The test cards had a tell, so these figures may be too kind."
+    if weeks < FEW_WEEKS:
+        text += f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence."
     tone = {"supported": "yes", "not supported": "no"}.get(best.verdict, "unclear")
     show.answer(QUESTION, text, best.verdict.capitalize(), tone)
     headlines = {
         "of large, long transfers found": percent(large.visible.mean()),
         "of placebos called visible": percent(placebos.visible.mean(), 1),
     }
-    show.headlines(headlines | ({"shifts labelled in the log": f"{len(labelled):,}"} if logged else {}))
+    show.headlines(headlines | ({"labelled in the log": count(len(labelled), "shift")} if logged else {}))
 else:
     text = "This record has too few quiet weeks with readings to make test cards from, so no labeller could be tested."
     show.answer(QUESTION, text, "Not measurable")

@@ -169,9 +169,11 @@ def judge(measured: pd.DataFrame, bars: Bars, rules_f1: float) -> pd.DataFrame:
 
 def verdict(judged: pd.DataFrame) -> Verdict:
     """Supported with every bar met, and partly with all but recall. A check with no card to judge fails nothing,
-    unless it is the placebos or recall."""
+    unless it is the placebos or recall, or the labeller found nothing."""
     if judged.value[["placebo_visible", "recall"]].isna().any():
         return "not measurable"
+    if not judged.total["onset"]:
+        return "not supported"
     failed = judged.index[~judged.met & judged.value.notna()]
     return "supported" if failed.empty else "partly supported" if failed.isin(RECALL_CHECKS).all() else "not supported"
 

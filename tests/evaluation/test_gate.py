@@ -78,7 +78,8 @@ def test_the_published_counts_give_the_published_interval_and_verdict():
         (seen(receivers=(1,)), UNSEEN, 0.0, "not supported"),
         (seen(receivers=(1, 2, 4)), UNSEEN, 0.0, "not supported"),
         (seen(mw=3), UNSEEN, 0.0, "not supported"),
-        (UNSEEN, UNSEEN, 0.5, "not supported"),
+        (UNSEEN, UNSEEN, 0.0, "not supported"),
+        (seen(), UNSEEN, 1.1, "not supported"),
     ],
 )
 def test_verdicts(label, placebo, rules_f1, wanted):

@@ -35,10 +35,10 @@ def test_it_finds_more_than_the_rules_in_weeks_that_it_never_saw(labeller, small
 
 @pytest.mark.parametrize("rows", [(5000, 5006), (5000, 5048), (5000, 5200)])
 def test_a_late_logged_transfer_is_timed_sized_and_shared_out(label, card_with, rows):
-    found = label(*card_with({1: -2, 0: 1.2, 2: 0.8}, rows, logged=(rows[0] + 3, rows[1] + 5)))
+    found = label(*card_with({1: -4, 0: 2.4, 2: 1.6}, rows, logged=(rows[0] + 3, rows[1] + 5)))
     assert (found.visibility, found.start, found.end, found.donor) == ("conserved", *rows, 1)
     assert found.receivers == pytest.approx({0: 0.6, 2: 0.4}, abs=0.05)
-    assert found.moved_mw[0] < found.moved_mw[1] == pytest.approx(2, rel=0.05)
+    assert found.moved_mw[0] < found.moved_mw[1] == pytest.approx(4, rel=0.05)
 
 
 def test_a_gain_from_an_unmetered_side_is_found_although_training_had_none(label, card_with):
