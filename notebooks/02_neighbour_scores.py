@@ -56,7 +56,7 @@ from lsc_helpers.shifts.injection import inject
 from lsc_helpers.shifts.matching import ONSET_ONLY, is_found
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.sampling import sample_substations
-from lsc_helpers.study.time import DAY
+from lsc_helpers.study.time import DAY, month_numbers
 
 Level = Annotated[float, Field(gt=0, lt=1)]
 Names = Annotated[list[str], Field(min_length=1)]
@@ -92,6 +92,7 @@ class Parameters(NotebookParameters):
     post_hoc_veto_units: PositiveFloat
     end_rule: EndRule
     resamples: PositiveInt
+    least_months: PositiveInt
     planned: Planned
     follow_up: FollowUp
 
@@ -297,11 +298,17 @@ def gain(score: str, baseline: str) -> Estimate:
     return weighted_recall(injected, found[score] - found[baseline], params.resamples, level)
 
 
+scored_months = len(set(month_numbers(injected.start)))
+
+
+def judge(over_single: Estimate, over_others: list[Estimate], least_gain: float) -> str:
+    enough = scored_months >= params.least_months
+    return gain_verdict(over_single, over_others, least_gain) if enough else "inconclusive"
+
+
 gains = {pair: gain(*pair) for pair in contrasts}
 verdicts = {
-    score: gain_verdict(
-        gain(score, SINGLE), [gain(score, other) for other in planned.must_also_beat], planned.least_gain
-    )
+    score: judge(gain(score, SINGLE), [gain(score, other) for other in planned.must_also_beat], planned.least_gain)
     for score in planned.scores
 }
 best_score = max(
@@ -329,7 +336,10 @@ if can_compare:
     show.say(
         f"A score is *supported* if it gains at least {planned.least_gain:g} over the single series, with intervals"
         f" above zero against the {listing(name.lower() for name in [SINGLE, *planned.must_also_beat])}. It is"
-        f" *refuted* if its interval against the single series lies below {planned.least_gain:g}.\n\n"
+        f" *refuted* if its interval against the single series lies below {planned.least_gain:g}."
+        + f" Transfers fall in only {count(scored_months, 'month')}, too few for either."
+        * (scored_months < params.least_months)
+        + "\n\n"
         + "\n".join(f"- **{score}: {verdicts[score]}.** It gains {gain(score, SINGLE):+.3f}." for score in verdicts)
         + "\n\nThe experiment takes the most favourable of these verdicts, a choice that the intervals do not allow"
         " for. The published verdicts were refuted for the lookup and inconclusive for the logistic score. Two arms"
@@ -354,7 +364,7 @@ if can_compare:
     fresh_gain = weighted_recall(
         fresh.truth.events, fresh_found[follow_up.score] - fresh_found[SINGLE], params.resamples, follow_up.level
     )
-    fresh_verdict = gain_verdict(fresh_gain, [], follow_up.least_gain)
+    fresh_verdict = judge(fresh_gain, [], follow_up.least_gain)
     show.say(
         f"**{fresh_verdict.capitalize()}.** On {count(len(fresh.truth), 'fresh transfer')}, the"
         f" {follow_up.score.lower()} gains {fresh_gain:+.3f} over the single series ({follow_up.level:.0%} interval),"

@@ -186,6 +186,13 @@ if alarms:
         + f" Strict matches are against {labels.source}." * bool(len(labels.shifts))
     )
     show.figure(class_figure(class_counts), "The class of each alarm, by source.", key=not can_audit)
+    classed = pd.concat(
+        table[["id", "substation", "score"]].assign(
+            time=study.times[table.stamp], source=name, alarm_class=classes[name]
+        )
+        for name, table in alarms.items()
+    )
+    show.export(classed, "alarms.csv", "every alarm with its source and class.")
 if not len(labels.shifts):
     show.left_out("Strict matches, and false alarms per matched shift. The study has no labelled shifts.")
 if not has_log:
@@ -210,7 +217,7 @@ sure = sure.where(np.full(len(sure_alarms), sure_alarms.month.nunique() >= param
 
 
 def audit(each: Evidence, sure: Evidence | None = None) -> Audit:
-    return Audit(each, sure, params.resamples)
+    return Audit(each, sure, params.resamples, params.least_months)
 
 
 def rate(estimate: Estimate) -> str:
@@ -299,7 +306,9 @@ if can_audit:
             " counterparts, on NGED's readings, are a neural re-ranker at the two budgets and the same logistic score"
             " and pair alarm.",
         )
-    if unmatched := [plain(name) for name in results if name not in matching]:
+    if not matching:
+        show.say("No source matches a labelled shift that may score a detector, so there is no rate per match to give.")
+    elif unmatched := [plain(name) for name in results if name not in matching]:
         show.say(f"No shift is matched, so there is no rate to give, for: {'; '.join(unmatched)}.")
     show.table(
         pd.DataFrame(
@@ -416,14 +425,11 @@ if can_audit:
     def substation_row(each: Evidence, substation: str) -> dict:
         here = each.alarms.substation == substation
         alone, without = audit(each.where(here)), audit(each.where(~here))
-        excess, precision = alone["excess"], alone["precision"]
-        if each.alarms.month[here].nunique() < params.least_months:
-            excess, precision = (Estimate(estimate.value, np.nan, np.nan) for estimate in (excess, precision))
         return {
             "Substation": names[substation],
             "Alarms": here.sum(),
-            "Excess": excess,
-            "Corrected precision": precision,
+            "Excess": alone["excess"],
+            "Corrected precision": alone["precision"],
             "Excess without it": without.value("excess"),
             "False per match without it": without.value("false_per_match"),
         }
@@ -498,8 +504,8 @@ if can_audit:
         + (
             f"Judged by {count(len(sure_alarms), 'sure alarm')}, the log holds {log_share:.0%} of the real shifts."
             if log_share.value > 0
-            else f"The rescaled estimator needs sure alarms in {params.least_months} months or more, and nearer to the log"
-            " than chance. This study does not have them."
+            else f"The rescaled estimator needs sure alarms in {params.least_months} months or more, and nearer to"
+            " the log than chance. This study does not have them."
         )
     )
     estimators = {
@@ -585,6 +591,8 @@ if sum(map(len, to_review)):
         max_rows=25,
     )
     show.export(review, "review.csv", f"all {len(review):,} such alarms, from every source.")
+elif not has_log:
+    show.left_out("The review list, which needs a log.")
 else:
     show.say("No alarm is near a closure without being a strict match, so there is nothing to review.")
 
@@ -621,8 +629,8 @@ elif total:
     tally = class_counts.loc[SCREEN].reindex(CLASSES, fill_value=0)
     show.answer(
         QUESTION,
-        f"That cannot be estimated without {'two weeks of readings' if has_log else 'a switching log'}. The screen raises"
-        f" {count(total, 'alarm')}. Other evidence, such as a balanced opposite step at a neighbour, supports"
+        f"That cannot be estimated without {'two weeks of readings' if has_log else 'a switching log'}. The screen"
+        f" raises {count(total, 'alarm')}. Other evidence, such as a balanced opposite step at a neighbour, supports"
         f" {tally[[STRICT, NEAR, BALANCED]].sum():,}. Of the rest, a holiday, a clock change or a meter fault could"
         f" explain {tally[[CALENDAR, FAULT]].sum():,}.{truly}",
         "Not estimated",

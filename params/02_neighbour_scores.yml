@@ -13,6 +13,7 @@ veto_units: 2.0
 post_hoc_veto_units: 1.0
 end_rule: strongest opposite step # of the contrasts; or "tracked", or "first return"
 resamples: 20000
+least_months: 5 # with scored transfers; with fewer the intervals are too rough, and every verdict is inconclusive
 
 # Pre-registered. A score is supported if it gains `least_gain` over the single series and its intervals against
 # that and every arm in `must_also_beat` lie above zero. It is refuted if its interval lies below `least_gain`.

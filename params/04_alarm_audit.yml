@@ -15,7 +15,7 @@ shifts: 200
 shift_weeks: [3, 100]
 same_season_weeks: [3, 12]
 resamples: 1000
-least_months: 5 # with alarms, for one substation's interval and for the rescaled estimator
+least_months: 5 # with alarms, for an interval and for the rescaled estimator
 
 # Pre-registered, with the published bars, and judged on the point estimates. The share must also lie above that of
 # `above_shifts` of the week shifts.

@@ -61,9 +61,14 @@ class Evidence:
 
 
 class Audit:
-    """Estimates whose intervals resample both the months and the shifts. `sure` alarms are needed only to rescale."""
+    """Estimates whose intervals resample both the months and the shifts. `sure` alarms are needed only to rescale.
 
-    def __init__(self, evidence: Evidence, sure: Evidence | None = None, resamples: int = 1000) -> None:
+    least_months: with alarms in fewer months than this, resampling says too little, and no interval is given.
+    """
+
+    def __init__(
+        self, evidence: Evidence, sure: Evidence | None = None, resamples: int = 1000, least_months: int = 2
+    ) -> None:
         alarms, near = evidence.alarms, evidence.near
         strict = alarms.strict.to_numpy(bool)
         others = near & ~strict[:, None]
@@ -86,11 +91,12 @@ class Audit:
             for name, (months, values) in tables.items()
         }
         self.shifts, self.resamples = near.shape[1] - 1, resamples
+        self.has_interval = alarms.month.nunique() >= least_months
 
     def __getitem__(self, figure: Figure) -> Estimate:
         """NaN where there is nothing to divide by, or no shift to measure chance with."""
-        if np.isnan(self.value(figure)):
-            return Estimate(np.nan, np.nan, np.nan)
+        if np.isnan(value := self.value(figure)) or not self.has_interval:
+            return Estimate(value, np.nan, np.nan)
         rows = pd.DataFrame(np.hstack(list(self.monthly.values())))
         return block_bootstrap(
             rows, self.months, lambda totals: self._figure(figure, totals.to_numpy()), self.resamples

@@ -78,3 +78,9 @@ def test_sure_alarms_rescale_an_audit():
     source = evidence([[1, 0]] * 2 + [[0, 0]] * 8, month=1)
     sure = evidence([[1, 0], [0, 0]], month=2)
     assert Audit(source, sure)["rescaled"].value == 0.4
+
+
+def test_alarms_in_too_few_months_get_no_interval():
+    three_months = evidence([[1, 0], [0, 0], [1, 0]], month=[1, 2, 3])
+    assert f"{Audit(three_months, least_months=4)['precision']:.2f}" == "0.67 (no interval)"
+    assert Audit(three_months, least_months=3)["precision"] == (2 / 3, 0, 1)
