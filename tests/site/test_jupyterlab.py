@@ -79,7 +79,7 @@ def test_a_decision_outlives_the_kernel(browser, lab, tmp_path):
 
 def test_every_notebook_names_its_kernel_and_is_saved_back_unchanged(checkout):
     config = jupytext.config.load_jupytext_config(str(checkout / "notebooks/workbench.py"))
-    assert config.formats == "ipynb,py:percent"
+    assert config.formats == ["ipynb,py:percent"]
     for file in checkout.glob("notebooks/[!_]*.py"):
         notebook = jupytext.read(file, config=config)
         assert notebook.metadata.kernelspec.name == "python3", file.name

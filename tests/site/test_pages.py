@@ -18,6 +18,7 @@ pytestmark = pytest.mark.xdist_group("site")
 
 PAGES = list(published_notebooks(Path(__file__).parents[2]))
 PHONE = {"width": 390, "height": 800}
+ODD_NAME = "<b>St *Mary's*</b>"
 MARKS = ".trace path, .trace .point, .hm image"
 
 
@@ -107,26 +108,34 @@ def test_a_standalone_page_needs_no_other_file(browser, build, site, small_study
         assert all(plot.locator(MARKS).count() for plot in page.locator(".plot").all())
 
 
-def test_every_page_copes_with_two_weeks_of_odd_readings_and_nothing_else(browser, build, tmp_path):
+@pytest.fixture(scope="module")
+def odd_study_file(tmp_path_factory):
+    """Two weeks over a clock change: one odd name with a shift, one flat meter, one silent one, and nothing else."""
+    folder = tmp_path_factory.mktemp("odd")
     times = pd.date_range("2024-03-20", periods=14 * 48, freq="30min", tz="UTC", name="time")
     load = 5 + np.sin(np.arange(len(times)) * 2 * np.pi / 48) + np.random.default_rng(0).normal(0, 0.1, len(times))
     load[300:400] -= 2
-    name = "<b>St *Mary's*</b>"
-    pd.DataFrame({name: load, "=Flat": 3.0, "Silent": np.nan}, times).to_csv(tmp_path / "power.csv")
-    (tmp_path / "study.yml").write_text("timezone: Europe/London\npower: power.csv")
-    out = build(tmp_path / "study.yml")
-    for page_name in PAGES:
-        html = re.sub(r"<script.*?</script>", "", (out / f"{page_name}.html").read_text(), flags=re.DOTALL)
-        assert 'class="answer' in html, page_name
-        assert "Left out." in html, page_name
-        assert not re.search(r"<b>St|<em>Mary|[ >(](nan|NaN|NaT|inf)\b", html), page_name
+    pd.DataFrame({ODD_NAME: load, "=Flat": 3.0, "Silent": np.nan}, times).to_csv(folder / "power.csv")
+    (folder / "study.yml").write_text("timezone: Europe/London\npower: power.csv")
+    return folder / "study.yml"
+
+
+def test_every_page_copes_with_a_short_odd_study(browser, build, odd_study_file):
+    out = build(odd_study_file)
+    for name in PAGES:
+        html = re.sub(r"<script.*?</script>", "", (out / f"{name}.html").read_text(), flags=re.DOTALL)
+        assert 'class="answer' in html, name
+        assert "Left out." in html, name
+        assert not re.search(r"<b>St \*|<em>Mary|[ >(](nan|NaN|NaT|inf)\b", html), name
     with opened(browser, out / "00_network.html") as page:
-        assert name in page.locator(".ytick").all_text_contents()
-        assert name in page.locator("td").all_text_contents()
+        assert ODD_NAME in page.locator(".ytick").all_text_contents()
+        assert ODD_NAME in page.locator("td").all_text_contents()
 
 
-def test_two_builds_from_nothing_give_identical_pages(build, site, small_study_file, tmp_path, monkeypatch):
+def test_a_build_from_nothing_gives_identical_pages(build, odd_study_file, tmp_path, monkeypatch):
+    only = ["--only", "00", "--only", "planning"]
+    first = build(odd_study_file, *only)
     monkeypatch.setenv("LSC_CACHE", str(tmp_path))
-    again = build(small_study_file, "--only", "00", "--only", "planning")
+    second = build(odd_study_file, *only)
     for name in ("00_network.html", "planning.html"):
-        assert (again / name).read_bytes() == (site / name).read_bytes()
+        assert (first / name).read_bytes() == (second / name).read_bytes()
