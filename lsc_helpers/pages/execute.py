@@ -67,7 +67,7 @@ def _kernel_class(scratch: Path, working_folder: Path, changes: str) -> type[Asy
                 **options,
             )
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # A fixed hash seed keeps the order of sets, and so the page, the same from run to run.
             environment = {**os.environ, REPORT_VARIABLE: changes, "PYTHONHASHSEED": "0"}
             await super().start_kernel(**{**options, "cwd": str(working_folder), "env": environment})
