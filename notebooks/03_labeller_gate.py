@@ -53,17 +53,17 @@ FEW_WEEKS = 12
 # Open Climate Fix's experiment 41, on 16 of NGED's substations: the rules' result and Sonnet's on each check, and
 # their counts of large, long transfers found.
 PUBLISHED_CHECKS = {
-    "placebo_visible": (3 / 120, 0.0),
-    "placebo_conserved": (0.0, 0.0),
-    "recall_planned": (0.65, 0.74),
-    "recall": (0.64, 0.76),
-    "onset": (1.0, 0.99),
-    "end": (0.97, 1.0),
-    "mw_error": (0.22, 0.11),
-    "receivers_named": (0.53, 0.35),
-    "jittered": (1.0, 1.0),
-    "event_f1": (0.52, 0.68),
-    "kappa": (np.nan, 0.79),
+    "placebo_visible": "0.03, 0.00",
+    "placebo_conserved": "0.00, 0.00",
+    "recall_planned": "0.65, 0.74",
+    "recall": "0.64, 0.76",
+    "onset": "1.00, 0.99",
+    "end": "0.97, 1.00",
+    "mw_error": "0.22, 0.11",
+    "receivers_named": "0.53, 0.35",
+    "jittered": "1.00, 1.00",
+    "event_f1": "0.52, 0.68",
+    "kappa": "none, 0.79",
 }
 PUBLISHED_FOUND = {
     "Published rules": [(60, 94), (41, 52), (19, 42)],
@@ -122,7 +122,7 @@ if transfer and placebo:
     excess = Excess(study)
     moved = f"<b>Injected</b>: {transfer.injection.moved_mw:.2f} MW moved"
     show.figure(
-        cards_figure({moved: excess.of(transfer.card), "<b>Placebo</b>: nothing moved": excess.of(placebo.card)}),
+        cards_figure({moved: excess.of(transfer.card), "<b>Placebo</b>: nothing added": excess.of(placebo.card)}),
         "A large, long injected card and a placebo. Excess is the reading less the median at that time of the week in "
         "the four weeks either side, and the logged closure is shaded. An MVA meter's summer middays are left out.",
     )
@@ -235,8 +235,12 @@ def verdict_line(sitting: Sitting) -> str:
 if measurable:
     gate = pd.DataFrame({"Check": CHECKS, "Bar": {check: bar_text(check) for check in CHECKS}})
     gate = gate.join(pd.DataFrame({sitting.name.capitalize(): gate_column(sitting) for sitting in sittings}))
-    gate = gate.join(pd.DataFrame(PUBLISHED_CHECKS, list(PUBLISHED_FOUND)).T)
-    show.table(gate, "The gate, with 95% intervals, beside Open Climate Fix's results on NGED's real readings.")
+    gate["Published"] = pd.Series(PUBLISHED_CHECKS)
+    show.table(
+        gate,
+        "The gate, with 95% intervals. The last column has Open Climate Fix's results on NGED's real readings, for the "
+        "rules and then for Sonnet.",
+    )
     show.say("\n".join(map(verdict_line, sittings)))
     beyond = {
         sitting.name: sitting.test.query("kind == 'injected'")[["unlogged_named", "unlogged_receivers"]].sum()
@@ -507,7 +511,7 @@ if measurable:
     }
     text = (
         f"The {best.name} labeller {outcome[best.verdict]}. It found {tally(large.visible)} large, long test transfers "
-        f"and saw a transfer in {tally(placebos.visible)} windows that had none."
+        f"and saw a transfer in {tally(placebos.visible)} windows where none was added."
     )
     for other in sittings:
         if other is not best:
