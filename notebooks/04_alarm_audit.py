@@ -365,13 +365,22 @@ if PREDICTED in with_others and evidence[PREDICTED].matched:
     )
     holds = bars.groupby("Labels").Met.all()
     verdict = "supported" if holds.all() else "partly supported" if holds.any() else "not supported"
-    missed = [f"{row.Figure} with labels {row.Labels}".lower() for row in bars[~bars.Met].itertuples()]
+    missed = [figure.lower() for figure in bars.Figure[~bars.Met].unique()]
     show.say(
         f"**The prediction is {verdict}.** Of the {len(bars)} tests, the point estimates meet {bars.Met.sum()} and the"
         f" whole intervals meet {bars['By the whole interval'].sum()}."
-        + f" It misses on {listing(missed)}."
+        + f" The misses are in {listing(missed)}."
         * bool(missed)
     )
+    if len(alarms[PREDICTED]) < len(every_source[PER_SUBSTATION]):
+        rescaled = results[PREDICTED]["rescaled"]
+        show.say(
+            f"This budget is tighter than the screen's default, with {count(len(alarms[PREDICTED]), 'alarm')} against"
+            f" {len(every_source[PER_SUBSTATION]):,}. A real shift that is missing from the log spends the budget at"
+            " every substation and both edges, and is then counted as that many false alarms."
+            + f" Allowing for such shifts, as below, {rescaled:.0%} of these alarms are real."
+            * int(np.isfinite(rescaled.value))
+        )
     show.table(bars, f"The bars for the screen at a budget of {prediction.screen_budget}.")
 else:
     show.left_out("The verdict. It needs a log, a matched shift, and an alarm that is not a strict match.")
@@ -620,8 +629,8 @@ if SCREEN in results:
     )
     headlines = {"alarms at the default threshold": f"{total:,}"}
     headlines["real, by the published estimator"] = percent(result["precision"].value)
-    if has_rescaled:
-        headlines["real, allowing for gaps in the log"] = percent(result["rescaled"].value)
+    if np.isfinite(result["rescaled"].low):
+        headlines["real, allowing for gaps in the log"] = " to ".join(map(percent, result["rescaled"][1:]))
     if has_rate:
         headlines["false alarms per matched shift"] = number(result["false_per_match"].value)
     show.headlines(headlines)

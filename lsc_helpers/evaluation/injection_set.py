@@ -87,7 +87,10 @@ def draw_batches(
             if place := room.take(rng, route, length, [len(batch) >= most_per_batch for batch in batches]):
                 batch, start = place
                 share = donor_share(power, route, start, start + length, rng.uniform(*SIZE_BANDS[size]))
-                follows = rng.choice(profile_shares) if len(profile_shares) >= LEAST_PROFILE_FITS else rng.random()
+                # One draw either way, so that new labels move no transfer.
+                follows = rng.random()
+                if len(profile_shares) >= LEAST_PROFILE_FITS:
+                    follows = profile_shares[int(follows * len(profile_shares))]
                 drift_seed = int(rng.integers(2**32))
                 batches[batch].append(
                     Transfer(route, start, start + int(length), share, float(follows), drift_seed, size, duration)

@@ -1,5 +1,6 @@
 """The injection set, and the arms that are tuned and tried on it."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -66,6 +67,11 @@ def test_a_seed_repeats_its_draw_and_batches_can_be_kept_thin(small_study, steps
     assert first == again != fresh
     thin = draw_batches(small_study, steps, {HEADLINE_BAND: 12}, most_per_batch=2)
     assert max(map(len, thin)) == 2 < max(map(len, first))
+
+
+def test_profile_shares_change_the_mix_and_nothing_else(small_study, steps):
+    plain, fitted = (draw_batches(small_study, steps, {HEADLINE_BAND: 12}, profile_shares=[0.7] * n) for n in (9, 10))
+    assert fitted == [[replace(each, follows=0.7) for each in batch] for batch in plain] != plain
 
 
 def test_a_record_with_no_room_gives_an_empty_trial(small_study, steps):
