@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import convolve1d, gaussian_filter1d, uniform_filter, uniform_filter1d
 
 from lsc_helpers.detectors.steps import LEAST_UNIT_MW, MAD_TO_SD
 from lsc_helpers.study.time import DAY
 
 REGIME_DAYS = 31
-RESTLESS_DAYS = 5
+RESTLESS_DAYS = 9
 SLOW_DAYS = 1.5
+USUAL_DAYS = 31
 HABIT_DAYS = 6
 NEARBY_SLOTS = 5
 # The mean size of a Student-t variable with 5 degrees of freedom and scale 1.
@@ -44,6 +46,16 @@ def nearby_ratio(top: np.ndarray, bottom: np.ndarray, days: int = REGIME_DAYS) -
     return nearby_sum(top, days) / np.maximum(nearby_sum(bottom, days), 1e-12)
 
 
+def usual_day(flow: np.ndarray, half_hour: np.ndarray) -> np.ndarray:
+    """MW about the day's mean, built from the median step into each kind of `half_hour` on the days around.
+
+    However long an engine runs it seldom switches, so unlike a fit to the readings this takes in none of its output.
+    """
+    steps = pd.Series(np.diff(flow, prepend=np.nan)).groupby(half_hour)
+    usual = steps.rolling(USUAL_DAYS, center=True, min_periods=1).median().droplevel(0).sort_index().fillna(0).cumsum()
+    return np.asarray(usual - usual.rolling(DAY, center=True).mean().bfill().ffill())
+
+
 def _day_to_day(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """A smooth mean over the days either side, which sinks to 0 in a gap."""
     totals, counts = (gaussian_filter1d(by_day(part).sum(axis=1, dtype=float), SLOW_DAYS) for part in (values, known))
@@ -70,7 +82,7 @@ def centre(residual: np.ndarray, most_mw: float = np.inf) -> np.ndarray:
 
 
 def measure_noise(error: np.ndarray, steady: np.ndarray | None = None) -> Noise:
-    """`steady` is the chance that nothing switched on the way into each stamp. Without it, large steps are set aside."""
+    """`steady` is the chance that nothing switched going into each stamp. Without it, large steps are set aside."""
     steps = np.diff(error, prepend=np.nan)
     known, steps = np.isfinite(steps), np.nan_to_num(steps)
     size = np.abs(steps)
@@ -84,10 +96,10 @@ def measure_noise(error: np.ndarray, steady: np.ndarray | None = None) -> Noise:
     # A few readings' worth of the typical step carries the scale across gaps.
     scale = nearby_ratio(weight * size + typical / DAY, weight + 1 / DAY, RESTLESS_DAYS)
     totals, counts = (
-        uniform_filter(by_day(values), (REGIME_DAYS, NEARBY_SLOTS), mode=("constant", "wrap"))
+        uniform_filter(by_day(values), (REGIME_DAYS, NEARBY_SLOTS), mode=("constant", "wrap")).ravel()[: len(size)]
         for values in (weight * size / scale + 0.05, weight + 0.05)
     )
-    scale = np.maximum(scale * (totals / counts).ravel()[: len(size)] / MEAN_SIZE, typical / 4)
+    scale = np.maximum(scale * totals / counts / MEAN_SIZE, typical / 4)
     z = np.clip(steps / scale, -3, 3) * weight
     white_share = -nearby_ratio(z * np.roll(z, 1), z**2 * np.roll(weight, 1))
     level = np.nan_to_num(error)

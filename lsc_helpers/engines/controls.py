@@ -24,10 +24,10 @@ def gain_over_blocks(fit: Fit, groups: np.ndarray) -> np.ndarray:
     return _least_gain(fit, [improved(fitted(fit.series, fit.expected, rival)).posterior for rival in rivals], groups)
 
 
-def gain_over_other_sizes(fit: Fit, groups: np.ndarray) -> np.ndarray:
+def gain_over_other_sizes(fit: Fit, groups: np.ndarray, count: int = 1) -> np.ndarray:
     """Log-likelihood by group, over a somewhat larger or smaller unit. Wandering demand fits any size about as well."""
     sizes = (fit.model.unit_mw * WRONG_SIZE, fit.model.unit_mw / WRONG_SIZE)
-    return _least_gain(fit, [infer(fit.series, replace(fit.model, unit_mw=size)) for size in sizes], groups)
+    return _least_gain(fit, [infer(fit.series, replace(fit.model, unit_mw=size)) for size in sizes], groups, count)
 
 
 def mirrored(fit: Fit) -> Posterior:
@@ -39,5 +39,6 @@ def mirrored(fit: Fit) -> Posterior:
     return infer(Series(flow, False, fit.series.context), fit.model)
 
 
-def _least_gain(fit: Fit, rivals: list[Posterior], groups: np.ndarray) -> np.ndarray:
-    return np.min([np.bincount(groups, fit.posterior.log_likelihood - rival.log_likelihood) for rival in rivals], 0)
+def _least_gain(fit: Fit, rivals: list[Posterior], groups: np.ndarray, count: int = 1) -> np.ndarray:
+    gains = (fit.posterior.log_likelihood - rival.log_likelihood for rival in rivals)
+    return np.min([np.bincount(groups, gain, count) for gain in gains], axis=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsc_helpers.study.time import HOUR
+from lsc_helpers.study.time import DAY
 
 MOST_UNITS = 3
 
@@ -35,6 +35,6 @@ def spells(running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(edges > 0), np.flatnonzero(edges < 0)
 
 
-def week_parts(slot: ArrayLike, weekday: ArrayLike, hours: int) -> np.ndarray:
-    """Each stamp's block of `hours` in the day, with the weekend's numbered after the weekdays'."""
-    return np.asarray(slot, int) // (hours * HOUR) + 24 // hours * (np.asarray(weekday) >= 5)
+def week_parts(slot: ArrayLike, weekday: ArrayLike, stamps: int) -> np.ndarray:
+    """Each stamp's block of `stamps` in the day, with the weekend's numbered after the weekdays'."""
+    return np.asarray(slot, int) // stamps + DAY // stamps * (np.asarray(weekday) >= 5)

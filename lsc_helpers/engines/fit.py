@@ -10,13 +10,15 @@ from lsc_helpers.engines.model import Model, Series, infer
 from lsc_helpers.engines.starts import Steps, first_model, promising_days, unit_sizes
 from lsc_helpers.engines.switching_filter import Posterior
 
-TRIAL_ROUNDS = 2
-MOST_FURTHER_ROUNDS = 5
+SECOND_LOOK = np.array([1 / 2, 2 / 3, 3 / 4, 7 / 8, 1, 8 / 7, 3 / 2, 2])
+MOST_FURTHER_STEPS = 4
 LEAST_PROGRESS = 0.01
 # Long runs are followed by their steps alone, which takes a unit of this many noise scales.
 LONG_RUNS_FROM_SCALES = 8
-# An engine that is mostly on hides in expected power. The third start lifts that by this share of a unit.
+# An engine that is mostly on hides in expected power. Lifting that by this share of a unit can free it, which
+# is tried unless the start with long runs did clearly worse.
 LIFT = 0.25
+CLOSE_SECOND = 1.1
 # Until the last round the centre may move by this share of a unit at most. Otherwise a stretch that was miscounted by
 # a unit would be re-centred and never put right.
 MOST_EARLY_OFFSET = 0.2
@@ -45,18 +47,21 @@ def trial_fit(series: Series, steps: Steps) -> Fit:
     """A quick fit to the most promising days alone, over every unit size worth trying."""
     series, steps = promising_days(series, steps)
     sizes = unit_sizes(steps)
-    model = first_model(series, steps, sizes[0])
-    fits = (fitted(series, model.expected, replace(model, unit_mw=size)) for size in sizes)
-    fit = max(fits, key=lambda fit: fit.posterior.log_likelihood.sum())
-    for _ in range(TRIAL_ROUNDS):
-        fit = improved(fit)
-    return fit
+    first = first_model(series, steps, sizes[0])
+
+    def best(model: Model, sizes: np.ndarray) -> Fit:
+        fits = (fitted(series, first.expected, replace(model, unit_mw=size)) for size in sizes)
+        return improved(max(fits, key=lambda fit: fit.posterior.log_likelihood.sum()))
+
+    # Once the background is learnt, a size that won as a multiple or a blend of the true one can be seen through.
+    model = best(first, sizes).model
+    return improved(best(replace(model, changes=first.changes), model.unit_mw * SECOND_LOOK))
 
 
 def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np.ndarray], np.ndarray]) -> Fit:
     """`expect` gives expected power for a series of demand, so that it can be refitted with the engine taken out.
 
-    Of up to three starts, the one that leaves the most predictable demand goes on. Likelihood cannot choose: it reads
+    Of the two starts, the one that leaves the most predictable demand goes on. Likelihood cannot choose: it reads
     a long run with rests about as well as an idle engine with upward blocks.
     """
 
@@ -68,18 +73,23 @@ def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np
         model = relearn(series, fit.model, fit.posterior, fit.expected, MOST_EARLY_OFFSET * unit_mw)
         return refitted(replace(model, expected=model.expected + lift_mw))
 
-    def heat(fit: Fit, lift_mw: float = 0) -> Fit:
+    def two_rounds(fit: Fit, lift_mw: float = 0) -> Fit:
         return next_round(next_round(fit, lift_mw), lift_mw)
 
-    fit = heat(refitted(first_model(series, steps, unit_mw)))
+    def while_better(fit: Fit, step: Callable[[Fit], Fit]) -> Fit:
+        for _ in range(MOST_FURTHER_STEPS):
+            before, fit = fit, step(fit)
+            if _unexplained(fit) > (1 - LEAST_PROGRESS) * _unexplained(before):
+                return min(fit, before, key=_unexplained)
+        return fit
+
+    fits = [two_rounds(refitted(first_model(series, steps, unit_mw)))]
     if unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale):
-        long = refitted(first_model(series, steps, unit_mw, long_runs=True))
-        if _unexplained(rival := heat(long)) < _unexplained(fit):
-            fit = min(rival, heat(long, LIFT * unit_mw), key=_unexplained)
-    for _ in range(MOST_FURTHER_ROUNDS):
-        before, fit = fit, next_round(fit)
-        if _unexplained(fit) > (1 - LEAST_PROGRESS) * _unexplained(before):
-            break
+        long = two_rounds(refitted(first_model(series, steps, unit_mw, long_runs=True)))
+        fits += [long] if _unexplained(long) < CLOSE_SECOND * _unexplained(fits[0]) else []
+    fit = min((while_better(fit, next_round) for fit in fits), key=_unexplained)
+    if len(fits) > 1:
+        fit = while_better(fit, lambda fit: two_rounds(two_rounds(fit, LIFT * unit_mw)))
     return improved(fit)
 
 

@@ -17,14 +17,22 @@ FIRST_PARTS = np.array([0.5, 0.25, 0.25])
 FIRST_RETURNING = 0.1
 PSEUDO_COUNTS = 20
 PSEUDO_STARTS = 5
+SEASON_DAYS = 91
 RATES = (1e-4, 0.2)
 # Blocks are brief. One that could last for days would pass an engine's rests off as upward blocks.
 RETURNING = (0.08, 0.4)
+MOST_DOWN_PER_UP = 4
+# Steps are measured after the model has explained what it can, noise included, which leaves them about this too small.
+NOISE_ALLOWANCE = 1.1
+# Of smaller steps only the larger ones are found, which would bias the unit size upward.
+SURE_STEP_SCALES = 8
 MOST_SIZE_CHANGE = 1.5
 
 
 def local_rate(events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
-    return np.clip(nearby_sum(events) / (nearby_sum(exposure) + PSEUDO_COUNTS), *RATES)
+    """The month's rate, drawn towards the season's where it rests on few events."""
+    season = np.maximum(nearby_sum(events, SEASON_DAYS) / (nearby_sum(exposure, SEASON_DAYS) + PSEUDO_COUNTS), RATES[0])
+    return np.clip((nearby_sum(events) + PSEUDO_COUNTS) / (nearby_sum(exposure) + PSEUDO_COUNTS / season), *RATES)
 
 
 def demand(series: Series, model: Model, posterior: Posterior) -> np.ndarray:
@@ -46,10 +54,11 @@ def relearn(series: Series, model: Model, posterior: Posterior, expected: np.nda
     returns, block_stamps = posterior.counts @ (MOVES.background == Rate.RETURN), posterior.counts @ MOVES.blocks
     returning = float(np.clip((returns + 1) / (block_stamps + 1 / FIRST_RETURNING), *RETURNING))
     error, blocks = residual - offset, tally(posterior, "blocks")
+    noise = measure_noise(error, steady)
     learnt = replace(
         model,
         expected=expected + offset,
-        noise=measure_noise(error, steady),
+        noise=replace(noise, scale=NOISE_ALLOWANCE * noise.scale),
         up=up,
         down=down,
         leap=leap,
@@ -58,12 +67,19 @@ def relearn(series: Series, model: Model, posterior: Posterior, expected: np.nda
     if not model.start.any():
         return learnt
     with_blocks = error + model.block_mw * blocks
-    # Beside an engine, downward blocks are learnt from the upward ones, or they would take over its one-unit spells.
+    # Beside an engine, the upward blocks set the downward ones' size and limit, or those would pass for it.
     return replace(
         _relearn_engine(series, learnt, posterior),
-        unit_mw=_size(posterior.output - error, tally(posterior, "units"), model, model.unit_mw, margin=1),
-        block_mw=_size(with_blocks, np.where(blocks > -0.2, blocks, np.nan), model, model.block_mw, margin=0),
-        down=np.minimum(down, up),
+        unit_mw=_size(
+            posterior.output - error,
+            tally(posterior, "units"),
+            model,
+            model.unit_mw,
+            margin=1,
+            least_scales=SURE_STEP_SCALES,
+        ),
+        block_mw=_size(with_blocks, np.where(blocks > -0.2, blocks, np.nan), model, model.block_mw),
+        down=np.minimum(down, MOST_DOWN_PER_UP * up),
     )
 
 
@@ -82,13 +98,16 @@ def _relearn_engine(series: Series, model: Model, posterior: Posterior) -> Model
     )
 
 
-def _size(mw: np.ndarray, count: np.ndarray, model: Model, before: float, margin: int) -> float:
+def _size(
+    mw: np.ndarray, count: np.ndarray, model: Model, before: float, margin: int = 0, least_scales: float = 0
+) -> float:
     """MW per count, from steps between stamps where the count is sure and did not change within `margin` stamps."""
     whole = np.round(count)
     sure = np.isfinite(mw) & (np.abs(count - whole) < 0.2)
     at = np.flatnonzero(sure & (whole == np.roll(whole, margin)) & (whole == np.roll(whole, -margin)))
     steps, rises = np.diff(whole[at]), np.diff(mw[at])
-    weight = (np.diff(at) <= 2 * margin + 2) / model.noise.scale[at[1:]] ** 2
+    scale = model.noise.scale[at[1:]]
+    weight = (np.diff(at) <= 2 * margin + 2) * (np.abs(steps) * before >= least_scales * scale) / scale**2
     # One step's worth of the last value keeps a series with no steps where it was.
     prior = 1 / model.noise.scale.mean() ** 2
     size = (np.sum(weight * steps * rises) + prior * before) / (np.sum(weight * steps**2) + prior)

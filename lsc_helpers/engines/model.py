@@ -10,7 +10,7 @@ from lsc_helpers.engines.switching_filter import Moves, Posterior, Stamps, forwa
 
 # Standard deviations: a unit's output as a share of itself, a block as a share of the usual block, and a leap, which
 # is a jump that never comes back, in units.
-OUTPUT_SPREAD = 0.03
+OUTPUT_SPREAD = 0.045
 BLOCK_SPREAD = 0.2
 LEAP_UNITS = 1.5
 
@@ -69,7 +69,7 @@ def infer(series: Series, model: Model) -> Posterior:
         whole[seen] = values
         return whole
 
-    return Posterior(*map(on_grid, found[:-1]), found.counts)
+    return Posterior._make([*map(on_grid, found[:-1]), found.counts])
 
 
 def tally(posterior: Posterior, name: str) -> np.ndarray:

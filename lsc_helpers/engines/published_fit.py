@@ -10,6 +10,7 @@ from lsc_helpers.detectors.steps import LEAST_UNIT_MW
 from lsc_helpers.engines.detection import Detection, week_parts
 from lsc_helpers.engines.meter import REACTIVE_FLOOR_MVA, active_power, usable
 from lsc_helpers.engines.published import LEVELS, Emissions, Posterior, Readings, Transitions, emissions, posterior
+from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.time import DAY, HOUR, in_odd_month, month_numbers
 
@@ -62,7 +63,7 @@ def fit_noise(power: pd.Series, expected: np.ndarray, is_mva: bool) -> Noise:
 def prepare(power: pd.Series, expected: np.ndarray, is_mva: bool, noise: Noise) -> Readings:
     reactive, times = REACTIVE_FLOOR_MVA if is_mva else None, power.index
     scale = noise.scale_mw + noise.slope * (active_power(expected, reactive) - noise.load_mw)
-    context = week_parts(times.hour * HOUR, times.day_of_week, hours=4)
+    context = week_parts(times.hour * HOUR, times.day_of_week, 4 * HOUR)
     return Readings(usable(power), expected, reactive, context, noise.rho, np.maximum(scale, noise.scale_mw / 4))
 
 
@@ -70,6 +71,7 @@ def best_size(profile: pd.Series, prior_mw: float, prior_sd_mw: float) -> float:
     return float((profile - 0.5 * ((profile.index - prior_mw) / prior_sd_mw) ** 2).idxmax())
 
 
+@cached
 def fit_published(
     readings: Readings, times: pd.DatetimeIndex, sizes: np.ndarray, prior: tuple[float, float], profile_days: int
 ) -> Published:
@@ -133,5 +135,5 @@ def _recentre(readings: Readings, times: pd.DatetimeIndex, found: Posterior, off
     if means.empty:
         return offset
     level = means.reindex(np.unique(months), method="nearest")[months].to_numpy()
-    profile = (idle - level).groupby(week_parts(times.hour * HOUR, times.day_of_week, hours=1)).transform("mean")
+    profile = (idle - level).groupby(week_parts(times.hour * HOUR, times.day_of_week, HOUR)).transform("mean")
     return np.asarray(level + (profile - profile.mean()).fillna(0))

@@ -1,12 +1,15 @@
 """Look for an engine at every substation of a study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter1d
 
+from lsc_helpers.engines.background import usual_day
 from lsc_helpers.engines.detection import MOST_UNITS, Detection, nothing_found, week_parts
 from lsc_helpers.engines.fit import Fit, trial_fit, whole_fit
 from lsc_helpers.engines.meter import REACTIVE_FLOOR_MVA, active_power, usable
@@ -20,7 +23,11 @@ from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.outputs import write_csv
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import month_numbers
+from lsc_helpers.study.time import HOUR, month_numbers
+
+SUNDAY = 6
+RIDGE_PENALTY = 30.0
+SMOOTHING_STAMPS = 2
 
 
 @dataclass(frozen=True)
@@ -51,17 +58,22 @@ class Scan:
         write_csv(self.months, folder / "engine_months.csv")
 
 
-def find_engine(study: Study, column: int = 0, expected: np.ndarray | None = None) -> Finding:
-    """Our model at one substation. Pass its `expected` power if that is at hand."""
+def find_engine(study: Study, column: int = 0) -> Finding:
+    """Our model at one substation."""
+    folds, calendar = bool(study.is_mva[column]), study.calendar
+    flow = active_power(usable(study.power.iloc[:, column]), REACTIVE_FLOOR_MVA if folds else None)
+    weekday = np.where(calendar.holiday, SUNDAY, calendar.weekday)
+    half_hour = week_parts(calendar.slot, weekday, stamps=1)
+    series = Series(flow, folds, week_parts(calendar.slot, weekday, 2 * HOUR))
+    steps = large_steps(flow - usual_day(flow, half_hour))
 
     def expect(demand: np.ndarray) -> np.ndarray:
-        power = pd.DataFrame({study.ids[column]: demand.astype("float32")}, study.times)
-        return _expected(replace(study, power=power))[:, 0].astype(float)
+        """The usual day, and a regression for the rest. That is fitted slot by slot, so its steps are mostly noise."""
+        shape = usual_day(demand, half_hour)
+        rest = pd.DataFrame({study.ids[column]: (demand - shape).astype("float32")}, study.times)
+        fitted = fit_expected(replace(study, power=rest), Ridge(RIDGE_PENALTY), InSample())
+        return shape + gaussian_filter1d(fitted[:, 0, 0], SMOOTHING_STAMPS)
 
-    folds = bool(study.is_mva[column])
-    flow = active_power(usable(study.power.iloc[:, column]), REACTIVE_FLOOR_MVA if folds else None)
-    series = Series(flow, folds, week_parts(study.calendar.slot, study.calendar.weekday, hours=2))
-    steps = large_steps(flow - (expect(flow) if expected is None else expected))
     fit = None
     if np.isfinite(steps.residual).sum() >= LEAST_READINGS and has_engine(trial := trial_fit(series, steps)):
         fit = whole_fit(series, steps, trial.model.unit_mw, expect)
@@ -74,16 +86,17 @@ def find_engine(study: Study, column: int = 0, expected: np.ndarray | None = Non
 
 def find_engines(study: Study) -> Iterator[Finding]:
     """Each substation's finding in turn."""
-    expected = _expected(study)
-    return parallel_map(
-        lambda column: find_engine(study, column, expected[:, column]), range(len(study.ids)), "Engines"
-    )
+    return parallel_map(partial(find_engine, study), range(len(study.ids)), "Engines")
 
 
 @cached
 def scan_engines(study: Study) -> Scan:
+    return gather(study, find_engines(study))
+
+
+def gather(study: Study, findings: Iterable[Finding]) -> Scan:
     running, months = [], []
-    for name, finding in zip(study.ids, find_engines(study), strict=True):
+    for name, finding in zip(study.ids, findings, strict=True):
         rows, found = finding.trusted & finding.detection.flagged, finding.detection
         columns = {"time": study.times[rows], "substation": name, "units": found.units[rows], "mw": found.mw[rows]}
         running.append(pd.DataFrame(columns))
@@ -92,10 +105,6 @@ def scan_engines(study: Study) -> Scan:
         pd.concat(running, ignore_index=True).round({"mw": 3}),
         pd.concat(months, ignore_index=True).astype({"flagged_in_mirror": "Int64"}).round(3),
     )
-
-
-def _expected(study: Study) -> np.ndarray:
-    return fit_expected(study, Ridge(), InSample(), exclude=study.power.to_numpy() == 0)[:, :, 0]
 
 
 def _detection(fit: Fit) -> Detection:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.engines.controls import gain_over_blocks, gain_over_other_sizes, mirrored
 from lsc_helpers.engines.detection import Detection, spells
@@ -12,12 +13,12 @@ from lsc_helpers.study.time import DAY
 
 ENGINE, NONE, CANNOT_TELL = "engine", "none", "cannot tell"
 # All of these were chosen on the development seeds and the real test readings. Gains are log-likelihoods.
-FLAG_CHANCE = 0.62
+FLAG_CHANCE = 0.55
 LEAST_SIZE_GAIN = 12
 LEAST_TRIAL_GAIN = 80
 LEAST_MONTH_GAIN = 5
 LEAST_GAIN_PER_START = 0.75
-MOST_MIRRORED_SHARE = 0.3
+MOST_MIRRORED_SHARE = 0.33
 # One spell alone may be a load shift.
 LEAST_SPELLS = 2
 LEAST_READINGS = 7 * DAY
@@ -49,7 +50,10 @@ def judge_months(months: np.ndarray, steps: Steps, detection: Detection, fit: Fi
     is_trusted = np.zeros(len(readings), bool)
     if fit:
         # Runs that last for weeks cost the engine likelihood that blocks do not pay, which is no mark against it.
-        gain = np.maximum(gain_over_blocks(fit, months), 0) + gain_over_other_sizes(fit, months)
+        gain = np.maximum(gain_over_blocks(fit, months), 0)
+        # Sizes are compared at the switches alone: within a long run, a drift in demand would pass for a wrong size.
+        at_switch = maximum_filter1d(np.diff(detection.units, prepend=0) != 0, 3)
+        gain += gain_over_other_sizes(fit, 2 * months + at_switch, 2 * len(readings))[1::2]
         mirror = total(mirrored(fit).running > FLAG_CHANCE)
         starts, ends = spells(detection.flagged[seen])
         # A spell counts in each month that it touches.

@@ -56,7 +56,7 @@ def engine_output(rng: np.random.Generator, times: pd.DatetimeIndex, unit_mw: fl
                 spell[edge] *= (
                     min(1, rng.uniform(0.6, 1.4)) if rng.random() < SHARP_EDGE_SHARE else rng.uniform(0.4, 0.6)
                 )
-            free_from = start + len(spell) + 1
+            free_from = int(start) + len(spell) + 1
     return units * unit_mw
 
 

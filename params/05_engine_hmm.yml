@@ -1,0 +1,67 @@
+# The substation to test at. null: the simulator's host, or else one of typical noise.
+substation: null
+# MW of one injected unit. null: the simulator's, or else as far above the substation's noise as in the published test.
+# Every other MW value below is for a unit of 2 MW, and is scaled with this one.
+unit_mw: null
+# A metered generator to replay in place of the simulated engine. The file is relative to the study file:
+#   record: {file: generator.csv, column: output, unit_mw: 48}
+record: null
+record_days: 44
+copies: 9
+# The further tests use the first few copies.
+further_copies: 4
+seed: 0
+# Our model scans this many substations, and the published one runs at this many of the others.
+most_substations: 16
+published_controls: 6
+
+published:
+  smallest_unit_mw: 1.0
+  largest_unit_mw: 3.5
+  unit_step_mw: 0.25
+  design_prior_sd_mw: 0.3
+  wide_prior_mw: 2.5
+  wide_prior_sd_mw: 1.0
+  plausible_unit_mw: [1.2, 3.0]
+  profile_days: 60
+  deep_mw: 2.5
+  positive_spell_mw: 1.5
+
+# Thresholds in noise units, by window in hours: alone, and with the neighbour gate.
+step_levels: {24: [4.0, 2.5], 4: [6.0, 3.75]}
+block_level: 4.37
+
+spell_rates: [0.5, 2.0]
+floors_mva: [0.0, 0.5, 1.0]
+power_factors: [0.95, 0.9]
+added_noise_mw: 0.4
+# The mirror control is tested with these shares of the jumps upward, and with the load this much lower so that it folds.
+upward_shares: [0.8, 0.2]
+lowered_mw: 2.0
+
+# Pre-registered by the published experiment.
+published_bars:
+  recall_at_2_or_3: 0.80
+  recall_at_1: 0.50
+  precision: 0.80
+  energy_error: 0.15
+  unit_error: 0.15
+  flagged_share: 0.03
+  active_days_a_month: 1.0
+
+# Set before our model was built.
+our_bars:
+  recall_at_2_or_3: 0.95
+  recall_at_1: 0.90
+  precision: 0.95
+  energy_error: 0.05
+  unit_error: 0.05
+  flagged_share: 0.03
+  active_days_a_month: 0.5
+stress_bars:
+  noisy_recall: 0.80
+  noisy_precision: 0.80
+  jumpy_flagged_share: 0.03
+  jumpy_trusted_share: 0.50
+  jumpy_recall: 0.70
+  jumpy_precision: 0.80
