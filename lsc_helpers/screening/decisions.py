@@ -84,7 +84,7 @@ def apply_decisions(candidates: Shifts, study: Study) -> Shifts:
     # An accepted shift follows the screen, so that it can still end; the analyst's own figures never move.
     follows = rows.id.isin(found_as.index) & ~rows.edited
     figures = ["start", "end", "kind", "moved_mw"]
-    events = screened.where(follows, rows[figures], axis=0).assign(id=rows.id, score=screened.score)
+    events = pd.concat([screened[follows], rows.loc[~follows, figures]]).assign(id=rows.id, score=screened.score)
     followed = candidates.legs.merge(rows.id[follows].to_frame("new").assign(id=rows.id.map(found_as)), on="id")
     legs = [followed.assign(id=followed.new).drop(columns="new"), decided.where(~follows).legs]
     reviewed = make_shifts(events.assign(status=rows.status, note=rows.note), pd.concat(legs))

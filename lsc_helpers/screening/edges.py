@@ -5,18 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 from scipy.linalg import toeplitz
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from lsc_helpers.screening.whitening import LONGEST_LAG, noise_scale, surprises, typical_size
+from lsc_helpers.screening.whitening import LEAST_NOISE_MW, LONGEST_LAG, noise_scale, surprises, typical_size
 from lsc_helpers.study.time import DAY, YEAR
 
 # How a step arrives over the five stamps centred on its edge: at once, in an hour, or in two.
 RAMPS = np.array([[0, 0, 1, 0, 0], [0, 0.1, 0.45, 0.45, 0], [0.1, 0.27, 0.26, 0.27, 0.1]], "float32")
 LEAD = RAMPS.shape[1] // 2
-# The row after the ramps holds a noisier estimate that is unbiased for any ramp within those five stamps.
-ANY_RAMP = len(RAMPS)
+# Two more rows follow the ramps. One blends the middle ramp with the change of daily level, which still shows a step
+# that falls in a noisy hour. The last is noisier, but unbiased for any ramp within those five stamps.
+WITH_LEVEL = len(RAMPS)
+ANY_RAMP = WITH_LEVEL + 1
+LEVEL_WINDOW = DAY
+LEVEL_CORRELATION = 0.25
+LEVEL_DISAGREEMENT = 2.5
 # Days after an edge are trusted less and less, since other shifts and slow changes fall in them.
 FADE = 36
+ECHO_STAMPS = 2048
 NOTABLE_UNITS = 2.0
 TAIL_PEAKS_A_YEAR = 14
 # Standard error, in MW, of a step where there are no readings.
@@ -37,7 +43,7 @@ class Edges:
 
     def strongest(self) -> np.ndarray:
         """The signed z of the best-fitting ramp."""
-        high, low = self.z[:ANY_RAMP].max(axis=0), self.z[:ANY_RAMP].min(axis=0)
+        high, low = self.z[:WITH_LEVEL].max(axis=0), self.z[:WITH_LEVEL].min(axis=0)
         return np.where(high > -low, high, low)
 
 
@@ -48,31 +54,64 @@ def measure_edges(
     errors = surprises(residual, taps)
     stamps = np.arange(len(known))
     since_reading = np.diff(np.maximum.accumulate(np.where(known, stamps, -LONGEST_LAG)), prepend=-LONGEST_LAG)
-    weight = known / (noise_scale(errors, known, slot) ** 2 * np.maximum(since_reading, 1).astype("float32"))
+    variance = noise_scale(errors, known, slot) ** 2 * np.maximum(since_reading, 1).astype("float32")
+    shapes, echo, gain = _shapes(taps)
+    weight = known / variance
+    information = _against(weight, shapes[:-1] ** 2)
+    # Under this floor lies only the transform's rounding error: such stamps have no readings near them.
+    seen = known & (information > 1e-6 * weight.max())
+    error = np.where(seen, np.maximum(information, 1e-30) ** -0.5, np.float32(BLIND_MW))
+    z = _against(errors * weight, shapes[:-1]) * error * seen
+    error /= gain[:-1]
+    # Weights that differ within the five stamps would favour some ramps, so the last row goes unweighted.
+    any_error = np.sqrt(np.maximum(_against(variance, shapes[-1:] ** 2), variance.min() * 1e-3))
+    any_z = _against(errors, shapes[-1:]) / any_error * seen[:1]
+    any_error = np.where(seen[:1], any_error / (gain[-1] * shapes[-1] @ shapes[-1]), np.float32(BLIND_MW))
+    level_z, level_error, level_echo = _with_level(residual, z[1], error[1], echo[1])
+    z, error = np.vstack([z, level_z, any_z]), np.vstack([error, level_error, any_error])
+    echo = np.insert(echo, WITH_LEVEL, level_echo, axis=0)
+    z[:, : DAY // 4] = 0
+    if spread is not None:
+        z /= spread[:, None]
+        error *= spread[:, None]
+    return Edges(z, error, echo)
+
+
+def _shapes(taps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each ramp and then for any ramp: the faded surprises that a step makes, their echo, and what fading costs."""
     step = np.cumsum(taps)
     faded = step * np.exp(-np.arange(len(step), dtype="float32") / FADE)
     overlap = toeplitz([faded[lag:] @ step[: len(step) - lag] for lag in range(RAMPS.shape[1])])
     any_ramp = np.linalg.solve(overlap, np.ones_like(overlap[0]))
     ramps = [*RAMPS, any_ramp / any_ramp.sum()]
     shapes, whole = (np.array([np.convolve(response, ramp) for ramp in ramps]) for response in (faded, step))
-    echo = fft.irfft(fft.rfft(shapes, 2048) * fft.rfft(whole, 2048).conj())
-    gain = echo[:, :1] / (shapes**2).sum(axis=1, keepdims=True)
-    length = fft.next_fast_len(len(residual) + shapes.shape[1] + LEAD, real=True)
+    echo = fft.irfft(fft.rfft(shapes, ECHO_STAMPS) * fft.rfft(whole, ECHO_STAMPS).conj())
+    return shapes, echo / echo[:, :1], echo[:, :1] / (shapes**2).sum(axis=1, keepdims=True)
 
-    def against(values: np.ndarray, patterns: np.ndarray) -> np.ndarray:
-        spectrum = fft.rfft(np.pad(values, (LEAD, 0)), length) * fft.rfft(patterns, length).conj()
-        return np.asarray(fft.irfft(spectrum, length)[:, : len(values)])
 
-    # The floor is the rounding error of the transform; stamps that reach it have no readings near them.
-    floor = 1e-6 * weight.max() + BLIND_MW**-2
-    information = against(weight, shapes**2)
-    error = np.where(information > floor, np.maximum(information, floor) ** -0.5, np.float32(BLIND_MW))
-    z = against(errors * weight, shapes) * error * (known & (information > floor))
-    z[:, : DAY // 4] = 0
-    if spread is not None:
-        z /= spread[:, None]
-        error *= spread[:, None]
-    return Edges(z, error / gain, echo / echo[:, :1])
+def _against(values: np.ndarray, patterns: np.ndarray) -> np.ndarray:
+    """Each pattern's dot product with the values from `LEAD` stamps before each stamp."""
+    length = fft.next_fast_len(len(values) + patterns.shape[1] + LEAD, real=True)
+    spectrum = fft.rfft(np.pad(values, (LEAD, 0)), length) * fft.rfft(patterns, length).conj()
+    return np.asarray(fft.irfft(spectrum, length)[:, : len(values)])
+
+
+def _with_level(residual: np.ndarray, z: np.ndarray, error: np.ndarray, echo: np.ndarray) -> tuple[np.ndarray, ...]:
+    """z, error and echo of the best mix of an edge estimate and the change in mean level across it."""
+    means = uniform_filter1d(np.pad(residual, LEVEL_WINDOW, mode="edge"), LEVEL_WINDOW)
+    after, before = means[3 * LEVEL_WINDOW // 2 + 1 :], means[LEVEL_WINDOW // 2 - 1 :]
+    change = after[: len(z)] - before[: len(z)]
+    usual = typical_size(change) + LEAST_NOISE_MW
+    level_error = 1.3 * uniform_filter1d(np.clip(np.abs(change), 0.2 * usual, 3 * usual), 31 * DAY)
+    shared = LEVEL_CORRELATION * error * level_error
+    weight = np.clip((error**2 - shared) / (error**2 + level_error**2 - 2 * shared), 0.15, 0.85)
+    mixed = np.sqrt(((1 - weight) * error) ** 2 + (weight * level_error) ** 2 + 2 * weight * (1 - weight) * shared)
+    level_echo = np.maximum(1 - np.abs(fft.fftfreq(len(echo), 1 / len(echo))) / LEVEL_WINDOW, 0)
+    # A change of level that this stamp plainly did not make belongs to another edge.
+    reach = LEVEL_DISAGREEMENT * np.hypot(error, level_error)
+    change = np.clip(change, z * error - reach, z * error + reach)
+    mixed_z = ((1 - weight) * z * error + weight * change) / mixed * (z != 0)
+    return mixed_z, mixed, echo + weight.mean() * (level_echo - echo)
 
 
 def edge_spread(edges: Edges, known: np.ndarray) -> np.ndarray:
@@ -92,6 +131,6 @@ def tail_levels(edges: Edges, known: np.ndarray) -> tuple[float, float]:
     rank = max(6, round(TAIL_PEAKS_A_YEAR * known.sum() / YEAR))
     if len(at) <= rank:
         return NOTABLE_UNITS, NOTABLE_UNITS * float(np.median(edges.error[1]))
-    ramp = np.abs(edges.z[:ANY_RAMP, at]).argmax(axis=0)
+    ramp = np.abs(edges.z[:WITH_LEVEL, at]).argmax(axis=0)
     z = np.abs(edges.z[ramp, at])
     return float(np.sort(z)[-rank]), float(np.sort(z * edges.error[ramp, at])[-rank])

@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from lsc_helpers.screening.evidence import Table
 from lsc_helpers.shifts.tables import FAULT, Shifts, make_shifts
@@ -18,7 +19,7 @@ DEAD_TIME = 0.4
 
 def as_shifts(table: Table, times: pd.DatetimeIndex, ids: pd.Index) -> Shifts:
     """Each event's id is its row number."""
-    names = np.arange(len(table["start"])).astype(str)
+    names = pd.array(pa.array(np.arange(len(table["start"]))).cast(pa.string()), "str")
     edges = {edge: to_times(table[edge], times) for edge in ("start", "end")}
     events = pd.DataFrame({"id": names, **edges, "score": table.get("score", np.nan), "moved_mw": table["mw"]})
     rows, places = np.nonzero(table["members"] >= 0)

@@ -9,39 +9,33 @@ from lsc_helpers.screening.events import as_shifts
 from lsc_helpers.screening.evidence import Table
 from lsc_helpers.screening.practice import draw_practice
 from lsc_helpers.screening.search import Block, search, take
-from lsc_helpers.shifts.injection import Injection, inject, injected_shifts
-from lsc_helpers.shifts.matching import FOUND, Tolerance, match
+from lsc_helpers.shifts.injection import inject, injected_shifts
+from lsc_helpers.shifts.matching import match
 
-EXACT = Tolerance(onset_stamps=3, end_stamps=4, end_share_of_duration=0.0)
-
-
-def block_power(block: Block) -> np.ndarray:
-    return np.array([site.power for site in block.sites.values()]).T
-
-
-def with_injections(block: Block, power: np.ndarray, injections: list[Injection]) -> Block:
-    changed = inject(power, injections).T
-    return replace(block, sites={column: site.with_readings(changed[column]) for column, site in block.sites.items()})
+EXACT_STAMPS = 4
 
 
 def practise(times: pd.DatetimeIndex, block: Block, world: int) -> Table:
     """Proposed events that are an injected transfer (`true_mw` is positive) or that use an injected edge wrongly."""
-    power = block_power(block)
+    power = np.array([site.power for site in block.sites.values()]).T
     injections = draw_practice(block, power, world)
-    table = search(with_injections(block, power, injections))
-    ids = pd.Index(np.arange(power.shape[1]).astype(str))
-    truth = injected_shifts(pd.DataFrame(power, times, ids, copy=False), injections)
-    proposed = as_shifts(table, times, ids)
-    pairs = match(proposed, truth, times[-1], EXACT).astype({"found_id": int})
-    pairs = pairs.iloc[np.argsort(-table["evidence"][pairs.found_id], kind="stable")].drop_duplicates("known_id")
-    known = truth.events.set_index("id").loc[pairs.known_id]
-    true_mw = np.zeros(len(proposed), "float32")
-    true_mw[pairs.found_id] = known.moved_mw.abs()
-    touched = np.zeros(power.shape, bool)
+    changed = inject(power, injections).T
+    sites = {column: site.with_readings(changed[column]) for column, site in block.sites.items()}
+    at_edges = np.zeros(changed.shape, bool)
     for injection in injections:
         for edge in (injection.start, injection.end)[: 1 + (injection.end < len(power))]:
-            touched[max(edge - 4, 0) : edge + 5, injection.route.columns] = True
-    near = np.array([touched[:, [donor, *block.linked[donor]]].any(axis=1) for donor in block.linked])
-    misused = near[table["seed"], table["start"]] | near[table["seed"], np.minimum(table["end"], len(power) - 1)]
-    misused[match(proposed, truth, times[-1], FOUND).found_id.astype(int)] = False
-    return take(table | {"true_mw": true_mw}, misused | (true_mw > 0))
+            at_edges[injection.route.columns, max(edge - 4, 0) : edge + 5] = True
+    table = search(replace(block, sites=sites), at_edges)
+
+    ids = pd.Index(map(str, block.sites))
+    truth = injected_shifts(pd.DataFrame(power, times, ids, copy=False), injections)
+    pairs = match(as_shifts(table, times, ids), truth, times[-1])
+    found, known = pairs.found_id.to_numpy(int), pd.Index(truth.events.id).get_indexer(pairs.known_id)
+    # Several proposals may be near enough. The lesson is the one with both edges right and the best route.
+    ends, sizes = np.array([(each.end, abs(each.moved_mw)) for each in injections]).reshape(-1, 2).T
+    order = np.lexsort((-table["evidence"][found], np.abs(table["end"][found] - ends[known]) > EXACT_STAMPS))
+    best = order[np.unique(known[order], return_index=True)[1]]
+    true_mw, is_lesson = np.zeros(len(table["start"]), "float32"), np.ones(len(table["start"]), bool)
+    true_mw[found[best]] = sizes[known[best]]
+    is_lesson[found] = true_mw[found] > 0
+    return take(table | {"true_mw": true_mw}, is_lesson)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.screening.edges import ANY_RAMP, Edges, notable
+from lsc_helpers.screening.edges import ANY_RAMP, ECHO_STAMPS, WITH_LEVEL, Edges, notable
 from lsc_helpers.screening.noise import Backdrop, Site
 from lsc_helpers.screening.whitening import LEAST_NOISE_MW, typical_size
 from lsc_helpers.study.time import DAY
@@ -36,7 +36,9 @@ def make_tracks(site: Site, backdrop: Backdrop) -> Tracks:
     totals = np.r_[0, site.residual.cumsum(dtype=float)]
     daily_changes = np.diff(totals[::DAY], 2) / DAY
     level_noise = typical_size(daily_changes[site.known[DAY::DAY][: len(daily_changes)]]) + LEAST_NOISE_MW
-    return Tracks(site, edges, strongest, notable(strongest), totals, level_noise)
+    return Tracks(
+        site, edges, strongest, np.union1d(notable(strongest), notable(edges.z[WITH_LEVEL])), totals, level_noise
+    )
 
 
 class Neighbourhood:
@@ -70,7 +72,7 @@ class Neighbourhood:
         return ((1 - lean) * z * errors + lean * any_z * any_errors) / blended, blended
 
     def echoes(self, lags: np.ndarray, ramps: np.ndarray) -> np.ndarray:
-        lags = np.clip(lags, -1000, 1000)
+        lags = np.clip(lags, -ECHO_STAMPS // 2, ECHO_STAMPS // 2)
         return np.column_stack([member.edges.echo[ramps, lags] for member in self.members])
 
     def levels(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -11,10 +11,10 @@ from lsc_helpers.study.time import DAY, HOUR
 
 # Chance, duration in stamps and share of the donor's load, each log-uniform.
 KINDS = (
-    (0.20, (2 * HOUR, DAY), (0.1, 0.6)),
-    (0.63, (DAY, 14 * DAY), (0.03, 0.5)),
+    (0.12, (2 * HOUR, DAY), (0.15, 0.6)),
+    (0.62, (DAY, 14 * DAY), (0.03, 0.5)),
     (0.07, (DAY // 2, 14 * DAY), (0.5, 1.0)),
-    (0.09, (14 * DAY, 100 * DAY), (0.07, 0.5)),
+    (0.18, (14 * DAY, 100 * DAY), (0.07, 0.5)),
     (0.01, (100 * DAY, 400 * DAY), (0.1, 0.5)),
 )
 OPEN_CHANCE = 0.3

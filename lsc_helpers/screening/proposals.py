@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from lsc_helpers.screening.edges import RAMPS
+from lsc_helpers.screening.edges import ANY_RAMP
 from lsc_helpers.screening.neighbourhood import Neighbourhood
 from lsc_helpers.study.time import DAY, YEAR
 
@@ -14,6 +14,8 @@ SHORTEST = 3
 # Every edge is tried against returns up to the first reach, and stronger ones further.
 REACHES = ((400, 16 * DAY), (90, 95 * DAY), (12, 550 * DAY))
 ENDS_PER_ONSET = 6
+LENGTH_PENALTY = 1.0
+SHORTLIST = 6
 LEVEL_WEIGHT = 0.6
 PAIRS_A_YEAR = 110
 OPEN_A_YEAR = 6
@@ -29,6 +31,11 @@ class Proposals:
     end: np.ndarray
     start_ramp: np.ndarray
     end_ramp: np.ndarray
+
+    def touching(self, stamps: np.ndarray) -> "Proposals":
+        """Those with an edge where the mask `stamps`, which has one value more than the record, is true."""
+        rows = stamps[self.start] | stamps[self.end]
+        return Proposals(self.start[rows], self.end[rows], self.start_ramp[rows], self.end_ramp[rows])
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,8 @@ class _Edges:
 
     def rarity(self) -> np.ndarray:
         """Log-odds against noise, from each edge's rank on each route. Real tails are too heavy for any formula."""
-        ranks = np.argsort(np.argsort(-self.z, axis=0), axis=0)
+        ranks = np.empty(self.z.shape, "float32")
+        np.put_along_axis(ranks, np.argsort(-self.z, axis=0), np.arange(len(ranks))[:, None], axis=0)
         return np.asarray(1.5 * np.log(np.clip(self.z, 0.1, 6)) - np.log(ranks + 3), "float32")
 
     def strongest(self, count: int) -> np.ndarray:
@@ -93,7 +101,7 @@ def propose(around: Neighbourhood) -> Proposals:
 def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _Edges]:
     """Edges at which the donor falls, and at which it rises, judged together with any one neighbour."""
     stamps = np.unique(np.concatenate([member.notable for member in around.members]))
-    z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0] for ramp in range(len(RAMPS))])
+    z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0] for ramp in range(ANY_RAMP)])
     found = []
     for sign in (1, -1):
         by_ramp = (sign * z).max(axis=2)
@@ -144,7 +152,7 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
     size_in, size_out = onsets.z[at_onset] * error_in, returns.z[at_return] * error_out
     allowed = error_in**2 + error_out**2 + size_tolerance(length) ** 2 * np.abs(size_in * size_out)
     fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprise((size_in - size_out) / np.sqrt(allowed))
-    fit -= np.log(length + DAY)
+    fit -= LENGTH_PENALTY * np.log(length + DAY, dtype="float32")
     size = (size_in + size_out) / 2
     inside = (returns.total[at_return] - onsets.total[at_onset]) / length
     noise = level_noise[route] * (1 + length / (10 * DAY)) ** 0.4
@@ -153,7 +161,8 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
         fit += LEVEL_WEIGHT * (
             surprise(np.clip(held / noise, 0, 3)) - surprise((held - size) / np.hypot(noise, 0.3 * size))
         )
-    order = np.argsort(-fit, kind="stable")
+    order = np.argpartition(-fit, min(SHORTLIST * most, len(fit) - 1))[: SHORTLIST * most] if len(fit) else first
+    order = order[np.argsort(-fit[order], kind="stable")]
     first, last = first[order], last[order]
     ranks = _rank_within(first), _rank_within(last)
     kept = np.flatnonzero((ranks[0] + 1) * (ranks[1] + 1) <= ENDS_PER_ONSET)[:most]

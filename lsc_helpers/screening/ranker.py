@@ -45,7 +45,8 @@ LEAST_POSITIVES = 20
 # A step that the whole fleet makes, or a lone one that begins and ends on a holiday, is not switching.
 FLEET_SHARE = 0.5
 LONGEST_HOLIDAY = 12 * DAY
-VETO = 10
+FLEET_PENALTY = 10
+HOLIDAY_PENALTY = 3
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,10 @@ class Ranker:
             if model is not None and rows.any():
                 inputs = feature_matrix(table, list(self.features))[rows]
                 scores[rows] = model.inplace_predict(inputs, predict_type="margin", base_margin=scores[rows])
-        on_holiday = (table["holiday"] == 2) & (table["stamps"] <= LONGEST_HOLIDAY) & (table["share"] < 0.6)
+        on_holiday = (table["holiday"] == 2) & (table["stamps"] <= LONGEST_HOLIDAY) & (table["edge_over_tail"] < 1)
         alone = (table["members"] >= 0).sum(axis=1) == 1
-        return np.asarray(scores - VETO * ((np.abs(table["fleet_share"]) > FLEET_SHARE) | (on_holiday & alone)))
+        fleet_wide = np.abs(table["fleet_share"]) > FLEET_SHARE
+        return np.asarray(scores - FLEET_PENALTY * fleet_wide - HOLIDAY_PENALTY * (on_holiday & alone))
 
 
 def feature_matrix(table: Table, names: Sequence[str]) -> np.ndarray:

@@ -58,7 +58,10 @@ def weigh_routes(
     routes, prior = route_table(steps.shape[1] - 1)
     weights = precision(errors, inverse_correlation)
     pull = np.einsum("eij,ej->ei", weights, steps) @ routes.T
-    information = weights.reshape(len(steps), -1) @ (routes[:, :, None] * routes[:, None, :]).reshape(len(routes), -1).T
+    information = (
+        weights.reshape(len(steps), routes.shape[1] ** 2)
+        @ (routes[:, :, None] * routes[:, None, :]).reshape(len(routes), -1).T
+    )
     information = np.maximum(information, 1e-12)
     mw, error = np.maximum(pull, 0) / information, information**-0.5
     share = mw / load[:, None]

@@ -88,7 +88,8 @@ def screen(
         raise LscError("The threshold is not a number. Give a score, such as 0.")
     if (most := study.power.count().max()) < LEAST_DAYS * DAY:
         raise LscError(
-            f"The screen needs {LEAST_DAYS} days of readings at a substation, and the most is {most / DAY:.1f}."
+            f"The screen needs {LEAST_DAYS} days of usable readings at a substation, and the most is {most / DAY:.1f}. "
+            "Gaps and stuck meters do not count; `lsc check` lists them."
         )
     screener = fit_screener(study)
     candidates = screener.candidates if previous is None else carry_ids(previous, screener.candidates, study)

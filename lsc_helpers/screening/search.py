@@ -37,16 +37,25 @@ def in_study_columns(table: Table, block: Block) -> Table:
     return table | {name: columns[table[name]] for name in ("seed", "lead", "members")}
 
 
-def search(block: Block) -> Table:
-    """Every proposed event of the block's donors, weighed."""
+def search(block: Block, wanted: np.ndarray | None = None) -> Table:
+    """Every proposed event of the block's donors, weighed.
+
+    wanted: sites by stamps. Only events with an edge where it is true for the donor or a neighbour are weighed.
+    """
     tracks = {column: make_tracks(site, block.backdrop) for column, site in block.sites.items()}
-    return stack(search_donor(tracks, np.r_[donor, linked], block.backdrop) for donor, linked in block.linked.items())
+    neighbourhoods = (np.r_[donor, linked] for donor, linked in block.linked.items())
+    return stack(search_donor(tracks, columns, block.backdrop, wanted) for columns in neighbourhoods)
 
 
-def search_donor(tracks: dict[int, Tracks], columns: np.ndarray, backdrop: Backdrop) -> Table:
+def search_donor(
+    tracks: dict[int, Tracks], columns: np.ndarray, backdrop: Backdrop, wanted: np.ndarray | None = None
+) -> Table:
     """`columns` holds the donor and then its neighbours."""
     around = Neighbourhood([tracks[column] for column in columns], backdrop)
-    return weigh_events(around, propose(around), columns)
+    proposals = propose(around)
+    if wanted is not None:
+        proposals = proposals.touching(np.r_[wanted[columns].any(axis=0), False])
+    return weigh_events(around, proposals, columns)
 
 
 def stack(tables: Iterable[Table]) -> Table:
