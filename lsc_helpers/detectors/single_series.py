@@ -46,10 +46,10 @@ def measure_steps(
     return Steps(residual, expected, np.nan_to_num(steps.to_numpy() / unit), unit, barred, window)
 
 
-def past_only_steps(study: Study, bar_refits: bool = True) -> Steps:
+def past_only_steps(study: Study) -> Steps:
     """The 24-hour steps of the published residual, whose model is refitted each month on earlier readings alone."""
     expected = expected_power(study, split=PastOnly())
-    return measure_steps(study.power - expected, expected, refits=refit_stamps(study.times) if bar_refits else None)
+    return measure_steps(study.power - expected, expected, refits=refit_stamps(study.times))
 
 
 def candidate_steps(steps: Steps, floor: float = CANDIDATE_FLOOR) -> tuple[np.ndarray, np.ndarray]:

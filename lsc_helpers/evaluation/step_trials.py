@@ -27,7 +27,7 @@ from lsc_helpers.evaluation.injection_set import (
 )
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.shifts.injection import HEADLINE_SHAPES, SHAPES, Shape, inject
+from lsc_helpers.shifts.injection import HEADLINE_SHAPES, SHAPES, Injection, Shape, inject
 from lsc_helpers.shifts.matching import FOUND, match
 from lsc_helpers.shifts.tables import Shifts, make_shifts
 from lsc_helpers.study.model import Study
@@ -35,6 +35,9 @@ from lsc_helpers.study.time import to_times
 
 # The odd-month part of the published 1,160 headline injections.
 TRAINING_TRANSFERS = 540
+
+# Stamps and columns.
+Positions = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,9 @@ def onset_candidates(
     The model is not refitted, and noise units stay those of the uninjected residual.
     """
     firsts = np.cumsum([0, *map(len, batches)])
-    parts = list(parallel_map(partial(_try_batch, study, steps, shapes, rules), batches, "Injecting"))
+    parts = list(
+        parallel_map(partial(_try_batch, study, steps, candidate_steps(steps), shapes, rules), batches, "Injecting")
+    )
     nothing = np.empty(0, int)
     empty = neighbour_features(study, steps, nothing, nothing).assign(
         transfer=nothing, shape="", **dict.fromkeys(rules, False)
@@ -114,7 +119,7 @@ def best_step_scores(
 
 
 def _try_batch(
-    study: Study, steps: Steps, shapes: Sequence[Shape], rules: Sequence[EndRule], batch: Batch
+    study: Study, steps: Steps, real: Positions, shapes: Sequence[Shape], rules: Sequence[EndRule], batch: Batch
 ) -> pd.DataFrame:
     reach = int(FOUND.onset_stamps)
     starting = np.full(steps.z.shape, -1, "int32")
@@ -122,10 +127,7 @@ def _try_batch(
         starting[transfer.start - reach : transfer.start + reach + 1, transfer.route.columns] = place
     parts = []
     for shape in shapes:
-        values = inject(steps.residual.to_numpy(), batch_injections(study, batch, shape))
-        world = measure_steps(pd.DataFrame(values, study.times, study.ids, copy=False), steps.expected, steps.unit)
-        world = replace(world, barred=steps.barred)
-        stamps, columns = candidate_steps(world)
+        world, stamps, columns = _injected(steps, real, batch_injections(study, batch, shape))
         at_onset = starting[stamps, columns] >= 0
         # Of the other candidates, only the strong ones bear on these ends.
         needed = at_onset | (np.abs(world.z[stamps, columns]) > PUBLISHED_THRESHOLD)
@@ -136,6 +138,26 @@ def _try_batch(
         parts.append(features.assign(transfer=starting[stamps, columns], shape=shape, **ends))
     candidates = pd.concat(parts, ignore_index=True)
     return candidates.assign(**_ends_agree(study, batch, candidates, rules)) if rules else candidates
+
+
+def _injected(steps: Steps, real: Positions, injections: Sequence[Injection]) -> tuple[Steps, np.ndarray, np.ndarray]:
+    """The steps with the transfers added, and their candidates. Only rows within reach of a transfer are redone."""
+
+    def within(windows: int) -> np.ndarray:
+        rows, reach = np.zeros(len(steps.z), bool), windows * steps.window
+        for each in injections:
+            rows[max(each.start - reach, 0) : each.end + reach] = True
+        return rows
+
+    # Each stage reads a window either side, so rows that are spliced together spoil only the margin left for them.
+    steps_change, peaks_change, read = within(1), within(2), within(4)
+    values, z = inject(steps.residual.to_numpy(), injections), steps.z.copy(order="K")
+    spliced = measure_steps(pd.DataFrame(values[read]), steps.expected, steps.unit, window=steps.window)
+    z[steps_change] = spliced.z[steps_change[read]]
+    stamps, columns = candidate_steps(replace(spliced, z=z[read], barred=(steps.barred | ~peaks_change)[read]))
+    unchanged = ~peaks_change[real[0]]
+    world = replace(steps, residual=pd.DataFrame(values, copy=False), z=z)
+    return world, np.r_[np.flatnonzero(read)[stamps], real[0][unchanged]], np.r_[columns, real[1][unchanged]]
 
 
 def _ends_agree(

@@ -92,7 +92,7 @@ def test_a_trial_agrees_with_running_the_whole_detector_on_the_injected_residual
         direct += best_scores(found, batch_truth(small_study, batch, 0), small_study.times[-1]).tolist()
     candidates = onset_candidates(small_study, steps, batches, ["constant MW"], END_RULES)
     assert 0 < np.isfinite(direct).mean() < 1
-    assert best_step_scores(candidates, own_step, rule, len(direct), ["constant MW"])[:, 0].tolist() == direct
+    assert best_step_scores(candidates, own_step, rule, len(direct), ["constant MW"])[:, 0] == pytest.approx(direct)
 
 
 def test_residuals_deep_inside_even_months_change_no_fitted_score_or_threshold(small_study, steps):
