@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +21,7 @@ from lsc_helpers.pages.project import INDEX
 PLOTLY_FILE = "plotly.min.js"
 # Has Chromium compile the file in the background as it loads, which takes about half a second off each page.
 _COMPILE_HINT = "//# allFunctionsCalledOnLoad\n"
+_LARGEST_EMBEDDED = 300_000
 _SHOWN_VERSIONS = ("load-shift-screen", "numpy", "pandas", "plotly")
 _LINK_TO_PAGE = re.compile(r'<a href="[\w-]+\.html[#\w-]*">(.*?)</a>', re.DOTALL)
 _HEADING = re.compile(r"<h1>(.*?)</h1>", re.DOTALL)
@@ -58,12 +60,18 @@ def site_files(
     texts = {} if standalone else {PLOTLY_FILE: _COMPILE_HINT + plotly}
     for page in pages:
         others = [other for other in pages if page.name == INDEX and other.name != INDEX and other.first("answer")]
-        html = template.render(page=page, others=others, explain=Explainer(), **shared)
+        download = partial(_download, None if standalone else texts, page.name)
+        html = template.render(page=page, others=others, explain=Explainer(), download=download, **shared)
         texts[f"{page.name}.html"] = _LINK_TO_PAGE.sub(r"\1", html) if standalone else html
-        if not standalone:
-            exports = (block for block in page.blocks if block["kind"] == "export")
-            texts |= {f"{page.name}/{block['name']}": block["text"] for block in exports}
     return {name: text.encode() for name, text in texts.items()}
+
+
+def _download(beside: dict[str, str] | None, page: str, file_name: str, text: str, is_export: bool = False) -> str:
+    """A download's address. Exports and large tables are added to the files `beside` the page, if it may have any."""
+    if beside is None or not (is_export or len(text) > _LARGEST_EMBEDDED):
+        return f"data:text/csv;charset=utf-8;base64,{b64encode(text.encode()).decode()}"
+    beside[f"{page}/{file_name}"] = text
+    return f"{page}/{file_name}"
 
 
 def _page(name: str, blocks: list[Block]) -> Page:
@@ -97,8 +105,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
-    environment.filters["data_url"] = lambda text: (
-        f"data:text/csv;charset=utf-8;base64,{b64encode(text.encode()).decode()}"
-    )
     environment.filters["parameter_lines"] = _parameter_lines
     return environment
