@@ -54,13 +54,17 @@ def recall(scored: pd.DataFrame, where: str = "large") -> Estimate:
     return share(large_and_long(scored).query(where).visible)
 
 
-def cold_seconds() -> float:
+def cold_build() -> list[Row]:
     with TemporaryDirectory() as scratch:
-        started = time.monotonic()
+        started, cpu_before = time.monotonic(), os.times().children_user
         command = [sys.executable, "-m", "lsc_helpers", "report", "--only", NOTEBOOK, "--out", scratch]
         command += ["--set", f"{NOTEBOOK}.language_model.run=false"]
         subprocess.run(command, env={**os.environ, "LSC_CACHE": f"{scratch}/cache"}, check=True, capture_output=True)
-        return time.monotonic() - started
+        seconds, cpu_seconds = time.monotonic() - started, os.times().children_user - cpu_before
+    return [
+        Row("The demo's page from an empty cache, seconds", seconds, at_most=MOST_COLD_SECONDS, spec=".0f"),
+        Row("The same in CPU seconds", cpu_seconds, spec=".0f"),
+    ]
 
 
 def main(seeds: list[int]) -> None:
@@ -93,12 +97,7 @@ def main(seeds: list[int]) -> None:
             Row("Rules: recall where only the donor steps (published 0.45)", recall(rules, donor_only)),
             Row("Rules: recall on an unfamiliar shape and ramps", recall(pooled["rules, unfamiliar"])),
             Row("Rules: placebos labelled visible (published 0.025)", share(rules.query("kind == 'placebo'").visible)),
-            Row(
-                "The demo's page from an empty cache, seconds",
-                cold_seconds(),
-                at_most=MOST_COLD_SECONDS,
-                spec=".0f",
-            ),
+            *cold_build(),
         ],
     )
 
