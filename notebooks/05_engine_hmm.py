@@ -372,7 +372,8 @@ if bed:
     if bed.study.is_mva[0]:
         skewed["Jumpy, folding often"] = trials.replay(short, starts, added_mw=jumps - scale * params.lowered_mw)
     run(skewed)
-    mirror = pd.DataFrame({label: scores.mirror_check(tests[label], findings[label]) for label in [K2, JUMPY, *skewed]})
+    harder = [JUMPY, *skewed]
+    mirror = pd.DataFrame({label: scores.mirror_check(tests[label], findings[label]) for label in [K2, *harder]})
     mirror = mirror.T.rename_axis("Test")
     show.table(
         mirror,
@@ -381,12 +382,14 @@ if bed:
         dict.fromkeys(mirror.columns[:-1], ",.0f"),
     )
     seen = mirror["Flags in the mirror"] / mirror["False flags"].where(mirror["False flags"] > 0)
-    blind = [label for label in skewed if seen[label] < 0.5]
-    misled = [label for label in skewed if mirror["Precision if trusted"][label] < params.stress_bars.jumpy_precision]
+    blind = [f"“{label}”" for label in harder if seen[label] < 0.5]
+    misled = [
+        f"“{label}”" for label in harder if mirror["Precision if trusted"][label] < params.stress_bars.jumpy_precision
+    ]
     show.say(
-        (f"The mirror shows under half of the false flags in: {listing(blind)}. " if blind else "")
+        (f"The mirror shows under half of the false flags in {listing(blind)}. " if blind else "")
         + (
-            f"Trusted months fall short of a precision of {number(params.stress_bars.jumpy_precision)} in:"
+            f"Trusted months fall short of a precision of {number(params.stress_bars.jumpy_precision)} in"
             f" {listing(misled)}. There a verdict of engine means that one is running, not that each flag is right."
             if misled
             else "In none of these harder tests do trusted months fall short of the precision bar."
@@ -437,7 +440,9 @@ show.say(finding_text + (f" The simulator hid one at {plain(hidden.substation)}.
 show.table(
     sites,
     "Each substation's verdicts and flags. An active day has four or more flagged half-hours, counted before any month"
-    " is set aside. A verdict of none speaks only of units above the smallest visible size.",
+    " is set aside. A verdict of none speaks only of units above the smallest visible size."
+    + " The published model looks for the test's unit size everywhere, and at a few substations only."
+    * bool(bed),
     {"Flagged, ours": ".1%", "Flagged, published": ".1%"},
 )
 show.export(
@@ -459,7 +464,7 @@ if bed:
         f"The share of half-hours flagged at {plain(name)} by month, and the share with a deep residual. The marks are"
         " our model's verdicts.",
     )
-    regime = pd.Series(times.year.astype(str))
+    regime = pd.Series(times.tz_convert(whole.timezone).year.astype(str))
     if is_host:
         stage = 1 * (times >= hidden.runs_from) + (times >= hidden.jumpy_from)
         regime = pd.Series(np.array(["Before the engine", "Engine, quiet", "Engine, jumpy"])[stage])
@@ -548,6 +553,8 @@ if bed:
         f" Ours meets {passed(OURS, 'Quiet')} and {passed(OURS, 'Stress')}."
         + (f" It misses {listing(missed)}." if missed else "")
     )
+    if not hidden:
+        show.left_out("False alarms at the other substations, since nobody knows that they have no engine.")
     right = {model: value(counts[JUMPY][model], "precision") for model in MODELS}
     show.answer(
         QUESTION,

@@ -51,8 +51,12 @@ def usual_day(flow: np.ndarray, half_hour: np.ndarray) -> np.ndarray:
 
     However long an engine runs it seldom switches, so unlike a fit to the readings this takes in none of its output.
     """
-    steps = pd.Series(np.diff(flow, prepend=np.nan)).groupby(half_hour)
-    usual = steps.rolling(USUAL_DAYS, center=True, min_periods=1).median().droplevel(0).sort_index().fillna(0).cumsum()
+    # The kinds are laid end to end with gaps between them: one rolling median is far quicker than one for each.
+    place = half_hour.argsort(kind="stable").argsort() + USUAL_DAYS * half_hour
+    steps = np.full(place.max() + 1, np.nan)
+    steps[place] = np.diff(flow, prepend=np.nan)
+    medians = pd.Series(steps).rolling(USUAL_DAYS, center=True, min_periods=1).median().fillna(0).to_numpy()
+    usual = pd.Series(medians[place].cumsum())
     return np.asarray(usual - usual.rolling(DAY, center=True).mean().bfill().ffill())
 
 

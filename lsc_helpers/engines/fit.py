@@ -9,12 +9,15 @@ from lsc_helpers.engines.learning import demand, relearn
 from lsc_helpers.engines.model import Model, Series, infer
 from lsc_helpers.engines.starts import Steps, first_model, promising_days, unit_sizes
 from lsc_helpers.engines.switching_filter import Posterior
+from lsc_helpers.study.time import WEEK
 
 SECOND_LOOK = np.array([1 / 2, 2 / 3, 3 / 4, 7 / 8, 1, 8 / 7, 3 / 2, 2])
 MOST_FURTHER_STEPS = 4
 LEAST_PROGRESS = 0.01
 # Long runs are followed by their steps alone, which takes a unit of this many noise scales.
 LONG_RUNS_FROM_SCALES = 8
+# In a shorter record, a few days of low demand would pass for a long run.
+LONG_RUNS_FROM_STAMPS = 6 * WEEK
 # An engine that is mostly on hides in expected power. Lifting that by this share of a unit can free it, which
 # is tried unless the start with long runs did clearly worse.
 LIFT = 0.25
@@ -84,7 +87,7 @@ def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np
         return fit
 
     fits = [two_rounds(refitted(first_model(series, steps, unit_mw)))]
-    if unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale):
+    if unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale) and len(series.flow) >= LONG_RUNS_FROM_STAMPS:
         long = two_rounds(refitted(first_model(series, steps, unit_mw, long_runs=True)))
         fits += [long] if _unexplained(long) < CLOSE_SECOND * _unexplained(fits[0]) else []
     fit = min((while_better(fit, next_round) for fit in fits), key=_unexplained)

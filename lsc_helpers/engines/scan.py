@@ -66,12 +66,14 @@ def find_engine(study: Study, column: int = 0) -> Finding:
     half_hour = week_parts(calendar.slot, weekday, stamps=1)
     series = Series(flow, folds, week_parts(calendar.slot, weekday, 2 * HOUR))
     steps = large_steps(flow - usual_day(flow, half_hour))
+    # One study serves every refit, so that its calendar is built once.
+    rest = replace(study, power=pd.DataFrame(index=study.times))
 
     def expect(demand: np.ndarray) -> np.ndarray:
         """The usual day, and a regression for the rest. That is fitted slot by slot, so its steps are mostly noise."""
         shape = usual_day(demand, half_hour)
-        rest = pd.DataFrame({study.ids[column]: (demand - shape).astype("float32")}, study.times)
-        fitted = fit_expected(replace(study, power=rest), Ridge(RIDGE_PENALTY), InSample())
+        rest.power["rest"] = (demand - shape).astype("float32")
+        fitted = fit_expected(rest, Ridge(RIDGE_PENALTY), InSample())
         return shape + gaussian_filter1d(fitted[:, 0, 0], SMOOTHING_STAMPS)
 
     fit = None
