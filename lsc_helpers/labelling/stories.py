@@ -16,6 +16,8 @@ LOG_IS_RIGHT = 0.8
 NEIGHBOUR_GAINS = 0.25
 # Student's t. With tails this heavy, one odd reading cannot make a transfer.
 FREEDOM = 3
+# Those tails suit the question of whether load moved. For when, they would leave too much to the log.
+TIMING_WEIGHT = 2
 
 _NEAR_LOG = np.select([OFFSETS == 0, np.abs(OFFSETS) == 1], [0.8, 0.1])
 
@@ -43,7 +45,8 @@ class Story:
 
     def chances(self) -> np.ndarray:
         """Of each pair of times, given the story."""
-        return np.asarray(self.prior * np.exp(self.lead + self.partner + self.neighbours - self.odds()))
+        evidence = TIMING_WEIGHT * (self.lead + self.partner + self.neighbours)
+        return np.asarray(self.prior * np.exp(evidence - self.odds(evidence)))
 
 
 def best_story(steps: CardSteps, linked: Sequence[np.ndarray]) -> Story:
