@@ -104,7 +104,7 @@ class Parameters(NotebookParameters):
     power_factors: list[Share]
     added_noise_mw: NonNegativeFloat
     upward_shares: list[Share]
-    lowered_mw: NonNegativeFloat
+    lowered_mw: list[NonNegativeFloat]
     published_bars: Bars
     our_bars: Bars
     stress_bars: StressBars
@@ -369,8 +369,9 @@ if bed:
         skewed[f"{share:.0%} of jumps upward"] = trials.replay(short, starts, added_mw=added)
         if share < 0.5:
             skewed[f"{share:.0%} of jumps upward, no engine"] = trials.replay(short, [], added_mw=added)
-    if bed.study.is_mva[0]:
-        skewed["Jumpy, folding often"] = trials.replay(short, starts, added_mw=jumps - scale * params.lowered_mw)
+    for lowered in params.lowered_mw if bed.study.is_mva[0] else []:
+        label = f"Jumpy, folding with {number(scale * lowered, 1)} MW less load"
+        skewed[label] = trials.replay(short, starts, added_mw=jumps - scale * lowered)
     run(skewed)
     harder = [JUMPY, *skewed]
     mirror = pd.DataFrame({label: scores.mirror_check(tests[label], findings[label]) for label in [K2, *harder]})
@@ -566,9 +567,9 @@ if bed:
         "yes" if not missed else "unclear" if len(missed) <= len(judged[OURS]) / 4 else "no",
     )
     headlines = {
-        "of our flags are right on quiet readings": percent(value(counts[K2][OURS], "precision")),
-        "of our flags are right on jumpy readings": percent(right[OURS]),
-        "of the published model's are right on jumpy readings": percent(right[PUBLISHED]),
+        "of our flags are right on quiet readings": percent(value(counts[K2][OURS], "precision"), 1),
+        "of our flags are right on jumpy readings": percent(right[OURS], 1),
+        "of the published model's are right on jumpy readings": percent(right[PUBLISHED], 1),
     }
     show.headlines({label: figure for label, figure in headlines.items() if figure != UNKNOWN})
 else:

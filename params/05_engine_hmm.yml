@@ -37,7 +37,7 @@ power_factors: [0.95, 0.9]
 added_noise_mw: 0.4
 # The mirror control is tested with these shares of the jumps upward, and with the load this much lower so that it folds.
 upward_shares: [0.8, 0.2]
-lowered_mw: 2.0
+lowered_mw: [1.0, 2.0]
 
 # Pre-registered by the published experiment.
 published_bars:
