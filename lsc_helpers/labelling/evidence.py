@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsc_helpers.labelling.card_steps import BLIND_MW, MARGIN, OFFSETS, CardSteps
+from lsc_helpers.labelling.cards import SEARCH
 from lsc_helpers.labelling.stories import ARRIVAL_CHANCES, Story, best_story
 from lsc_helpers.study.time import DAY
 
@@ -61,7 +62,7 @@ def weigh(steps: CardSteps, linked: Sequence[np.ndarray]) -> Evidence:
         card.end + int(OFFSETS[end]),
         (float(onset_spread), float(end_spread)),
         sizes,
-        assessable=bool((sizes.edges_error[: len(card.sides)] < BLIND_MW / 2).all(axis=1).any()),
+        assessable=bool((steps.error[: len(card.sides), :, 0, SEARCH] < BLIND_MW / 2).all(axis=1).any()),
         features=_features(steps, story, sizes, onset, end),
         receiver_features=_receiver_features(story, sizes, len(card.sides)),
     )
