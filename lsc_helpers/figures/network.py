@@ -85,7 +85,7 @@ def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_lab
     )
     link_hovers = go.Scatter(x=hovers.x, y=hovers.y, hovertext=hovers.text, hoverinfo="text", mode="markers", opacity=0)
     layout = {
-        "height": 520,
+        "height": 480,
         "showlegend": False,
         "margin": {"l": 25, "r": 25},
         "xaxis": {"visible": False},

@@ -1,5 +1,7 @@
 "use strict";
 
+const PRINT_WIDTH = 660;
+
 // The inverse of packing.py.
 function unzip(base64) {
   const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
@@ -23,6 +25,8 @@ async function draw(chart) {
   const spec = await chosenSpec(chart);
   const plot = chart.querySelector(".plot");
   plot.style.height = `${spec.layout.height ?? 400}px`;
+  // A finger on a plot should scroll the page, unless there is a time axis to zoom into.
+  if (matchMedia("(pointer: coarse)").matches && spec.layout.xaxis?.type !== "date") spec.layout.dragmode = false;
   return Plotly.newPlot(plot, spec.data, spec.layout, { ...spec.config, responsive: true, showSendToCloud: false });
 }
 
@@ -72,7 +76,14 @@ function makeSortable(table) {
   });
 }
 
+// Paper is narrower than most windows, and the browser prints before plotly would notice.
+function fitPlots(width) {
+  for (const plot of document.querySelectorAll(".js-plotly-plot")) Plotly.relayout(plot, { width, autosize: !width });
+}
+
 async function start() {
+  addEventListener("beforeprint", () => fitPlots(PRINT_WIDTH));
+  addEventListener("afterprint", () => fitPlots(null));
   document.querySelectorAll("table.sortable").forEach(makeSortable);
   const charts = [...document.querySelectorAll(".chart")];
   charts.filter((chart) => chart.querySelector("select")).forEach(setUpChooser);
