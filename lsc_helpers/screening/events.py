@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lsc_helpers.screening.evidence import Table
+from lsc_helpers.screening.table import Table
 from lsc_helpers.shifts.tables import FAULT, Shifts, make_shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import to_times

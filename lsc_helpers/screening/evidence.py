@@ -1,10 +1,13 @@
 """Weigh each proposed event as a whole: its route, its size, and the features that the ranker reads."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lsc_helpers.screening.neighbourhood import Neighbourhood
-from lsc_helpers.screening.proposals import Proposals, size_tolerance
+from lsc_helpers.screening.proposals import size_tolerance
 from lsc_helpers.screening.routes import precision, route_table, weigh_routes
+from lsc_helpers.screening.table import Table, range_max
 from lsc_helpers.study.time import DAY
 
 MOST_RECEIVERS = 4
@@ -12,18 +15,16 @@ NAMING_CHANCE = 0.65
 # However clear a step, its size is known no better than this: ramps and profiles vary.
 SIZE_ERROR = 0.1
 
-Table = dict[str, np.ndarray]
 
-
-def weigh_events(around: Neighbourhood, proposals: Proposals, columns: np.ndarray) -> Table:
+def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -> Table:
     """One row per proposal. `members` holds the donor's column (-1 if unmetered), then the named receivers',
     padded with -1; `legs` holds their signed MW."""
-    start, end = proposals.start, proposals.end
+    start, end = proposals["start"], proposals["end"]
     is_open, length = end == around.length, end - start
     inverse, rows = around.inverse_correlation, np.arange(len(start))
     last = np.where(is_open, start, end)
     edges = []
-    for sign, stamps, ramps in ((1, start, proposals.start_ramp), (-1, last, proposals.end_ramp)):
+    for sign, stamps, ramps in ((1, start, proposals["start_ramp"]), (-1, last, proposals["end_ramp"])):
         z, error = around.sizes(stamps, ramps)
         # Close edges hide part of each other, and edges a day apart reinforce each other.
         kept = np.where(is_open[:, None], 1, np.maximum(1 - around.echoes(sign * length, ramps), 0.1))
@@ -72,6 +73,7 @@ def weigh_events(around: Neighbourhood, proposals: Proposals, columns: np.ndarra
         return np.where(is_open, np.nan, values)
 
     features = {
+        **{name: proposals[name] for name in ("pair_fit", "pair_margin", "hours_prominence", "day_prominence")},
         "evidence": evidence,
         "joint_z": joint / joint_error,
         "weaker_edge": np.minimum(z_in, z_out),
@@ -91,7 +93,7 @@ def weigh_events(around: Neighbourhood, proposals: Proposals, columns: np.ndarra
         "share": mw / load,
         "stamps": length,
         "is_open": is_open,
-        "ramp": proposals.start_ramp + proposals.end_ramp,
+        "ramp": proposals["start_ramp"] + proposals["end_ramp"],
         "holiday": around.backdrop.holiday[start] * 1 + around.backdrop.holiday[last],
         "fleet_share": fleet_step * loads[lead] / (route[rows, lead] * mw),
         **_level_features(around, start, end, weights / mw[:, None], mw / joint_error),
@@ -137,9 +139,7 @@ def _level_features(
         features[f"{name}_step_z"] = (step_in + step_out) / 2 * z
     after = np.where(is_open, before, after)
     cuts = start + length * np.arange(7)[:, None] // 6
-    inside = (
-        np.array([level(first, last) for first, last in zip(cuts[:-1], cuts[1:], strict=True)]) - (before + after) / 2
-    )
+    inside = np.array([level(first, last) for first, last in pairwise(cuts)]) - (before + after) / 2
     return features | {
         "held": inside.mean(axis=0),
         "least_held": inside.min(axis=0),
@@ -161,13 +161,13 @@ def _rival_features(
         first, last, direction = start[rows], end[rows], sign[rows]
         z = np.pad(member.strongest, 8 * DAY)
         first, last = first + 8 * DAY, last + 8 * DAY
-        highest, lowest = (_range_max(signed, first + 3, last - 3) for signed in (z, -z))
+        highest, lowest = (range_max(signed, first + 3, last - 3) for signed in (z, -z))
         features["return_inside"][rows] = np.where(direction > 0, lowest, highest)
         features["onset_inside"][rows] = np.where(direction > 0, highest, lowest)
         size = np.abs(z)
         for name, reach in (("rival_nearby", 7 * DAY), ("rival_hours", DAY // 2)):
             features[name][rows] = np.maximum(
-                _range_max(size, first - reach, first - 3), _range_max(size, last + 4, last + reach)
+                range_max(size, first - reach, first - 3), range_max(size, last + 4, last + reach)
             )
         days = np.r_[-7:0, 1:8] * DAY
         repeats = []
@@ -181,11 +181,3 @@ def _rival_features(
         )[0]
     scale = np.maximum(weaker_z, 1)
     return {name: values if name == "busy" else values / scale for name, values in features.items()}
-
-
-def _range_max(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """The largest value on each [first, last), or zero where that is empty."""
-    order = np.argsort(-first, kind="stable")
-    largest = np.empty(len(first), values.dtype)
-    largest[order] = np.maximum.reduceat(values, np.column_stack([first, last])[order].ravel())[::2]
-    return np.where(last > first, largest, 0)

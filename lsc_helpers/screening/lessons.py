@@ -1,15 +1,16 @@
 """Search a practice world, and mark which of the proposed events are the injected ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from lsc_helpers.screening.events import as_shifts
-from lsc_helpers.screening.evidence import Table
 from lsc_helpers.screening.practice import draw_practice
-from lsc_helpers.screening.search import Block, search, take
-from lsc_helpers.shifts.injection import inject, injected_shifts
+from lsc_helpers.screening.search import Block, search
+from lsc_helpers.screening.table import Table, take
+from lsc_helpers.shifts.injection import Injection, inject, injected_shifts
 from lsc_helpers.shifts.matching import match
 
 EXACT_STAMPS = 4
@@ -19,14 +20,7 @@ def practise(times: pd.DatetimeIndex, block: Block, world: int) -> Table:
     """Proposed events that are an injected transfer (`true_mw` is positive) or that use an injected edge wrongly."""
     power = np.array([site.power for site in block.sites.values()]).T
     injections = draw_practice(block, power, world)
-    changed = inject(power, injections).T
-    sites = {column: site.with_readings(changed[column]) for column, site in block.sites.items()}
-    at_edges = np.zeros(changed.shape, bool)
-    for injection in injections:
-        for edge in (injection.start, injection.end)[: 1 + (injection.end < len(power))]:
-            at_edges[injection.route.columns, max(edge - 4, 0) : edge + 5] = True
-    table = search(replace(block, sites=sites), at_edges)
-
+    table = search_injected(block, inject(power, injections).T, edge_mask(power, injections))
     ids = pd.Index(map(str, block.sites))
     truth = injected_shifts(pd.DataFrame(power, times, ids, copy=False), injections)
     pairs = match(as_shifts(table, times, ids), truth, times[-1])
@@ -39,3 +33,18 @@ def practise(times: pd.DatetimeIndex, block: Block, world: int) -> Table:
     true_mw[found[best]] = sizes[known[best]]
     is_lesson[found] = true_mw[found] > 0
     return take(table | {"true_mw": true_mw}, is_lesson)
+
+
+def edge_mask(power: np.ndarray, injections: Sequence[Injection]) -> np.ndarray:
+    """Substations by stamps: true around each injected edge."""
+    mask = np.zeros(power.shape[::-1], bool)
+    for injection in injections:
+        for edge in (injection.start, injection.end)[: 1 + (injection.end < len(power))]:
+            mask[injection.route.columns, max(edge - EXACT_STAMPS, 0) : edge + EXACT_STAMPS + 1] = True
+    return mask
+
+
+def search_injected(block: Block, readings: np.ndarray, at_edges: np.ndarray) -> Table:
+    """The proposals that touch an injected edge. Both arrays are the block's sites by stamps."""
+    sites = {column: site.with_readings(readings[column]) for column, site in block.sites.items()}
+    return search(replace(block, sites=sites), at_edges)

@@ -51,7 +51,7 @@ def _nearest_pairs(substations: pd.DataFrame) -> np.ndarray:
 
 def _mirror_pairs(study: Study) -> np.ndarray:
     """Pairs whose large steps are opposite, simultaneous and alike in size more often than chance allows."""
-    noise = fit_noise(study, study.linked, without=("peers",))
+    noise = fit_noise(study, study.linked, use_peers=False)
     jobs = [(site, noise.backdrop.slot) for site in noise.sites]
     steps = pd.concat(list(parallel_map(_large_steps, jobs, "Learning links")), keys=range(len(jobs)), names=["column"])
     steps = steps.reset_index("column")

@@ -71,11 +71,8 @@ class Noise:
     backdrop: Backdrop
 
 
-def fit_noise(study: Study, linked: Sequence[np.ndarray], without: Sequence[str] = ()) -> Noise:
-    """Ridge expected power, cleaned by unlinked peers, with each substation's own filter and tails.
-
-    without: "peers", for an ablation.
-    """
+def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> Noise:
+    """Ridge expected power, cleaned by unlinked peers, with each substation's own filter and tails."""
     power, expected = study.power.to_numpy().T, fit_expected(study, Ridge(), InSample())[:, :, 0].T
     slot = study.calendar.slot.to_numpy()
     pairs = list(zip(power, expected, strict=True))
@@ -85,7 +82,7 @@ def fit_noise(study: Study, linked: Sequence[np.ndarray], without: Sequence[str]
     peers: dict[int, np.ndarray] = {}
     for pool in split_fleet(linked, POOL):
         peers |= zip(pool, choose_peers(signals, pool, linked), strict=True)
-    jobs = ((*pair, signals[peers[column][: 0 if "peers" in without else None]]) for column, pair in enumerate(pairs))
+    jobs = ((*pair, signals[peers[column][: None if use_peers else 0]]) for column, pair in enumerate(pairs))
     sites = list(parallel_map(partial(_fit_site, slot), jobs, "Noise", len(pairs)))
     return Noise(sites, list(linked), Backdrop(slot, _near_holiday(study), _fleet_step(sites)))
 

@@ -32,7 +32,7 @@ def draw_practice(block: Block, power: np.ndarray, world: int) -> list[Injection
     Each has its own seed, so a longer record repeats the draws of a shorter one and the ranker barely changes.
     """
     length = len(power)
-    free = {column: np.ones(length, bool) for column in block.sites}
+    free = [np.ones(length, bool) for _ in range(power.shape[1])]
     injections = []
     for period in [-1, *range(-(-length // SPACING))]:
         for donor in np.random.default_rng([world, period + 1]).permutation(list(block.linked)):

@@ -7,35 +7,21 @@ from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.screening.edges import ANY_RAMP
 from lsc_helpers.screening.neighbourhood import Neighbourhood
+from lsc_helpers.screening.table import Table, range_max, stack
 from lsc_helpers.study.time import DAY, YEAR
 
 LEAST_EDGE_UNITS = 2.4
 SHORTEST = 3
 # Every edge is tried against returns up to the first reach, and stronger ones further.
 REACHES = ((400, 16 * DAY), (90, 95 * DAY), (12, 550 * DAY))
-ENDS_PER_ONSET = 6
+ENDS_PER_ONSET = 8
 LENGTH_PENALTY = 1.0
 SHORTLIST = 6
 LEVEL_WEIGHT = 0.6
-PAIRS_A_YEAR = 110
+PAIRS_A_YEAR = 130
 OPEN_A_YEAR = 6
 RECENT = 45 * DAY
 TAIL_FREEDOM = 6
-
-
-@dataclass(frozen=True)
-class Proposals:
-    """Stamps and ramps of each event's two edges. An event still in force ends at the record's length."""
-
-    start: np.ndarray
-    end: np.ndarray
-    start_ramp: np.ndarray
-    end_ramp: np.ndarray
-
-    def touching(self, stamps: np.ndarray) -> "Proposals":
-        """Those with an edge where the mask `stamps`, which has one value more than the record, is true."""
-        rows = stamps[self.start] | stamps[self.end]
-        return Proposals(self.start[rows], self.end[rows], self.start_ramp[rows], self.end_ramp[rows])
 
 
 @dataclass(frozen=True)
@@ -65,6 +51,13 @@ class _Edges:
         np.put_along_axis(ranks, np.argsort(-self.z, axis=0), np.arange(len(ranks))[:, None], axis=0)
         return np.asarray(1.5 * np.log(np.clip(self.z, 0.1, 6)) - np.log(ranks + 3), "float32")
 
+    def prominence(self, rows: np.ndarray, route: np.ndarray, reach: int) -> np.ndarray:
+        """Each edge's z over that of the strongest other edge within `reach`, in the same direction and route."""
+        low, high = np.searchsorted(self.stamp, self.stamp[rows] + np.array([[-reach], [reach + 1]]))
+        z, offset = np.r_[self.z.T.ravel(), 0], route * len(self.stamp)
+        rival = np.maximum(range_max(z, offset + low, offset + rows), range_max(z, offset + rows + 1, offset + high))
+        return np.asarray(self.z[rows, route] / np.maximum(rival, LEAST_EDGE_UNITS))
+
     def strongest(self, count: int) -> np.ndarray:
         return np.sort(np.argsort(-self.z.max(axis=1), kind="stable")[:count])
 
@@ -79,7 +72,8 @@ def surprise(z: np.ndarray) -> np.ndarray:
     return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log1p(z * z / TAIL_FREEDOM))
 
 
-def propose(around: Neighbourhood) -> Proposals:
+def propose(around: Neighbourhood) -> Table:
+    """The stamps and ramps of each event's edges. An event still in force ends at the record's length."""
     variance = np.array([member.level_noise for member in around.members]) ** 2
     # Each simple route's moved level, as a weighted mean of the donor's loss and the receiver's gain.
     gain = np.r_[0, variance[0] / (variance[0] + variance[1:])]
@@ -91,11 +85,11 @@ def propose(around: Neighbourhood) -> Proposals:
     alone = rises.mirrored(), falls.mirrored()
     parts = [
         _pair(falls, rises, level_noise, years, round(PAIRS_A_YEAR * years)),
-        _pair(alone[0], alone[1], level_noise, years, round(PAIRS_A_YEAR * years / 8)),
+        _pair(alone[0], alone[1], level_noise, years, round(PAIRS_A_YEAR * years / 12)),
         _still_open(falls, around.length, round(OPEN_A_YEAR * years)),
         _still_open(alone[0], around.length, round(OPEN_A_YEAR * years / 2)),
     ]
-    return Proposals(*np.hstack(parts))
+    return stack(parts)
 
 
 def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _Edges]:
@@ -135,7 +129,7 @@ def _along_simple_routes(around: Neighbourhood, z: np.ndarray, errors: np.ndarra
     return joint / (1 + disagreement**2 / 12), error
 
 
-def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float, most: int) -> np.ndarray:
+def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float, most: int) -> Table:
     firsts, lasts, nearest = [], [], SHORTEST
     for a_year, reach in REACHES:
         first, last = (edges.strongest(round(a_year * years)) for edges in (onsets, returns))
@@ -163,24 +157,47 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
         )
     order = np.argpartition(-fit, min(SHORTLIST * most, len(fit) - 1))[: SHORTLIST * most] if len(fit) else first
     order = order[np.argsort(-fit[order], kind="stable")]
-    first, last = first[order], last[order]
-    ranks = _rank_within(first), _rank_within(last)
-    kept = np.flatnonzero((ranks[0] + 1) * (ranks[1] + 1) <= ENDS_PER_ONSET)[:most]
-    first, last = first[kept], last[kept]
-    return np.array([onsets.stamp[first], returns.stamp[last], onsets.ramp[first], returns.ramp[last]])
+    (rank_in, best_in), (rank_out, best_out) = _rank_within(first[order]), _rank_within(last[order])
+    margin = fit[order] - fit[order[np.minimum(best_in, best_out)]]
+    kept = np.flatnonzero((rank_in + 1) * (rank_out + 1) <= ENDS_PER_ONSET)[:most]
+    rows = order[kept]
+    return _proposals(onsets, first[rows], returns, last[rows], route[rows]) | {
+        "pair_fit": fit[rows],
+        "pair_margin": margin[kept],
+    }
 
 
-def _rank_within(groups: np.ndarray) -> np.ndarray:
-    """How many earlier rows have the same group."""
+def _proposals(onsets: _Edges, first: np.ndarray, returns: _Edges, last: np.ndarray, route: np.ndarray) -> Table:
+    table = {
+        "start": onsets.stamp[first],
+        "end": returns.stamp[last],
+        "start_ramp": onsets.ramp[first],
+        "end_ramp": returns.ramp[last],
+    }
+    for name, reach in (("hours", DAY // 4), ("day", 3 * DAY // 2)):
+        table[f"{name}_prominence"] = np.minimum(
+            onsets.prominence(first, route, reach), returns.prominence(last, route, reach)
+        )
+    return table
+
+
+def _rank_within(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many earlier rows have the same group, and which is the earliest."""
     order = np.argsort(groups, kind="stable")
-    ranks = np.empty(len(groups), int)
-    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return ranks
+    earliest = np.searchsorted(groups[order], groups)
+    places = np.empty(len(groups), int)
+    places[order] = np.arange(len(groups))
+    return places - earliest, order[earliest]
 
 
-def _still_open(onsets: _Edges, length: int, most: int) -> np.ndarray:
+def _still_open(onsets: _Edges, length: int, most: int) -> Table:
     """The record's strongest onsets, and as many again from its last weeks, as shifts that have not ended."""
     ranked = np.argsort(-onsets.z.max(axis=1), kind="stable")
     kept = np.union1d(ranked[:most], ranked[onsets.stamp[ranked] > length - RECENT][:OPEN_A_YEAR])
     kept = kept[onsets.stamp[kept] <= length - SHORTEST]
-    return np.array([onsets.stamp[kept], np.full(len(kept), length), onsets.ramp[kept], onsets.ramp[kept]])
+    table = _proposals(onsets, kept, onsets, kept, onsets.z[kept].argmax(axis=1))
+    return (
+        table
+        | {"end": np.full(len(kept), length)}
+        | dict.fromkeys(["pair_fit", "pair_margin"], np.full(len(kept), np.nan))
+    )

@@ -9,8 +9,8 @@ import numpy as np
 import xgboost
 
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.screening.evidence import Table
-from lsc_helpers.screening.search import stack, take
+from lsc_helpers.screening.proposals import RECENT
+from lsc_helpers.screening.table import Table, stack, take
 from lsc_helpers.study.time import DAY
 
 HoldOut = Literal["month", "substation"]
@@ -29,19 +29,24 @@ FEATURES = {
         **{"held": 1, "least_held": 1, "level_off_normal": 1, "level_after": -1},
     },
     "rivals": {
-        **{"edge_over_tail": 1, "mw_over_tail": 1},
+        **dict.fromkeys(["edge_over_tail", "mw_over_tail", "pair_fit", "pair_margin"], 1),
+        **{"hours_prominence": 1, "day_prominence": 1},
         **dict.fromkeys(["tail_z", "return_inside", "onset_inside", "rival_nearby", "rival_hours"], -1),
         **{"daily_repeat": -1, "busy": -1},
     },
 }
 FOLDS = 3
 FOLD_STAMPS = 30 * DAY
-ROUNDS = 90
-SETTINGS = {"objective": "binary:logistic", "max_depth": 4, "eta": 0.15, "min_child_weight": 2, "colsample_bynode": 0.5}
+ROUNDS = 110
+SETTINGS = {"objective": "binary:logistic", "max_depth": 6, "eta": 0.14, "min_child_weight": 1, "colsample_bynode": 0.4}
 BINS = 48
 MISUSED_EDGE_WEIGHT = 0.3
 MOST_NEGATIVES = 45_000
 LEAST_POSITIVES = 20
+# A miss costs more the more it moves, the longer it lasts, and if it is still going on. These are in log-odds.
+PER_LOG_MW = 0.5
+LONG_BONUS, LONG = 0.7, 14 * DAY
+RECENT_OPEN_BONUS = 1.5
 # A step that the whole fleet makes, or a lone one that begins and ends on a holiday, is not switching.
 FLEET_SHARE = 0.5
 LONGEST_HOLIDAY = 12 * DAY
@@ -56,15 +61,20 @@ class Ranker:
     features: dict[str, int]
     hold_out: HoldOut
     models: list[xgboost.Booster | None]
+    typical_mw: float
 
     def score(self, table: Table) -> np.ndarray:
-        """Log-odds, up to a constant, that each event is a transfer."""
+        """Log-odds that each event is a transfer, up to a constant, leaning to those that would cost most to miss."""
         scores, fold = rule_of_thumb(table), _fold(table, self.hold_out)
         for number, model in enumerate(self.models):
             rows = fold == number
             if model is not None and rows.any():
                 inputs = feature_matrix(table, list(self.features))[rows]
                 scores[rows] = model.inplace_predict(inputs, predict_type="margin", base_margin=scores[rows])
+        scores += PER_LOG_MW * np.log(table["mw"] / self.typical_mw)
+        scores += np.where(
+            table["is_open"], RECENT_OPEN_BONUS * (table["stamps"] < RECENT), LONG_BONUS * (table["stamps"] > LONG)
+        )
         on_holiday = (table["holiday"] == 2) & (table["stamps"] <= LONGEST_HOLIDAY) & (table["edge_over_tail"] < 1)
         alone = (table["members"] >= 0).sum(axis=1) == 1
         fleet_wide = np.abs(table["fleet_share"]) > FLEET_SHARE
@@ -86,10 +96,11 @@ def rule_of_thumb(table: Table) -> np.ndarray:
 def fit_ranker(real: Table, lessons: Table, hold_out: HoldOut, groups: Sequence[str] = tuple(FEATURES)) -> Ranker:
     """Positives are the injected transfers in `lessons`. Its other rows and all of `real` are negatives."""
     features = {name: direction for group in groups for name, direction in FEATURES[group].items()}
-    if not features:
-        return Ranker(features, hold_out, [])
-    real = take(real, np.arange(0, len(real["start"]), 1 + len(real["start"]) // MOST_NEGATIVES))
     positive = lessons["true_mw"] > 0
+    typical_mw = float(np.median(lessons["true_mw"][positive])) if positive.any() else 1.0
+    if not features:
+        return Ranker(features, hold_out, [], typical_mw)
+    real = take(real, np.arange(0, len(real["start"]), 1 + len(real["start"]) // MOST_NEGATIVES))
     examples = stack(
         [
             real | {"label": np.zeros(len(real["start"])), "weight": np.ones(len(real["start"]))},
@@ -97,7 +108,7 @@ def fit_ranker(real: Table, lessons: Table, hold_out: HoldOut, groups: Sequence[
         ]
     )
     models = parallel_map(partial(_fit_fold, examples, features, hold_out), range(FOLDS), "Ranker")
-    return Ranker(features, hold_out, list(models))
+    return Ranker(features, hold_out, list(models), typical_mw)
 
 
 def _fold(table: Table, hold_out: HoldOut) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Fit the screen to a study, and find its candidates."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,14 +10,14 @@ from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.screening.blocks import split_fleet
 from lsc_helpers.screening.events import describe
-from lsc_helpers.screening.evidence import Table
 from lsc_helpers.screening.lessons import practise
 from lsc_helpers.screening.links import bounded, find_links
 from lsc_helpers.screening.noise import Noise, fit_noise
 from lsc_helpers.screening.ranker import HoldOut, Ranker, fit_ranker
-from lsc_helpers.screening.search import Block, in_study_columns, make_block, search, stack, take
+from lsc_helpers.screening.search import Block, in_study_columns, make_block, search
 from lsc_helpers.screening.selection import select
 from lsc_helpers.screening.sizing import Sizer, fit_sizer
+from lsc_helpers.screening.table import Table, stack, take
 from lsc_helpers.screening.threshold import evidence_threshold
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study, linked_columns
@@ -48,8 +47,7 @@ class Screener:
 
 @cached
 def fit_screener(study: Study, hold_out: HoldOut = "month") -> Screener:
-    links, source = find_links(study)
-    real, lessons = search_and_practise(study, links_noise(study, links))
+    links, source, real, lessons = survey(study)
     ranker = fit_ranker(real, lessons, hold_out)
     injected = take(lessons, lessons["true_mw"] > 0)
     sizer = fit_sizer(injected)
@@ -58,8 +56,15 @@ def fit_screener(study: Study, hold_out: HoldOut = "month") -> Screener:
     return Screener(links, source, ranker, sizer, threshold, describe(chosen, study))
 
 
-def links_noise(study: Study, links: pd.DataFrame | None, without: Sequence[str] = ()) -> Noise:
-    return fit_noise(study, bounded(linked_columns(links, study.ids)), without)
+@cached
+def survey(study: Study) -> tuple[pd.DataFrame, str, Table, Table]:
+    """The slow part: the links and their source, the proposals in the readings, and the lessons from practice."""
+    links, source = find_links(study)
+    return links, source, *search_and_practise(study, links_noise(study, links))
+
+
+def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> Noise:
+    return fit_noise(study, bounded(linked_columns(links, study.ids)), use_peers)
 
 
 def fleet_blocks(noise: Noise) -> list[Block]:

@@ -1,15 +1,15 @@
 """Search a block of substations for events."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from lsc_helpers.screening.blocks import with_neighbours
-from lsc_helpers.screening.evidence import Table, weigh_events
+from lsc_helpers.screening.evidence import weigh_events
 from lsc_helpers.screening.neighbourhood import Neighbourhood, Tracks, make_tracks
 from lsc_helpers.screening.noise import Backdrop, Noise, Site
 from lsc_helpers.screening.proposals import propose
+from lsc_helpers.screening.table import Table, stack, take
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,6 @@ def search_donor(
     around = Neighbourhood([tracks[column] for column in columns], backdrop)
     proposals = propose(around)
     if wanted is not None:
-        proposals = proposals.touching(np.r_[wanted[columns].any(axis=0), False])
+        nearby = np.r_[wanted[columns].any(axis=0), False]
+        proposals = take(proposals, nearby[proposals["start"]] | nearby[proposals["end"]])
     return weigh_events(around, proposals, columns)
-
-
-def stack(tables: Iterable[Table]) -> Table:
-    parts = list(tables)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def take(table: Table, rows: np.ndarray) -> Table:
-    return {name: values[rows] for name, values in table.items()}

@@ -5,8 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from lsc_helpers.screening.evidence import Table
-from lsc_helpers.screening.search import take
+from lsc_helpers.screening.table import Table, take
 
 SAME_EDGE = 4
 SAME_EVENT = 3

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import xgboost
 
-from lsc_helpers.screening.evidence import Table
 from lsc_helpers.screening.ranker import feature_matrix
-from lsc_helpers.screening.search import take
+from lsc_helpers.screening.table import Table, take
 from lsc_helpers.study.time import DAY
 
 FEATURES = [

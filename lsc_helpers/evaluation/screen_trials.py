@@ -1,0 +1,59 @@
+"""The screen beside the published arms, in the neighbour-scores protocol."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
+from lsc_helpers.detectors.neighbours import candidate_features, own_step
+from lsc_helpers.detectors.single_series import EndRule, past_only_steps
+from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
+from lsc_helpers.evaluation.injection_set import Band, Batch, batch_injections, batch_truth, draw_batches, set_truth
+from lsc_helpers.evaluation.recall import best_scores
+from lsc_helpers.evaluation.step_trials import best_step_scores, hold_to_budget, onset_candidates, training_examples
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.screening.screener import fit_screener
+from lsc_helpers.screening.trials import Trials
+from lsc_helpers.shifts.injection import HEADLINE_SHAPES
+from lsc_helpers.study.model import Study
+
+SCREEN, SCREEN_DEFAULT = "Screen", "Screen, default threshold"
+SINGLE_SERIES, LOGISTIC = "Single series", "Logistic neighbour score"
+BEST_END: EndRule = "first return"
+
+
+@cached
+def protocol_trial(study: Study, counts: dict[Band, int], most_batches: int, seed: int) -> pd.DataFrame:
+    """One row per injected transfer, as in `set_truth`, with whether each arm found it.
+
+    All arms but the screen at its default threshold are held to the published budget. Each batch takes one of the
+    headline shapes in turn, since the screen pays for a pass over the record for each.
+    """
+    steps, budget = past_only_steps(study), scaled_budget(study)
+    batches = draw_batches(study, steps, counts, seed, most_per_batch=8 * len(study.ids))[:most_batches]
+    events = set_truth(study, batches).events
+    if not batches:
+        return events
+    screener = fit_screener(study)
+    trials = Trials(study, screener)
+    best = np.concatenate(list(parallel_map(partial(_try_batch, trials), enumerate(batches), "Trying the screen")))
+    found = {
+        SCREEN: best > budget_threshold(charged_alarms(study, screener.candidates), budget),
+        SCREEN_DEFAULT: best > screener.threshold,
+    }
+    shape = np.repeat(np.arange(len(batches)) % len(HEADLINE_SHAPES), [len(batch) for batch in batches])
+    at_onsets = onset_candidates(study, steps, batches, HEADLINE_SHAPES, [BEST_END])
+    real = charge(study, candidate_features(study, steps))
+    scores = {SINGLE_SERIES: own_step, LOGISTIC: fit_logistic(*training_examples(study, steps), SAME_SIGN_FEATURES)}
+    for name, score in scores.items():
+        by_shape = best_step_scores(at_onsets, score, BEST_END, len(events))
+        found[name] = by_shape[np.arange(len(events)), shape] > hold_to_budget(real, score, budget).threshold
+    return events.assign(**found)
+
+
+def _try_batch(trials: Trials, numbered: tuple[int, Batch]) -> np.ndarray:
+    (number, batch), study = numbered, trials.study
+    found = trials.candidates(batch_injections(study, batch, HEADLINE_SHAPES[number % len(HEADLINE_SHAPES)]))
+    return best_scores(found, batch_truth(study, batch, number), study.times[-1])
