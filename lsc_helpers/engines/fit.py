@@ -12,6 +12,8 @@ from lsc_helpers.engines.switching_filter import Posterior
 from lsc_helpers.study.time import WEEK
 
 SECOND_LOOK = np.array([1 / 2, 2 / 3, 3 / 4, 7 / 8, 1, 8 / 7, 3 / 2, 2])
+TALL_STEP_SCALES = 14
+LEAST_TALL_STEPS = 20
 MOST_FURTHER_STEPS = 4
 LEAST_PROGRESS = 0.01
 # Long runs are followed by their steps alone, which takes a unit of this many noise scales.
@@ -61,11 +63,27 @@ def trial_fit(series: Series, steps: Steps) -> Fit:
     return improved(best(replace(model, changes=first.changes), model.unit_mw * SECOND_LOOK))
 
 
-def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np.ndarray], np.ndarray]) -> Fit:
+def tall_trial_fit(series: Series, steps: Steps) -> Fit | None:
+    """A trial of long runs with the usual towering step as the unit, where such steps are common.
+
+    Under long runs the median is no baseline, and `trial_fit` may settle on a small unit that fits the background.
+    """
+    series, steps = promising_days(series, steps)
+    tall = steps.size[steps.size > TALL_STEP_SCALES * np.maximum(steps.scale, np.median(steps.scale))]
+    if len(tall) < LEAST_TALL_STEPS:
+        return None
+    model = first_model(series, steps, float(np.median(tall)), long_runs=True)
+    return improved(improved(fitted(series, model.expected, model)))
+
+
+def whole_fit(
+    series: Series, steps: Steps, unit_mw: float, is_tall: bool, expect: Callable[[np.ndarray], np.ndarray]
+) -> Fit:
     """`expect` gives expected power for a series of demand, so that it can be refitted with the engine taken out.
 
     Of the two starts, the one that leaves the most predictable demand goes on. Likelihood cannot choose: it reads
-    a long run with rests about as well as an idle engine with upward blocks.
+    a long run with rests about as well as an idle engine with upward blocks. For that reason, where the unit came from
+    `tall_trial_fit` only long runs are tried, and blocks keep their first small size.
     """
 
     def refitted(model: Model) -> Fit:
@@ -74,7 +92,8 @@ def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np
 
     def next_round(fit: Fit, lift_mw: float = 0) -> Fit:
         model = relearn(series, fit.model, fit.posterior, fit.expected, MOST_EARLY_OFFSET * unit_mw)
-        return refitted(replace(model, expected=model.expected + lift_mw))
+        block_mw = (fit.model if is_tall else model).block_mw
+        return refitted(replace(model, expected=model.expected + lift_mw, block_mw=block_mw))
 
     def two_rounds(fit: Fit, lift_mw: float = 0) -> Fit:
         return next_round(next_round(fit, lift_mw), lift_mw)
@@ -86,12 +105,15 @@ def whole_fit(series: Series, steps: Steps, unit_mw: float, expect: Callable[[np
                 return min(fit, before, key=_unexplained)
         return fit
 
-    fits = [two_rounds(refitted(first_model(series, steps, unit_mw)))]
-    if unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale) and len(series.flow) >= LONG_RUNS_FROM_STAMPS:
+    fits = [two_rounds(refitted(first_model(series, steps, unit_mw, long_runs=is_tall)))]
+    may_run_long = (
+        unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale) and len(series.flow) >= LONG_RUNS_FROM_STAMPS
+    )
+    if may_run_long and not is_tall:
         long = two_rounds(refitted(first_model(series, steps, unit_mw, long_runs=True)))
         fits += [long] if _unexplained(long) < CLOSE_SECOND * _unexplained(fits[0]) else []
     fit = min((while_better(fit, next_round) for fit in fits), key=_unexplained)
-    if len(fits) > 1:
+    if len(fits) > 1 or is_tall:
         fit = while_better(fit, lambda fit: two_rounds(two_rounds(fit, LIFT * unit_mw)))
     return improved(fit)
 

@@ -11,11 +11,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from lsc_helpers.engines.background import usual_day
 from lsc_helpers.engines.detection import MOST_UNITS, Detection, nothing_found, week_parts
-from lsc_helpers.engines.fit import Fit, trial_fit, whole_fit
+from lsc_helpers.engines.fit import Fit, whole_fit
 from lsc_helpers.engines.meter import REACTIVE_FLOOR_MVA, active_power, usable
 from lsc_helpers.engines.model import Series
 from lsc_helpers.engines.starts import large_steps
-from lsc_helpers.engines.verdicts import ENGINE, FLAG_CHANCE, LEAST_READINGS, has_engine, judge_months
+from lsc_helpers.engines.verdicts import ENGINE, FLAG_CHANCE, LEAST_READINGS, engine_unit, judge_months
 from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.splits import InSample
@@ -77,8 +77,8 @@ def find_engine(study: Study, column: int = 0) -> Finding:
         return shape + gaussian_filter1d(fitted[:, 0, 0], SMOOTHING_STAMPS)
 
     fit = None
-    if np.isfinite(steps.residual).sum() >= LEAST_READINGS and has_engine(trial := trial_fit(series, steps)):
-        fit = whole_fit(series, steps, trial.model.unit_mw, expect)
+    if np.isfinite(steps.residual).sum() >= LEAST_READINGS and (unit := engine_unit(series, steps)):
+        fit = whole_fit(series, steps, *unit, expect)
     detection = _detection(fit) if fit else nothing_found(len(flow))
     _, first_stamps, month_of = np.unique(month_numbers(study.times), return_index=True, return_inverse=True)
     months = judge_months(month_of, steps, detection, fit)

@@ -1,13 +1,15 @@
 """Whether a substation has an engine, and whether each month's answer can be trusted."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.engines.controls import gain_over_blocks, gain_over_other_sizes, mirrored
 from lsc_helpers.engines.detection import Detection, spells
-from lsc_helpers.engines.fit import Fit
-from lsc_helpers.engines.model import tally
+from lsc_helpers.engines.fit import Fit, tall_trial_fit, trial_fit
+from lsc_helpers.engines.model import Series, tally
 from lsc_helpers.engines.starts import Steps
 from lsc_helpers.study.time import DAY
 
@@ -16,6 +18,7 @@ ENGINE, NONE, CANNOT_TELL = "engine", "none", "cannot tell"
 FLAG_CHANCE = 0.55
 LEAST_SIZE_GAIN = 12
 LEAST_TRIAL_GAIN = 80
+LEAST_TALL_SIZE_GAIN = 30
 LEAST_MONTH_GAIN = 5
 LEAST_GAIN_PER_START = 0.75
 MOST_MIRRORED_SHARE = 0.33
@@ -27,11 +30,19 @@ JUMP_SCALES = 5
 MOST_JUMP_SHARE = 0.03
 
 
-def has_engine(trial: Fit) -> bool:
-    """Steps of one exact size, which passing jumps explain much less well."""
-    whole = np.zeros(len(trial.expected), int)
-    size_gain = gain_over_other_sizes(trial, whole)[0]
-    return bool(size_gain >= LEAST_SIZE_GAIN and size_gain + gain_over_blocks(trial, whole)[0] >= LEAST_TRIAL_GAIN)
+def engine_unit(series: Series, steps: Steps) -> tuple[float, bool] | None:
+    """Roughly the unit size and whether it took the tall trial, if the steps repeat one size and are no mere jumps."""
+
+    def gain(control: Callable[[Fit, np.ndarray], np.ndarray], fit: Fit) -> float:
+        return float(control(fit, np.zeros(len(fit.expected), int))[0])
+
+    trial = trial_fit(series, steps)
+    size_gain = gain(gain_over_other_sizes, trial)
+    passes = size_gain >= LEAST_SIZE_GAIN and size_gain + gain(gain_over_blocks, trial) >= LEAST_TRIAL_GAIN
+    tall = None if passes and size_gain >= LEAST_TRIAL_GAIN else tall_trial_fit(series, steps)
+    if tall and gain(gain_over_other_sizes, tall) > max(size_gain * passes, LEAST_TALL_SIZE_GAIN):
+        return tall.model.unit_mw, True
+    return (trial.model.unit_mw, False) if passes else None
 
 
 def judge_months(months: np.ndarray, steps: Steps, detection: Detection, fit: Fit | None) -> pd.DataFrame:
