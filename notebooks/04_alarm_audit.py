@@ -615,17 +615,18 @@ if SCREEN in true_precision:
 if SCREEN in results:
     result = results[SCREEN]
     has_rescaled, has_rate = (np.isfinite(result[figure].value) for figure in ("rescaled", "false_per_match"))
+    estimates = dict.fromkeys(
+        map(percent, sorted([result["precision"].value, *[result["rescaled"].value] * int(has_rescaled)]))
+    )
     show.answer(
         QUESTION,
-        f"The screen raises {count(total, 'alarm')}. Judged by the switching log with the published method, the share"
-        f" that is real is {result['precision']:.0%}"
-        + f", with {rate(result['false_per_match'])} false alarms per matched shift" * int(has_rate)
-        + ". That method counts unlogged shifts as false"
-        + f"; allowing for them gives {result['rescaled']:.0%}" * int(has_rescaled)
+        f"The published method, which counts unlogged shifts as false, puts the real share of {count(total, 'alarm')}"
+        f" at {result['precision']:.0%}"
+        + f"; allowing for them gives {result['rescaled']:.0%}"
+        * int(has_rescaled)
         + f".{truly} The pre-registered prediction, that at a tight budget the alarms lie nearer to the log than chance"
         f" and cost under {prediction.most_false_per_match:g} false ones per matched shift, is {verdict}.",
-        f"Prediction {verdict}",
-        {"supported": "yes", "not supported": "no"}.get(verdict, "unclear"),
+        f"An estimated {' to '.join(estimates)}",
     )
     headlines = {"alarms at the default threshold": f"{total:,}"}
     headlines["real, by the published estimator"] = percent(result["precision"].value)
