@@ -105,7 +105,8 @@ if sample is not study:
         f"The rest of this page uses a sample of {len(sample.ids):,} of the {len(study.ids):,} substations, drawn "
         "as linked groups."
     )
-show.figure(readings.coverage_figure(sample), "The share of readings that are missing or masked. Darker is worse.")
+if sample.power.isna().any(axis=None):
+    show.figure(readings.coverage_figure(sample), "The share of readings that are missing or masked. Darker is worse.")
 
 # %% [markdown]
 # ## Links and the switching log

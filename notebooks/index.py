@@ -78,8 +78,8 @@ show.figure(
 )
 if len(shifts):
     show.figure(
-        timeline_figure(study, shifts, busiest),
-        "Every shift, at each substation that it touched, with the busiest at the top. Drag to zoom in.",
+        timeline_figure(study, shifts, busiest[by_substation[busiest] > 0]),
+        "When each substation lost or gained load, with the busiest at the top. Drag to zoom in.",
     )
     show.say("The [planning page](planning.html) lists every shift with its plot, and its effect on yearly peaks.")
 

@@ -1,8 +1,8 @@
 # A larger fleet is sampled down to this many substations for the plots and the noise figures.
 substations_shown: 32
 use_weather: true
-# The residual plots share this many points. Beyond it they are thinned, which keeps the page under 3 MB.
-residual_points: 1300000
+# The residual plots share this many points. Beyond it they are thinned, which keeps the page to about 3 MB.
+residual_points: 1350000
 # A 24-hour step of this many noise units is what the published detector raises an alarm at.
 clear_step_units: 4.0
 # How near to the published medians a simulated network must be. The first two are differences, the last a share.

@@ -13,6 +13,8 @@ _IDLE_LINK = "#C5CBD1"
 _WIDEST_LINK = 11
 _LARGEST_NODE = 26
 _MOST_LABELS = 30
+# How far apart unlinked groups lie, as a share of the widest group.
+_GROUP_SPACING = 0.75
 
 
 def has_coordinates(study: Study) -> bool:
@@ -28,7 +30,7 @@ def positions(study: Study, links: pd.DataFrame) -> pd.DataFrame:
     linked = np.zeros((count, count))
     linked[study.ids.get_indexer(links.a), study.ids.get_indexer(links.b)] = 1
     hops = shortest_path(linked, directed=False, unweighted=True)
-    hops[np.isinf(hops)] = max(2, hops[np.isfinite(hops)].max())
+    hops[np.isinf(hops)] = max(2, _GROUP_SPACING * hops[np.isfinite(hops)].max())
     return pd.DataFrame(_least_stress(hops), study.ids, ["x", "y"])
 
 
