@@ -82,5 +82,5 @@ def test_every_notebook_names_its_kernel_and_is_saved_back_unchanged(checkout):
     assert config.formats == ["ipynb,py:percent"]
     for file in checkout.glob("notebooks/[!_]*.py"):
         notebook = jupytext.read(file, config=config)
-        assert notebook.metadata.kernelspec.name == "python3", file.name
+        assert notebook.metadata.get("kernelspec", {}).get("name") == "python3", file.name
         assert jupytext.writes(notebook, "py:percent", config=config) == file.read_text(), file.name

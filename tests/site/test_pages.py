@@ -95,7 +95,7 @@ def test_the_residual_on_the_page_is_every_half_hour_of_the_real_one(browser, si
     before_the_clocks_change = 80 * 48
     residual = (study.power - expected_power(study)).iloc[:before_the_clocks_change, 0]
     with opened(browser, site / "00_network.html") as page:
-        shown = page.locator(".chart:has([data-name=residual]) .plot").evaluate("plot => plot.data[0].y")
+        shown = page.locator(".chart:has([data-name=residual]) .plot").evaluate("plot => [...plot.data[0].y]")
     np.testing.assert_allclose(np.array(shown[:before_the_clocks_change], float), residual, atol=0.0051)
 
 

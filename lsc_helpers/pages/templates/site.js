@@ -11,7 +11,8 @@ function unzip(base64) {
 function unpackTrace(trace) {
   if (!trace.y?.changes) return trace;
   let level = 0;
-  return { ...trace, y: trace.y.changes.map((change) => (change === null ? null : (level += change) / trace.y.scale)) };
+  const y = Float64Array.from(trace.y.changes, (change) => (change === null ? NaN : (level += change) / trace.y.scale));
+  return { ...trace, y };
 }
 
 async function chosenSpec(chart) {
