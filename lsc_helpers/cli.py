@@ -1,6 +1,7 @@
 """The `lsc` command. Each subcommand imports its work when it runs, so that `lsc --help` is instant."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -33,10 +34,8 @@ def _screen(arguments: argparse.Namespace) -> None:
     study, previous = load_study(arguments.study), read_previous(arguments.out)
     result = screen(study, arguments.budget, arguments.threshold, previous)
     changes = write_screen(result, arguments.out, previous, arguments.csv)
-    data = "simulated substation-years" if study.simulated else "substation-years"
-    print(
-        f"Shifts: {len(result.shifts):,} in {study.substation_years:,.1f} {data}, at a threshold of {result.threshold:.2f}."
-    )
+    years = f"{study.substation_years:,.1f} {'simulated ' * study.simulated}substation-years"
+    print(f"Shifts: {len(result.shifts):,} in {years}, at a threshold of {result.threshold:.2f}.")
     if previous is not None:
         counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]
         print(f"Since the last run: {', '.join(counts)}.")
@@ -147,12 +146,20 @@ def make_parser() -> argparse.ArgumentParser:
     )
     engines.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder for the tables")
 
+    for heavy in (report, screen, engines):
+        heavy.add_argument(
+            "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which is sent the readings"
+        )
+
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = make_parser()
     arguments = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    if getattr(arguments, "scheduler", None):
+        # In the environment, so that the notebooks' kernels use it too.
+        os.environ["LSC_SCHEDULER"] = arguments.scheduler
     try:
         return arguments.run(arguments) or 0
     except LscError as error:

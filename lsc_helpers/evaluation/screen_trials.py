@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
-from lsc_helpers.detectors.neighbours import candidate_features, own_step
+from lsc_helpers.detectors.neighbours import Score, candidate_features, own_step
 from lsc_helpers.detectors.single_series import EndRule, past_only_steps
 from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
 from lsc_helpers.evaluation.injection_set import Band, Batch, batch_injections, batch_truth, draw_batches, set_truth
@@ -46,7 +46,10 @@ def protocol_trial(study: Study, counts: dict[Band, int], most_batches: int, see
     shape = np.repeat(np.arange(len(batches)) % len(HEADLINE_SHAPES), [len(batch) for batch in batches])
     at_onsets = onset_candidates(study, steps, batches, HEADLINE_SHAPES, [BEST_END])
     real = charge(study, candidate_features(study, steps))
-    scores = {SINGLE_SERIES: own_step, LOGISTIC: fit_logistic(*training_examples(study, steps), SAME_SIGN_FEATURES)}
+    scores: dict[str, Score] = {
+        SINGLE_SERIES: own_step,
+        LOGISTIC: fit_logistic(*training_examples(study, steps), SAME_SIGN_FEATURES),
+    }
     for name, score in scores.items():
         by_shape = best_step_scores(at_onsets, score, BEST_END, len(events))
         found[name] = by_shape[np.arange(len(events)), shape] > hold_to_budget(real, score, budget).threshold

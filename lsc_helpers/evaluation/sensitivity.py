@@ -49,8 +49,8 @@ def _try_world(trials: Trials, durations: Mapping[str, int], seed: int, world: i
     study, rng = trials.study, np.random.default_rng([seed, world])
     power, injections, names = study.power.to_numpy(), [], []
     for column in range(power.shape[1]):
-        end = -rng.integers(GAP[0] - DAY)
-        while (start := end + rng.integers(*GAP)) < len(power):
+        end = -int(rng.integers(GAP[0] - DAY))
+        while (start := end + int(rng.integers(*GAP))) < len(power):
             name = list(durations)[rng.integers(len(durations))]
             end = start + durations[name]
             readings = power[start - 1 : end + 1, column]

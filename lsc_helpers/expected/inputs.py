@@ -32,7 +32,9 @@ def linear_inputs(study: Study) -> np.ndarray:
         np.eye(7)[np.where(holiday, 6, weekday)],
         holiday,
         offset > offset.min(),
-        *((christmas >= first) & (christmas <= last) & working_day for first, last in ((-5, -1), (0, 9), (10, 16))),
+        (christmas >= 0) & (christmas <= 9) & working_day,
+        # The weeks either side fade in and out, since a term with edges would put steps into the residual.
+        *(np.interp(christmas, days, [0, 1, 0]) for days in ((-8, -2, -1), (9, 10, 19))),
         (christmas >= -1) & (christmas <= 9),
         christmas == 0,
         *waves,

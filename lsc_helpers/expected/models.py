@@ -6,7 +6,7 @@ import numpy as np
 
 from lsc_helpers.expected.inputs import linear_inputs, tree_inputs
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY, WEEK
+from lsc_helpers.study.time import DAY, thinned
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,7 @@ class Trees:
         import xgboost
 
         train = np.flatnonzero(weights[:, 0])
-        stride = max(1, round(len(train) / self.most_rows))
-        while np.gcd(stride, WEEK) > 1:
-            stride += 1
-        train = train[::stride]
+        train = train[thinned(len(train), self.most_rows)]
         weight = weights[train, 0] / weights[train, 0].mean()
         settings: dict = {"max_depth": 5, "eta": self.rate, "max_bin": 64, "min_child_weight": 5, "nthread": 1}
         if self.quantiles:

@@ -48,8 +48,10 @@ def _feed_array(digest: "hashlib._Hash", value: object) -> None:
         _feed(digest, [value.index, value.columns, *(pd.Index(column) for _, column in value.items())])
     elif isinstance(value, pd.Series):
         _feed(digest, [value.name, value.index, pd.Index(value)])
+    elif isinstance(value, pd.DatetimeIndex):
+        _feed(digest, [str(value.dtype), value.asi8])
     elif isinstance(value, pd.Index):
-        _feed(digest, [str(value.dtype), np.asarray(value.values)])
+        _feed(digest, [str(value.dtype), value.to_numpy()])
     elif isinstance(value, np.ndarray | np.generic):
         _feed(digest, [str(value.dtype), value.shape])
         digest.update(repr(value.tolist()).encode() if value.dtype == object else value.tobytes())

@@ -7,7 +7,7 @@ from scipy import fft
 from scipy.linalg import toeplitz
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from lsc_helpers.screening.whitening import LEAST_NOISE_MW, LONGEST_LAG, noise_scale, surprises, typical_size
+from lsc_helpers.screening.whitening import LEAST_NOISE_MW, LONGEST_LAG, correlate, noise_scale, surprises, typical_size
 from lsc_helpers.study.time import DAY, YEAR
 
 # How a step arrives over the five stamps centred on its edge: at once, in an hour, or in two.
@@ -57,15 +57,15 @@ def measure_edges(
     variance = noise_scale(errors, known, slot) ** 2 * np.maximum(since_reading, 1).astype("float32")
     shapes, echo, gain = _shapes(taps)
     weight = known / variance
-    information = _against(weight, shapes[:-1] ** 2)
+    information = correlate(weight, shapes[:-1] ** 2, LEAD)
     # Under this floor lies only the transform's rounding error: such stamps have no readings near them.
     seen = known & (information > 1e-6 * weight.max())
     error = np.where(seen, np.maximum(information, 1e-30) ** -0.5, np.float32(BLIND_MW))
-    z = _against(errors * weight, shapes[:-1]) * error * seen
+    z = correlate(errors * weight, shapes[:-1], LEAD) * error * seen
     error /= gain[:-1]
     # Weights that differ within the five stamps would favour some ramps, so the last row goes unweighted.
-    any_error = np.sqrt(np.maximum(_against(variance, shapes[-1:] ** 2), variance.min() * 1e-3))
-    any_z = _against(errors, shapes[-1:]) / any_error * seen[:1]
+    any_error = np.sqrt(np.maximum(correlate(variance, shapes[-1:] ** 2, LEAD), variance.min() * 1e-3))
+    any_z = correlate(errors, shapes[-1:], LEAD) / any_error * seen[:1]
     any_error = np.where(seen[:1], any_error / (gain[-1] * shapes[-1] @ shapes[-1]), np.float32(BLIND_MW))
     level_z, level_error, level_echo = _with_level(residual, z[1], error[1], echo[1])
     z, error = np.vstack([z, level_z, any_z]), np.vstack([error, level_error, any_error])
@@ -89,13 +89,6 @@ def _shapes(taps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return shapes, echo / echo[:, :1], echo[:, :1] / (shapes**2).sum(axis=1, keepdims=True)
 
 
-def _against(values: np.ndarray, patterns: np.ndarray) -> np.ndarray:
-    """Each pattern's dot product with the values from `LEAD` stamps before each stamp."""
-    length = fft.next_fast_len(len(values) + patterns.shape[1] + LEAD, real=True)
-    spectrum = fft.rfft(np.pad(values, (LEAD, 0)), length) * fft.rfft(patterns, length).conj()
-    return np.asarray(fft.irfft(spectrum, length)[:, : len(values)])
-
-
 def _with_level(residual: np.ndarray, z: np.ndarray, error: np.ndarray, echo: np.ndarray) -> tuple[np.ndarray, ...]:
     """z, error and echo of the best mix of an edge estimate and the change in mean level across it."""
     means = uniform_filter1d(np.pad(residual, LEVEL_WINDOW, mode="edge"), LEVEL_WINDOW)
@@ -115,7 +108,7 @@ def _with_level(residual: np.ndarray, z: np.ndarray, error: np.ndarray, echo: np
 
 
 def edge_spread(edges: Edges, known: np.ndarray) -> np.ndarray:
-    """By ramp, how much wider z is than the noise model says. Never under a half, or a flat series would be all edges."""
+    """By ramp, how much wider z is than the noise model says. The floor keeps a flat series from being all edges."""
     return np.array([max(typical_size(z[known]), 0.5) for z in edges.z], "float32")
 
 

@@ -14,6 +14,9 @@ MOST_RECEIVERS = 4
 NAMING_CHANCE = 0.65
 # However clear a step, its size is known no better than this: ramps and profiles vary.
 SIZE_ERROR = 0.1
+LEVEL_DAYS = 4
+# The variance of a step in level over those days, in units of that over one day.
+LEVEL_ERROR = 1.0
 
 
 def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -> Table:
@@ -30,13 +33,8 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
         kept = np.where(is_open[:, None], 1, np.maximum(1 - around.echoes(sign * length, ramps), 0.1))
         edges.append((np.where(is_open, 1, sign)[:, None].astype("float32") * z * error / kept, error / np.sqrt(kept)))
     (step_in, error_in), (step_out, error_out) = edges
-    drift = (size_tolerance(length)[:, None] * (step_in + step_out) / 2) ** 2 / 2
-    in_weight = (error_out**2 + drift) / (error_in**2 + error_out**2 + 2 * drift)
-    step = in_weight * step_in + (1 - in_weight) * step_out
-    error = np.where(is_open[:, None], error_in, np.hypot(in_weight * error_in, (1 - in_weight) * error_out))
-    # A step that shows at one edge alone is somebody else's.
-    doubt = np.maximum(error, np.abs(step_in - step_out) * np.sqrt(in_weight * (1 - in_weight)) * 0.8)
-    doubt = np.hypot(doubt, SIZE_ERROR * step)
+    edge_step, error, doubt = _combine(edges, length, is_open)
+    step, doubt = _with_levels(around, start, end, edge_step, doubt)
     load = (around.load[start] + around.load[last]) / 2
     evidence, chances, sizes = weigh_routes(step, doubt, inverse, load)
 
@@ -57,7 +55,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
 
     mw_in, mw_error_in, _ = along(step_in, np.hypot(error_in, 0.03 * step_in))
     mw_out, mw_error_out, _ = along(step_out, np.hypot(error_out, 0.03 * step_out))
-    joint, joint_error, weights = along(step, np.hypot(error, 0.03 * step))
+    joint, joint_error, weights = along(edge_step, np.hypot(error, 0.03 * step))
     z_in, z_out = mw_in / mw_error_in, mw_out / mw_error_out
     own_z = step / doubt * np.sign(route)
     lead = (np.abs(route) * np.maximum(own_z, 0.01) / error).argmax(axis=1)
@@ -117,6 +115,48 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
         "legs": np.column_stack([-mw * ~gains_alone, gains]).astype("float32"),
         **{name: values.astype("float32") for name, values in features.items()},
     }
+
+
+def _combine(
+    edges: list[tuple[np.ndarray, np.ndarray]], length: np.ndarray, is_open: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Each member's step from both edges, its standard error, and a wider error that allows for heavy tails."""
+    (step_in, error_in), (step_out, error_out) = edges
+    # The moved load drifts, by the same factor at every member.
+    total, variance = step_in + step_out, error_in**2 + error_out**2
+    clarity = (total**2 / variance).sum(axis=1) + 1e-9
+    tolerance = size_tolerance(length) ** 2
+    tilt = (total * (step_in - step_out) / variance).sum(axis=1) / clarity * tolerance / (tolerance + 4 / clarity)
+    tilt = np.clip(tilt, -1.5 * tolerance**0.5, 1.5 * tolerance**0.5).clip(-0.5, 0.5)[:, None]
+    step_in, error_in, step_out, error_out = (
+        step_in / (1 + tilt),
+        error_in / (1 + tilt),
+        step_out / (1 - tilt),
+        error_out / (1 - tilt),
+    )
+    unsure = (SIZE_ERROR * total / 2) ** 2
+    weight = (error_out**2 + unsure) / (error_in**2 + error_out**2 + 2 * unsure)
+    step = weight * step_in + (1 - weight) * step_out
+    error = np.where(is_open[:, None], error_in, np.hypot(weight * error_in, (1 - weight) * error_out))
+    # A step that shows at one edge alone is somebody else's.
+    doubt = np.maximum(error, np.abs(step_in - step_out) * np.sqrt(weight * (1 - weight)) * 0.8)
+    return step, error, np.hypot(doubt, SIZE_ERROR * step)
+
+
+def _with_levels(
+    around: Neighbourhood, start: np.ndarray, end: np.ndarray, step: np.ndarray, doubt: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A lasting event also moves each member's mean level over several days, which helps most where edges are faint."""
+    reach = np.minimum(end - start, LEVEL_DAYS * DAY)
+    level_in = around.levels(start, start + reach) - around.levels(start - LEVEL_DAYS * DAY, start)
+    level_out = around.levels(end - reach, end) - around.levels(end, end + LEVEL_DAYS * DAY)
+    is_open = (end == around.length)[:, None]
+    level_out = np.where(is_open, level_in, level_out)
+    level = (level_in + level_out) / 2
+    noise = LEVEL_ERROR * np.array([member.level_noise for member in around.members]) ** 2 * (1 + is_open)
+    variance = noise * np.maximum(2 * DAY / reach, 1)[:, None] + ((level_in - level_out) ** 2 + (level - step) ** 2) / 4
+    weight = doubt**2 / (doubt**2 + variance + (SIZE_ERROR * level) ** 2)
+    return step + weight * (level - step), doubt * np.sqrt(1 - weight)
 
 
 def _level_features(

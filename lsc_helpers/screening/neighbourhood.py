@@ -59,8 +59,10 @@ class Neighbourhood:
 
     def steps(self, stamps: np.ndarray, ramps: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         """z, and its standard error in mean MW moved."""
-        z = np.column_stack([member.edges.z[ramps, stamps] for member in self.members])
-        errors = np.column_stack([member.edges.error[ramps, stamps] for member in self.members])
+        # Members vary slowest in memory, which keeps NumPy's inner loops long.
+        at = ramps * self.length + stamps
+        z = np.array([member.edges.z.take(at) for member in self.members]).T
+        errors = np.array([member.edges.error.take(at) for member in self.members]).T
         return z, errors / self.profile[stamps, None]
 
     def sizes(self, stamps: np.ndarray, ramps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,6 +81,4 @@ class Neighbourhood:
         """The mean residual on [first, last), cut to the record."""
         first = np.clip(first, 0, self.length - 1)
         last = np.clip(last, first + 1, self.length)
-        return np.column_stack(
-            [(member.totals[last] - member.totals[first]) / (last - first) for member in self.members]
-        )
+        return (np.array([m.totals[last] - m.totals[first] for m in self.members]) / (last - first)).astype("float32").T

@@ -14,9 +14,9 @@ from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.screening.blocks import split_fleet
 from lsc_helpers.screening.edges import Edges, edge_spread, measure_edges, tail_levels
 from lsc_helpers.screening.peers import POOL, choose_peers, peer_signal, without_peers
-from lsc_helpers.screening.whitening import fit_filter, hold_over_gaps, thinned
+from lsc_helpers.screening.whitening import fit_filter, hold_over_gaps
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY
+from lsc_helpers.study.time import DAY, thinned
 
 LEAST_FLEET = 4
 FLEET_SAMPLE = 32

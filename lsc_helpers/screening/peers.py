@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import lfilter
 
-from lsc_helpers.screening.whitening import thinned, typical_size
+from lsc_helpers.screening.whitening import typical_size
+from lsc_helpers.study.time import thinned
 
 MOST_PEERS = 10
 POOL = 160
@@ -19,7 +20,8 @@ SMOOTH_STAMPS = 9
 def peer_signal(residual: np.ndarray) -> np.ndarray:
     """A gap-filled residual in units of its own noise, with jumps and level clipped so that its shifts stay at home."""
     jumps = _changes(residual, MEMORY)
-    level = lfilter([1], [1, -MEMORY], np.clip(jumps / typical_size(jumps), -JUMP_LIMIT, JUMP_LIMIT))
+    jumps = np.clip(jumps / typical_size(jumps), -JUMP_LIMIT, JUMP_LIMIT)
+    level = pd.Series(jumps).ewm(alpha=1 - MEMORY, adjust=False).mean().to_numpy()
     return np.clip(level / typical_size(level), -LEVEL_LIMIT, LEVEL_LIMIT).astype("float32")
 
 

@@ -17,13 +17,13 @@ KINDS = (
     (0.18, (14 * DAY, 100 * DAY), (0.07, 0.5)),
     (0.01, (100 * DAY, 400 * DAY), (0.1, 0.5)),
 )
-OPEN_CHANCE = 0.3
+OPEN_CHANCE = 0.5
 OPEN_STAMPS = (DAY // 2, 120 * DAY)
 UNMETERED_DONOR_SHARE = 0.04
 SPACING = 21 * DAY
 CLEARANCE = 4 * DAY
 LONGEST_RAMP = 4
-DRIFT_PER_STAMP = 0.012
+DRIFT_PER_STAMP = (0.006, 0.03)
 
 
 def draw_practice(block: Block, power: np.ndarray, world: int) -> list[Injection]:
@@ -38,7 +38,7 @@ def draw_practice(block: Block, power: np.ndarray, world: int) -> list[Injection
         for donor in np.random.default_rng([world, period + 1]).permutation(list(block.linked)):
             rng = np.random.default_rng([world, period + 1, donor])
             _, stamps, shares = KINDS[np.searchsorted(np.cumsum([kind[0] for kind in KINDS])[:-1], rng.random())]
-            start = period * SPACING + rng.integers(SPACING)
+            start = period * SPACING + int(rng.integers(SPACING))
             end = start + round(_log_uniform(rng, stamps))
             if period < 0:
                 start, end, shares = length - round(_log_uniform(rng, OPEN_STAMPS)), length, KINDS[3][2]
@@ -76,7 +76,7 @@ def practice_transfer(
         end,
         share,
         "donor profile" if share > 0.5 else "fitted mix",
-        drift=DRIFT_PER_STAMP,
+        drift=_log_uniform(rng, DRIFT_PER_STAMP),
         ramps=(ramp_in, ramp_out if end < len(power) else 0),
         most_of_donor=1.0,
     )

@@ -15,7 +15,6 @@ SHORTEST = 3
 # Every edge is tried against returns up to the first reach, and stronger ones further.
 REACHES = ((400, 16 * DAY), (90, 95 * DAY), (12, 550 * DAY))
 ENDS_PER_ONSET = 8
-LENGTH_PENALTY = 1.0
 SHORTLIST = 6
 LEVEL_WEIGHT = 0.6
 PAIRS_A_YEAR = 130
@@ -43,7 +42,9 @@ class _Edges:
 
     def support(self) -> np.ndarray:
         """How well each route explains each edge. A tie goes to the donor alone."""
-        return np.asarray(np.log(np.maximum(self.z, 0.1)) + 0.03 * (np.arange(self.z.shape[1]) == 0), "float32")
+        return np.ascontiguousarray(
+            np.log(np.maximum(self.z, 0.1)) + 0.03 * (np.arange(self.z.shape[1]) == 0), "float32"
+        )
 
     def rarity(self) -> np.ndarray:
         """Log-odds against noise, from each edge's rank on each route. Real tails are too heavy for any formula."""
@@ -64,7 +65,7 @@ class _Edges:
 
 def size_tolerance(stamps: np.ndarray) -> np.ndarray:
     """How far apart the two edges of a real transfer tend to be, as a share of its size. The moved load drifts."""
-    return np.asarray(np.sqrt(0.15**2 + 0.25**2 * np.minimum(stamps / (14 * DAY), 1.5)), "float32")
+    return np.asarray(np.sqrt(0.15**2 + 0.32**2 * np.minimum(stamps / (14 * DAY), 1.5)), "float32")
 
 
 def surprise(z: np.ndarray) -> np.ndarray:
@@ -77,9 +78,9 @@ def propose(around: Neighbourhood) -> Table:
     variance = np.array([member.level_noise for member in around.members]) ** 2
     # Each simple route's moved level, as a weighted mean of the donor's loss and the receiver's gain.
     gain = np.r_[0, variance[0] / (variance[0] + variance[1:])]
-    to_routes = np.diag(gain)
+    to_routes = np.diag(gain).astype("float32")
     to_routes[0] = gain - 1
-    level_noise = np.sqrt(variance @ to_routes**2)
+    level_noise = np.sqrt(variance @ to_routes**2).astype("float32")
     falls, rises = _find_edges(around, to_routes)
     years = max(around.length / YEAR, 0.25)
     alone = rises.mirrored(), falls.mirrored()
@@ -95,10 +96,9 @@ def propose(around: Neighbourhood) -> Table:
 def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _Edges]:
     """Edges at which the donor falls, and at which it rises, judged together with any one neighbour."""
     stamps = np.unique(np.concatenate([member.notable for member in around.members]))
-    z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0] for ramp in range(ANY_RAMP)])
+    z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0].T for ramp in range(ANY_RAMP)])
     found = []
-    for sign in (1, -1):
-        by_ramp = (sign * z).max(axis=2)
+    for sign, by_ramp in ((1, z.max(axis=1)), (-1, -z.min(axis=1))):
         best = np.zeros(around.length, "float32")
         best[stamps] = by_ramp.max(axis=0)
         (peak,) = np.nonzero(((best > LEAST_EDGE_UNITS) & (best >= maximum_filter1d(best, 5)))[stamps])
@@ -114,7 +114,7 @@ def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _
 def _along_simple_routes(around: Neighbourhood, z: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """z (positive when the donor falls) and standard error of the moved MW."""
     inverse, weights = around.inverse_correlation, 1 / errors
-    pull = z @ inverse * weights
+    pull = (inverse @ z.T).T * weights
     own = inverse[0, 0] * weights[:, :1] ** 2
     information = own + np.diag(inverse) * weights**2 - 2 * inverse[0] * weights * weights[:, :1]
     information[:, :1] = own
@@ -139,16 +139,16 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
         lasts.append(last[np.arange(counts.sum()) + np.repeat(low - counts.cumsum() + counts, counts)])
         nearest = reach
     first, last = np.concatenate(firsts), np.concatenate(lasts)
-    length = returns.stamp[last] - onsets.stamp[first]
-    route = (onsets.support()[first] + returns.support()[last]).argmax(axis=1)
+    length = (returns.stamp[last] - onsets.stamp[first]).astype("float32")
+    route = (onsets.support().take(first, axis=0) + returns.support().take(last, axis=0)).argmax(axis=1)
     at_onset, at_return = (first, route), (last, route)
     error_in, error_out = onsets.error[at_onset], returns.error[at_return]
     size_in, size_out = onsets.z[at_onset] * error_in, returns.z[at_return] * error_out
     allowed = error_in**2 + error_out**2 + size_tolerance(length) ** 2 * np.abs(size_in * size_out)
     fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprise((size_in - size_out) / np.sqrt(allowed))
-    fit -= LENGTH_PENALTY * np.log(length + DAY, dtype="float32")
+    fit -= np.log(length + DAY)
     size = (size_in + size_out) / 2
-    inside = (returns.total[at_return] - onsets.total[at_onset]) / length
+    inside = (returns.total[at_return] - onsets.total[at_onset]).astype("float32") / length
     noise = level_noise[route] * (1 + length / (10 * DAY)) ** 0.4
     for outside in (onsets.before[at_onset], returns.after[at_return]):
         held = inside - outside

@@ -39,7 +39,7 @@ FOLDS = 3
 FOLD_STAMPS = 30 * DAY
 ROUNDS = 110
 SETTINGS = {"objective": "binary:logistic", "max_depth": 6, "eta": 0.14, "min_child_weight": 1, "colsample_bynode": 0.4}
-BINS = 48
+BINS = 64
 MISUSED_EDGE_WEIGHT = 0.3
 MOST_NEGATIVES = 45_000
 LEAST_POSITIVES = 20
@@ -47,6 +47,8 @@ LEAST_POSITIVES = 20
 PER_LOG_MW = 0.5
 LONG_BONUS, LONG = 0.7, 14 * DAY
 RECENT_OPEN_BONUS = 1.5
+# The models see few examples of rare kinds, and must not hide one that anybody could see.
+PLAIN_BONUS = 2.5
 # A step that the whole fleet makes, or a lone one that begins and ends on a holiday, is not switching.
 FLEET_SHARE = 0.5
 LONGEST_HOLIDAY = 12 * DAY
@@ -75,10 +77,19 @@ class Ranker:
         scores += np.where(
             table["is_open"], RECENT_OPEN_BONUS * (table["stamps"] < RECENT), LONG_BONUS * (table["stamps"] > LONG)
         )
+        scores += PLAIN_BONUS * is_plain(table)
         on_holiday = (table["holiday"] == 2) & (table["stamps"] <= LONGEST_HOLIDAY) & (table["edge_over_tail"] < 1)
         alone = (table["members"] >= 0).sum(axis=1) == 1
         fleet_wide = np.abs(table["fleet_share"]) > FLEET_SHARE
-        return np.asarray(scores - FLEET_PENALTY * fleet_wide - HOLIDAY_PENALTY * (on_holiday & alone))
+        scores -= HOLIDAY_PENALTY * (on_holiday & alone)
+        return np.where(fleet_wide, np.minimum(scores, 0) - FLEET_PENALTY, scores)
+
+
+def is_plain(table: Table) -> np.ndarray:
+    """Edges far beyond the substation's other steps, and a level that holds between them."""
+    edges = (table["lead_edge"] > 8) & (table["edge_over_tail"] > 2) & ~(table["edge_ratio"] < 0.5)
+    level = (table["day_step"] > 0.6) & (table["least_held"] > 0.35) & (table["level_off_normal"] > 0.2)
+    return np.asarray(edges & level & (np.maximum(table["return_inside"], table["onset_inside"]) < 0.5))
 
 
 def feature_matrix(table: Table, names: Sequence[str]) -> np.ndarray:
@@ -119,13 +130,10 @@ def _fit_fold(examples: Table, features: dict[str, int], hold_out: HoldOut, fold
     train = take(examples, _fold(examples, hold_out) != fold)
     if min(train["label"].sum(), (train["label"] == 0).sum()) < LEAST_POSITIVES:
         return None
-    data = xgboost.QuantileDMatrix(
-        feature_matrix(train, list(features)),
-        train["label"],
-        weight=train["weight"],
-        base_margin=rule_of_thumb(train),
-        max_bin=BINS,
-        nthread=1,
-    )
+    inputs = feature_matrix(train, list(features))
+    matrix = partial(xgboost.QuantileDMatrix, max_bin=BINS, nthread=1)
+    # Bin edges come from a sample that is rich in positives: quicker, and finer where it matters.
+    edges = matrix(inputs[(train["label"] > 0) | (np.arange(len(inputs)) % 6 == 0)])
+    data = matrix(inputs, train["label"], weight=train["weight"], base_margin=rule_of_thumb(train), ref=edges)
     settings = SETTINGS | {"max_bin": BINS, "nthread": 1, "monotone_constraints": tuple(features.values())}
     return xgboost.train(settings, data, ROUNDS)

@@ -1,5 +1,6 @@
 """Where a donor's load could have gone, and how well each route explains the steps around it."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import combinations, permutations
 
@@ -18,7 +19,11 @@ _TRIPLES = [
     (0.42, 0.42, 0.16),
     (1 / 3,) * 3,
 ]
-SHARES = [[(1.0,)], _PAIR_SHARES, sorted({order for shares in _TRIPLES for order in permutations(shares)})]
+SHARES: list[Sequence[tuple[float, ...]]] = [
+    [(1.0,)],
+    _PAIR_SHARES,
+    sorted({order for shares in _TRIPLES for order in permutations(shares)}),
+]
 MOST_ROUTES_PER_COUNT = 400
 # Transfers under this share of the donor's load are rarely worth a switching job.
 SMALL_SHARE = 0.02

@@ -1,5 +1,6 @@
 """`screen(study)`: every load shift in a study's readings, and the readings without them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,13 +13,15 @@ from lsc_helpers.screening.decisions import apply_decisions
 from lsc_helpers.screening.history import carry_ids
 from lsc_helpers.screening.screener import Screener, fit_screener
 from lsc_helpers.shifts.log import explaining_closures
-from lsc_helpers.shifts.tables import TRANSFER, Shifts
+from lsc_helpers.shifts.tables import TRANSFER, Shifts, among
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
 LEAST_DAYS = 7
 # An edge this recent has too few readings after it to be final.
 PROVISIONAL = pd.Timedelta(days=14)
+# Each refit moves scores a little. A standing alarm is withdrawn only this far below the threshold.
+HYSTERESIS = 2.0
 KEPT_STATUSES = ["accepted", "corrected", "permanent", "added"]
 
 
@@ -78,7 +81,8 @@ def screen(
     """Find the study's load shifts. By default the alarm threshold follows the evidence.
 
     budget: raise this many alarms per substation-year instead. threshold: or every candidate above this score.
-    previous: an earlier run's candidates, whose ids are kept.
+    previous: an earlier run's candidates. Their ids are kept, and at the default threshold so are their alarms,
+        unless a score has fallen well below it.
     """
     if budget is not None and threshold is not None:
         raise LscError("Give an alarm budget or a threshold, not both.")
@@ -96,21 +100,23 @@ def screen(
     if budget is not None:
         scores = np.r_[candidates.events.score, -np.inf]
         threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
+    standing = [] if previous is None or threshold is not None else previous.events.id[previous.events.alarm]
     threshold = screener.threshold if threshold is None else threshold
-    candidates = _annotated(apply_decisions(candidates, study), study, threshold)
+    candidates = _annotated(apply_decisions(candidates, study), study, threshold, standing)
     return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm))
 
 
-def _annotated(candidates: Shifts, study: Study, threshold: float) -> Shifts:
+def _annotated(candidates: Shifts, study: Study, threshold: float, standing: Collection[str] = ()) -> Shifts:
     events, legs = candidates.events, candidates.legs
-    alarm = ((events.score > threshold) & (events.status == "unreviewed")) | events.status.isin(KEPT_STATUSES)
+    is_raised = events.score > threshold - HYSTERESIS * events.id.isin(standing)
+    alarm = (is_raised & (events.status == "unreviewed")) | events.status.isin(KEPT_STATUSES)
     # A lone step that never returns may be a lost customer, unless an analyst says otherwise.
     may_be_for_good = events.end.isna() & (events.kind != TRANSFER) & (events.status == "unreviewed")
     events = events.assign(
-        approximate=events.id.isin(legs.id[legs.substation.isin(study.ids[study.is_mva])]),
+        approximate=among(events.id, legs.id[legs.substation.isin(study.ids[study.is_mva])]),
         closure=explaining_closures(candidates, study),
         provisional=events.end.fillna(events.start) > study.times[-1] - PROVISIONAL,
         alarm=alarm,
         undone=alarm & ~may_be_for_good & (events.status != "permanent"),
     )
-    return Shifts(events, legs.assign(share=legs.mw.abs() / legs.id.map(events.set_index("id").moved_mw)))
+    return Shifts(events, legs.assign(share=legs.mw.abs() / legs.id.map(events.set_index("id").moved_mw).astype(float)))

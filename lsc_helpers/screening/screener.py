@@ -13,7 +13,7 @@ from lsc_helpers.screening.events import describe
 from lsc_helpers.screening.lessons import practise
 from lsc_helpers.screening.links import bounded, find_links
 from lsc_helpers.screening.noise import Noise, fit_noise
-from lsc_helpers.screening.ranker import HoldOut, Ranker, fit_ranker
+from lsc_helpers.screening.ranker import HoldOut, Ranker, fit_ranker, is_plain
 from lsc_helpers.screening.search import Block, in_study_columns, make_block, search
 from lsc_helpers.screening.selection import select
 from lsc_helpers.screening.sizing import Sizer, fit_sizer
@@ -25,6 +25,7 @@ from lsc_helpers.study.time import YEAR
 
 BLOCK = 40
 CANDIDATES_A_YEAR = 20
+PLAIN_SCORE = 3
 PRACTICE_YEARS = 260
 MOST_PRACTICE_WORLDS = 24
 
@@ -52,7 +53,7 @@ def fit_screener(study: Study, hold_out: HoldOut = "month") -> Screener:
     injected = take(lessons, lessons["true_mw"] > 0)
     sizer = fit_sizer(injected)
     chosen = choose(study, real, ranker, sizer)
-    threshold = evidence_threshold(chosen["score"], ranker.score(injected))
+    threshold = evidence_threshold(chosen, ranker.score(injected))
     return Screener(links, source, ranker, sizer, threshold, describe(chosen, study))
 
 
@@ -87,7 +88,10 @@ def search_and_practise(study: Study, noise: Noise, practice_years: float = PRAC
 def choose(study: Study, table: Table, ranker: Ranker, sizer: Sizer) -> Table:
     """Score the proposals, keep the best explanation of each step, and size them."""
     most = round(CANDIDATES_A_YEAR * max(study.substation_years, 1))
-    return sizer.resize(select(table | {"score": ranker.score(table)}, len(study.times), most))
+    chosen = select(table | {"score": ranker.score(table)}, len(study.times), most)
+    # Only now, since the gap between two shifts can look plain too and must first lose to them.
+    chosen["score"] = np.where(is_plain(chosen), np.logaddexp(chosen["score"], PLAIN_SCORE), chosen["score"])
+    return sizer.resize(take(chosen, np.argsort(-chosen["score"], kind="stable")))
 
 
 def _search_job(times: pd.DatetimeIndex, job: tuple[Block, int | None]) -> Table:

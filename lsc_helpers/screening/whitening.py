@@ -1,13 +1,14 @@
 """Each substation's noise: what its own past predicts, and how large the surprises are by hour, season and day."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import oaconvolve
 
-from lsc_helpers.study.time import DAY, WEEK
+from lsc_helpers.study.time import DAY, WEEK, thinned
 
-MOST_FIT_ROWS = 16_000
 LEAST_NOISE_MW = 5e-4
+FFT_BLOCK = 4096
 
 
 def _days(days: range | list[int], offset: int) -> list[int]:
@@ -22,14 +23,6 @@ LAG_GROUPS = [
 ]
 LONGEST_LAG = max(map(max, LAG_GROUPS))
 _LAG_MEANS = np.array([np.bincount(group, minlength=LONGEST_LAG + 1) / len(group) for group in LAG_GROUPS])
-
-
-def thinned(length: int) -> np.ndarray:
-    """At most about `MOST_FIT_ROWS` evenly spaced rows, by a stride that shares no factor with the week."""
-    stride = max(1, round(length / MOST_FIT_ROWS))
-    while np.gcd(stride, WEEK) > 1:
-        stride += 1
-    return np.arange(0, length, stride)
 
 
 def typical_size(values: np.ndarray) -> float:
@@ -75,7 +68,18 @@ def fit_filter(residual: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.
 
 
 def surprises(residual: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    return np.asarray(oaconvolve(np.pad(residual - residual[0], (LONGEST_LAG, 0)), taps, mode="valid"))
+    return np.asarray(correlate(residual - residual[0], taps[None, ::-1], LONGEST_LAG)[0])
+
+
+def correlate(values: np.ndarray, patterns: np.ndarray, lead: int) -> np.ndarray:
+    """Each pattern's dot product with the values from `lead` stamps before each stamp, with zeros beyond the record.
+
+    Overlap-save in one batch, which is several times quicker here than SciPy's convolutions.
+    """
+    fresh = FFT_BLOCK - patterns.shape[1] + 1
+    blocks = sliding_window_view(np.pad(values, (lead, 2 * FFT_BLOCK)), FFT_BLOCK)[: len(values) : fresh]
+    products = fft.irfft(fft.rfft(blocks) * fft.rfft(patterns, FFT_BLOCK).conj()[:, None])
+    return np.asarray(products[:, :, :fresh].reshape(len(patterns), -1)[:, : len(values)])
 
 
 def noise_scale(errors: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ def match(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: Tol
 
     Open ends count as `record_end`.
     """
-    pairs = _sharing_a_substation(found, known, record_end)
+    pairs = _sharing_a_substation(found, known, record_end, tolerance.onset_stamps)
     duration = (pairs.known_end - pairs.known_start) / STAMP
     end_slack = np.maximum(tolerance.end_stamps, tolerance.end_share_of_duration * duration)
     onset_agrees = (pairs.found_start - pairs.known_start).abs() / STAMP <= tolerance.onset_stamps
@@ -49,9 +49,24 @@ def is_found(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: 
     return np.asarray(known.events.id.isin(match(found, known, record_end, tolerance).known_id))
 
 
-def _sharing_a_substation(found: Shifts, known: Shifts, record_end: pd.Timestamp) -> pd.DataFrame:
+def _sharing_a_substation(
+    found: Shifts, known: Shifts, record_end: pd.Timestamp, onset_stamps: float = np.inf
+) -> pd.DataFrame:
+    """Pairs of events with their edges. Those whose onsets are further apart than `onset_stamps` may be left out."""
     sides = [
-        shifts.timed_legs().fillna({"end": record_end}).set_index("substation")[["id", "start", "end"]].add_prefix(side)
-        for shifts, side in ((found, "found_"), (known, "known_"))
+        shifts.timed_legs().fillna({"end": record_end})[["substation", "id", "start", "end"]]
+        for shifts in (found, known)
     ]
-    return sides[0].merge(sides[1], on="substation").drop_duplicates(["found_id", "known_id"]).reset_index(drop=True)
+    keys = ["substation"]
+    if np.isfinite(onset_stamps):
+        # Joining on coarse spans of time too keeps a long record from pairing everything with everything.
+        reach, keys = (onset_stamps + 1) * STAMP, ["substation", "span"]
+        sides[0]["span"] = sides[0].start.dt.floor(2 * reach)
+        sides[1] = pd.concat(
+            [sides[1].assign(span=(sides[1].start + slip).dt.floor(2 * reach)) for slip in (-reach, reach)]
+        )
+    left, right = (
+        side.set_index(keys).add_prefix(prefix).reset_index()
+        for side, prefix in zip(sides, ("found_", "known_"), strict=True)
+    )
+    return left.merge(right, on=keys).drop_duplicates(["found_id", "known_id"]).reset_index(drop=True)

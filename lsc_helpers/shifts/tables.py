@@ -34,7 +34,7 @@ class Shifts:
     def where(self, keep: pd.Series | np.ndarray) -> "Shifts":
         """The events where `keep` is true, with their legs."""
         events = self.events[np.asarray(keep, bool)].reset_index(drop=True)
-        return Shifts(events, self.legs[self.legs.id.isin(events.id)].reset_index(drop=True))
+        return Shifts(events, self.legs[among(self.legs.id, events.id)].reset_index(drop=True))
 
     def ranked(self) -> "Shifts":
         return Shifts(self.events.sort_values("score", ascending=False, kind="stable", ignore_index=True), self.legs)
@@ -58,12 +58,17 @@ class Shifts:
         return rows
 
 
+def among(ids: pd.Series, others: pd.Series) -> np.ndarray:
+    """`ids.isin(others)`, which for text pandas does one value at a time."""
+    return np.asarray(pd.Index(others.unique()).get_indexer(ids) >= 0)
+
+
 def make_shifts(
     events: pd.DataFrame | Iterable[Mapping[str, Any]] = (), legs: pd.DataFrame | Iterable[Mapping[str, Any]] = ()
 ) -> Shifts:
     """Shifts with the standard columns and types. A missing `kind` follows from the legs; a missing score is NaN."""
     typed_events, typed_legs = _typed(pd.DataFrame(events), EVENT_TYPES), _typed(pd.DataFrame(legs), LEG_TYPES)
-    has_donor, has_receiver = (typed_events.id.isin(typed_legs.id[sign * typed_legs.mw > 0]) for sign in (-1, 1))
+    has_donor, has_receiver = (among(typed_events.id, typed_legs.id[sign * typed_legs.mw > 0]) for sign in (-1, 1))
     kinds = pd.Series(np.where(has_donor & has_receiver, TRANSFER, ONE_SIDED), dtype="str")
     return Shifts(typed_events.fillna({"kind": kinds}), typed_legs)
 

@@ -5,6 +5,8 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.study.time import thinned
+
 STUCK_STAMPS = 6
 # A run of equal readings is a fault only if the meter's own habit of repeating would make it this rare.
 STUCK_CHANCE = 1e-6
@@ -51,7 +53,12 @@ def _spikes(series: np.ndarray) -> np.ndarray:
     jumps = np.diff(series)
     if not np.isfinite(jumps).any():
         return np.zeros(len(series), bool)
-    low, high = np.quantile(series[np.isfinite(series)], [0.01, 0.99])
-    limit = max(SPIKE_TYPICAL_JUMPS * np.median(np.abs(jumps[np.isfinite(jumps)])), SPIKE_SHARE_OF_RANGE * (high - low))
-    into, out = jumps[:-1], jumps[1:]
-    return np.r_[False, (np.sign(into) == -np.sign(out)) & (np.minimum(np.abs(into), np.abs(out)) > limit), False]
+    low, high = np.quantile(_sample(series), [0.01, 0.99])
+    limit = max(SPIKE_TYPICAL_JUMPS * np.median(np.abs(_sample(jumps))), SPIKE_SHARE_OF_RANGE * (high - low))
+    up, down = jumps > limit, jumps < -limit
+    return np.r_[False, (up[:-1] & down[1:]) | (down[:-1] & up[1:]), False]
+
+
+def _sample(values: np.ndarray) -> np.ndarray:
+    known = values[np.isfinite(values)]
+    return known[thinned(len(known))]

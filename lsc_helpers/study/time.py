@@ -31,3 +31,11 @@ def month_numbers(times: pd.DatetimeIndex | pd.Series) -> np.ndarray:
 def in_odd_month(times: pd.DatetimeIndex | pd.Series) -> np.ndarray:
     """Odd calendar months tune and even months score."""
     return month_numbers(times) % 2 == 1
+
+
+def thinned(length: int, most: int = 16_000) -> np.ndarray:
+    """About `most` evenly spaced rows at most, by a stride that shares no factor with the week."""
+    stride = max(1, round(length / most))
+    while np.gcd(stride, WEEK) > 1:
+        stride += 1
+    return np.arange(0, length, stride)

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.study.calendar import local_calendar
+from lsc_helpers.study.closures import number_operations
+from lsc_helpers.study.faults import Fault, mask_faults
+from lsc_helpers.study.sampling import sample_substations
+
+
+def test_gaps_spikes_and_stuck_meters_are_masked_but_zeros_and_steps_are_kept():
+    readings = 5 + np.sin(np.arange(4000) * np.pi / 24) + np.random.default_rng(0).normal(0, 0.1, 4000)
+    readings[100:103], readings[200], readings[300:320], readings[400:430] = np.nan, 40, 5.5, 0
+    readings[600:700] += 3
+    power, faults = mask_faults(pd.DataFrame({"a": readings}))
+    where = {fault: np.flatnonzero(faults.a == fault).tolist() for fault in list(Fault)[1:]}
+    assert where == {Fault.GAP: [100, 101, 102], Fault.SPIKE: [200], Fault.STUCK: list(range(301, 320))}
+    assert power.a.isna().sum() == 23
+    assert (power.a[400:430] == 0).all()
+
+
+def test_a_coarse_meter_is_not_stuck():
+    readings = np.round(3 + 0.6 * np.sin(np.arange(4000) * np.pi / 24) + np.random.default_rng(0).normal(0, 0.1, 4000))
+    assert not mask_faults(pd.DataFrame({"a": readings}))[1].any(axis=None)
+
+
+def test_the_calendar_is_local():
+    times = pd.to_datetime(["2024-12-24 11:00", "2024-06-30 12:30", "2025-01-01 11:00"], utc=True)
+    calendar = local_calendar(times, "Pacific/Auckland", "NZ")
+    assert calendar.slot.tolist() == [0, 1, 0]
+    assert calendar.holiday.tolist() == [True, False, True]
+    assert calendar.days_from_christmas.tolist() == [0, -177, 8]
+
+
+def test_closures_chain_into_one_operation_through_shared_substations():
+    start = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta([0, 1.5, 3, 3, 9], unit="h")
+    closures = pd.DataFrame({"side_a": [*"abcxa"], "side_b": ["b", "c", "", "", ""], "start": start})
+    assert number_operations(closures).tolist() == [1, 1, 1, 2, 3]
+
+
+def test_a_sample_stays_linked_and_keeps_only_its_own_log(small_study):
+    sample = sample_substations(small_study, 3)
+    assert len(sample.ids) == 3
+    assert all(len(linked) for linked in sample.linked)
+    assert {*sample.closures.side_a, *sample.closures.side_b} == {*sample.ids, ""}
