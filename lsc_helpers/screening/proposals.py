@@ -151,7 +151,8 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
     inside = (returns.total[at_return] - onsets.total[at_onset]).astype("float32") / length
     noise = level_noise[route] * (1 + length / (10 * DAY)) ** 0.4
     for outside in (onsets.before[at_onset], returns.after[at_return]):
-        held = inside - outside
+        # Close edges hide part of each other, so a short event's level may exceed what they show.
+        held = np.minimum(inside - outside, np.where(length < DAY, size, np.inf))
         fit += LEVEL_WEIGHT * (
             surprise(np.clip(held / noise, 0, 3)) - surprise((held - size) / np.hypot(noise, 0.3 * size))
         )
