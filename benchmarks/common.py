@@ -1,6 +1,10 @@
 """What every benchmark shares: the seeds kept out of development, and the table of targets."""
 
-from collections.abc import Iterable
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +12,16 @@ import numpy as np
 from lsc_helpers.evaluation.bootstrap import Estimate
 
 UNSEEN_SEEDS = (101, 102, 103, 104, 105)
+# The process that measures is small, since a child's peak memory starts from its parent's.
+_MEASURE = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+child = subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak)
+sys.exit(bool(status))
+"""
 
 
 class Row(NamedTuple):
@@ -28,3 +42,22 @@ def print_targets(title: str, rows: Iterable[Row]) -> None:
         target = " and ".join(f"{word} {bound:g}" for word, bound in bounds.items() if np.isfinite(bound))
         met = ("yes" if row.at_least <= value <= row.at_most else "no") if target else ""
         print(f"| {row.name} | {row.measured:{row.spec}} | {target} | {met} |", flush=True)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float
+    messages: str
+
+
+def cost_of(command: Sequence[str | Path], cache: Path | None = None, folder: Path | None = None) -> Cost:
+    """Run Python with these arguments as a new process. Peak memory is that of its largest single process."""
+    environment = os.environ | ({"LSC_CACHE": str(cache)} if cache else {})
+    run = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *command], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    if run.returncode:
+        raise RuntimeError(run.stderr)
+    seconds, cpu_seconds, peak = map(float, run.stdout.split())
+    return Cost(seconds, cpu_seconds, peak / 1e9, run.stderr)

@@ -1,7 +1,5 @@
 """Both engine models on unseen simulator seeds, and ours on real readings. Give other seeds as arguments."""
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
+from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
 from lsc_helpers.engines.published_fit import fit_published
 from lsc_helpers.engines.scan import find_engine, find_engines
 from lsc_helpers.engines.verdicts import ENGINE
@@ -131,12 +129,8 @@ def speed_rows() -> Iterator[Row]:
         yield Row(f"CPU seconds per engine-free substation of 4.5 years, among {substations}", each[-1], spec=".2f")
     yield Row("Their ratio", each[1] / each[0], at_most=MOST_SLOWDOWN, spec=".2f")
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "lsc_helpers", "report", "--only", "05", "--out", folder]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | {"LSC_CACHE": f"{folder}/cache"})
-        yield Row(
-            "Seconds to build the demo's page from an empty cache", time.perf_counter() - began, at_most=60, spec=".0f"
-        )
+        cost = cost_of(["-m", "lsc_helpers", "report", "--only", "05", "--out", folder], Path(folder, "cache"))
+        yield Row("Seconds to build the demo's page from an empty cache", cost.seconds, at_most=60, spec=".0f")
 
 
 def accuracy(seeds: Sequence[int]) -> None:

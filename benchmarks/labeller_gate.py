@@ -1,14 +1,12 @@
 """The labellers on unseen simulated networks: python -m benchmarks.labeller_gate [SEED ...]"""
 
-import os
-import subprocess
 import sys
-import time
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
+from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
 from lsc_helpers.evaluation.bootstrap import Estimate
 from lsc_helpers.evaluation.gate import CHECKS, UPPER_LIMITS, judge, large_and_long, measure
 from lsc_helpers.evaluation.labelled_set import labelled_set, trusted_bands
@@ -56,14 +54,11 @@ def recall(scored: pd.DataFrame, where: str = "large") -> Estimate:
 
 def cold_build() -> list[Row]:
     with TemporaryDirectory() as scratch:
-        started, cpu_before = time.monotonic(), os.times().children_user
-        command = [sys.executable, "-m", "lsc_helpers", "report", "--only", NOTEBOOK, "--out", scratch]
-        command += ["--set", f"{NOTEBOOK}.language_model.run=false"]
-        subprocess.run(command, env={**os.environ, "LSC_CACHE": f"{scratch}/cache"}, check=True, capture_output=True)
-        seconds, cpu_seconds = time.monotonic() - started, os.times().children_user - cpu_before
+        command = ["-m", "lsc_helpers", "report", "--only", NOTEBOOK, "--out", scratch]
+        cost = cost_of([*command, "--set", f"{NOTEBOOK}.language_model.run=false"], Path(scratch, "cache"))
     return [
-        Row("The demo's page from an empty cache, seconds", seconds, at_most=MOST_COLD_SECONDS, spec=".0f"),
-        Row("The same in CPU seconds", cpu_seconds, spec=".0f"),
+        Row("The demo's page from an empty cache, seconds", cost.seconds, at_most=MOST_COLD_SECONDS, spec=".0f"),
+        Row("The same in CPU seconds", cost.cpu_seconds, spec=".0f"),
     ]
 
 

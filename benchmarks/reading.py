@@ -1,8 +1,6 @@
 """CPU time and peak memory of loading a study, each in a new process, for each layout of power."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,18 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.common import Row, print_targets
+from benchmarks.common import Row, cost_of, print_targets
 from lsc_helpers.study.time import STAMP, YEAR
 
 TIMEZONE = "Europe/London"
-# The process that measures is small, since a child's peak memory starts from its parent's.
-MEASURE = """
-import os, subprocess, sys
-child = subprocess.Popen([sys.executable, "-c", "import lsc_helpers; lsc_helpers.load_study('.')"], cwd=sys.argv[1])
-_, status, usage = os.wait4(child.pid, 0)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-sys.exit(bool(status))
-"""
 
 
 def readings(substations: int, years: float) -> pd.DataFrame:
@@ -79,9 +69,9 @@ def measured(only: str) -> Iterator[Row]:
             folder = Path(scratch)
             write(readings(substations, years), folder)
             (folder / "study.yml").write_text(f"timezone: {TIMEZONE}\npower: .\n")
-            seconds, peak = map(float, subprocess.check_output([sys.executable, "-c", MEASURE, folder]).split())
-        yield Row(f"{name}: CPU seconds", seconds, spec=".1f")
-        yield Row(f"{name}: peak GB", peak / 1e9, spec=".2f")
+            cost = cost_of(["-c", "import lsc_helpers; lsc_helpers.load_study('.')"], folder=folder)
+        yield Row(f"{name}: CPU seconds", cost.cpu_seconds, spec=".1f")
+        yield Row(f"{name}: peak GB", cost.peak_gb, spec=".2f")
 
 
 if __name__ == "__main__":

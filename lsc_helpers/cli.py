@@ -27,10 +27,12 @@ def _report(arguments: argparse.Namespace) -> None:
 
 
 def _screen(arguments: argparse.Namespace) -> None:
-    from lsc_helpers.screening.outputs import read_previous, write_screen
+    from lsc_helpers.screening.outputs import read_previous, refuse_overwriting, write_screen
     from lsc_helpers.screening.screen import screen
     from lsc_helpers.sources.load import load_study
+    from lsc_helpers.sources.study_file import study_inputs, study_path
 
+    refuse_overwriting(study_inputs(study_path(arguments.study)), arguments.out)
     study, previous = load_study(arguments.study), read_previous(arguments.out)
     result = screen(study, arguments.budget, arguments.threshold, previous)
     changes = write_screen(result, arguments.out, previous, arguments.csv)

@@ -128,7 +128,7 @@ def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Rep
     try:
         import anthropic
     except ImportError:
-        raise LscError("The language-model labeller needs: pip install 'load-shift-screen[llm]'") from None
+        raise LscError("The language-model labeller needs: pip install '.[llm]'") from None
     if not (key := os.environ.get(settings.key_variable)):
         raise LscError(f"The language-model labeller needs an API key in the variable {settings.key_variable}.")
     cards = "\n\n".join(f"## Card {name}\n{text}" for name, text in texts.items())

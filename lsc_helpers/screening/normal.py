@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.splits import InSample
+from lsc_helpers.screening.table import stack
 from lsc_helpers.screening.whitening import LEAST_NOISE_MW, typical_size
 from lsc_helpers.shifts.tables import FAULT, Shifts
 from lsc_helpers.study.model import Study
@@ -93,7 +94,7 @@ def undo(study: Study, loads: list[Moved]) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def switched_power(study: Study, loads: list[Moved]) -> pd.DataFrame:
     """NGED's form: one row per donor, recipient and half-hour. An unmetered side's id is null."""
-    parts = [pd.DataFrame({"donor": 0, "recipient": 0, "stamp": 0, "mean": 0.0, "variance": 0.0}, index=[])]
+    parts = [{name: np.zeros(0, int) for name in ("donor", "recipient", "stamp", "mean", "variance")}]
     for load in loads:
         gains = load.shares > 0
         donor = load.columns[~gains][0] if not gains.all() else -1
@@ -103,9 +104,10 @@ def switched_power(study: Study, loads: list[Moved]) -> pd.DataFrame:
         stamps = np.arange(load.rows.start, load.rows.stop)
         for recipient, share in recipients.items():
             mean = load.mw * share
-            columns = {"stamp": stamps, "mean": mean, "variance": (mean * load.relative_error) ** 2}
-            parts.append(pd.DataFrame({"donor": donor, "recipient": recipient, **columns}))
-    summed = pd.concat(parts).query("mean > 0").groupby(["donor", "recipient", "stamp"], as_index=False).sum()
+            sides = {"donor": np.full(len(mean), donor), "recipient": np.full(len(mean), recipient)}
+            parts.append({**sides, "stamp": stamps, "mean": mean, "variance": (mean * load.relative_error) ** 2})
+    rows = pd.DataFrame(stack(parts))
+    summed = rows[rows["mean"] > 0].groupby(["donor", "recipient", "stamp"], as_index=False).sum()
     return pd.DataFrame(
         {
             "donor_time_series_id": study.ids.array.take(summed.donor.to_numpy(), allow_fill=True),

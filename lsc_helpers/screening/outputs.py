@@ -1,6 +1,6 @@
 """The screen's files. docs/outputs.md describes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from lsc_helpers.screening.normal import FLAGS
 from lsc_helpers.screening.screen import Screen
 from lsc_helpers.shifts.tables import Shifts, make_shifts
 
+FILE_STEMS = ("candidates", "shifts", "legs", "changes", "normal_power", "switched_power")
+
 
 def readable(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows as the CSV files show them: receivers joined by `;`, and MW to the kW."""
@@ -24,6 +26,13 @@ def readable(rows: pd.DataFrame) -> pd.DataFrame:
         for name in rows.columns[rows.columns.str.endswith("receivers")]
     }
     return rows.assign(**joined).round(dict.fromkeys(rows.select_dtypes(float), 3))
+
+
+def refuse_overwriting(inputs: Iterable[Path], folder: Path) -> None:
+    """Stop before a file that the study reads, such as labels called shifts.csv, would be replaced."""
+    for path in inputs:
+        if path.stem.lower() in FILE_STEMS and path.resolve().parent == folder.resolve():
+            raise LscError(f"{path}: the study reads this file, and the screen would replace it. Choose another --out.")
 
 
 def read_previous(folder: Path) -> Shifts | None:

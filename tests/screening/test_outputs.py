@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers import LscError
+from lsc_helpers.cli import main
 from lsc_helpers.screening import outputs
 from lsc_helpers.screening.history import list_changes
 from lsc_helpers.screening.outputs import read_previous, write_screen
@@ -66,3 +67,11 @@ def test_foreign_tables_in_the_folder_are_refused_not_overwritten(tmp_path):
         (tmp_path / name).write_text("mine\n1\n")
     with pytest.raises(LscError, match="not as `lsc screen` wrote it"):
         read_previous(tmp_path)
+
+
+def test_the_command_will_not_replace_a_file_that_the_study_reads(study, tmp_path, capsys):
+    study.power.reset_index().to_parquet(tmp_path / "power.parquet")
+    (tmp_path / "shifts.csv").write_text("start,end,donor,receivers\n")
+    (tmp_path / "study.yml").write_text("timezone: UTC\npower: power.parquet\nlabelled_shifts: shifts.csv\n")
+    assert main(["screen", str(tmp_path / "study.yml"), "--out", str(tmp_path)]) == 1
+    assert "shifts.csv: the study reads this file" in capsys.readouterr().err

@@ -1,0 +1,89 @@
+"""Wall time and peak memory of whole commands, each from an empty cache: python -m benchmarks.speed [PART ...]"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.common import Cost, Row, cost_of, print_targets
+from lsc_helpers.sources.simulator.export import export_study
+from lsc_helpers.sources.simulator.simulate import simulate
+
+LSC = ["-m", "lsc_helpers"]
+SEED, YEARS, FLEET = 201, 4.5, 1161
+MOST_GROWTH = 11
+
+
+def study_file(folder: Path, substations: int, years: float = YEARS) -> Path:
+    """A simulated network as Parquet files. Another process holds it, so that it is not in memory while timing."""
+    place = folder / f"{substations}-{years}"
+    if not place.exists():
+        cost_of(["-m", "benchmarks.speed", "export", str(substations), str(years), place], folder / "export-cache")
+    return place / "study.yml"
+
+
+def rows(name: str, cost: Cost, most_seconds: float = np.inf, most_gb: float = np.inf) -> Iterator[Row]:
+    yield Row(f"{name}: seconds", cost.seconds, at_most=most_seconds, spec=".1f")
+    yield Row(f"{name}: peak GB", cost.peak_gb, at_most=most_gb, spec=".2f")
+
+
+def screen_cost(folder: Path, substations: int, years: float = YEARS) -> Cost:
+    study = study_file(folder, substations, years)
+    return cost_of([*LSC, "screen", study, "--out", study.parent / "out"], study.parent / "cache")
+
+
+def screen(folder: Path) -> Iterator[Row]:
+    yield Row("`lsc --help`: seconds", cost_of([*LSC, "--help"]).seconds, at_most=0.3)
+    call = "import sys, lsc_helpers as lsc; lsc.screen(lsc.load_study(sys.argv[1]))"
+    yield from rows(
+        "`screen(load_study(...))`, 16 substations", cost_of(["-c", call, study_file(folder, 16)], folder / "call")
+    )
+    usual = screen_cost(folder, 16)
+    yield from rows("`lsc screen`, 16 substations", usual)
+    for name, size in {"160 substations": (160, YEARS), "16 substations, 45 years": (16, 10 * YEARS)}.items():
+        cost = screen_cost(folder, *size)
+        yield from rows(
+            f"`lsc screen`, {name}", cost, MOST_GROWTH * round(usual.seconds), round(MOST_GROWTH * usual.peak_gb, 1)
+        )
+
+
+def report_rows(name: str, cost: Cost, out: Path, most_seconds: float, most_mb: float) -> Iterator[Row]:
+    yield from rows(name, cost, most_seconds)
+    for notebook, seconds in re.findall(r"\] (\w+)\n(?:[^\[]|\[\d\d:)*?ran in (\d+) s", cost.messages):
+        yield Row(f"{name}, {notebook}: seconds", float(seconds), spec=".0f")
+    largest = max(page.stat().st_size for page in out.glob("*.html"))
+    yield Row(f"{name}: largest page, MB", largest / 1e6, at_most=most_mb, spec=".1f")
+
+
+def report(folder: Path) -> Iterator[Row]:
+    out, cache = folder / "demo", folder / "demo-cache"
+    command = [*LSC, "report", "--out", out]
+    yield from report_rows("Demo report, cold", cost_of(command, cache), out, 360, 3)
+    yield from rows("Demo report, nothing changed", cost_of(command, cache), 3)
+    changed = cost_of([*command, "--set", "00.clear_step_units=5"], cache)
+    yield Row("Notebooks rerun after one parameter changes", changed.messages.count("ran in"), 1, 1, "d")
+
+
+def fleet_screen(folder: Path) -> Iterator[Row]:
+    yield from rows(f"`lsc screen`, {FLEET:,} substations", screen_cost(folder, FLEET), 300, 4)
+
+
+def fleet_report(folder: Path) -> Iterator[Row]:
+    out = folder / "fleet"
+    cost = cost_of([*LSC, "report", study_file(folder, FLEET), "--out", out], folder / "fleet-cache")
+    yield from report_rows(f"`lsc report`, {FLEET:,} substations", cost, out, 1200, 10)
+
+
+PARTS = {part.__name__: part for part in (screen, report, fleet_screen, fleet_report)}
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["export"]:
+        substations, years, place = sys.argv[2:]
+        export_study(simulate(SEED, int(substations), float(years)), Path(place), "parquet", "table")
+    else:
+        with TemporaryDirectory() as scratch:
+            for name in sys.argv[1:] or PARTS:
+                print_targets(f"Speed: {name.replace('_', ' ')}", PARTS[name](Path(scratch)))
