@@ -26,7 +26,18 @@ def _report(arguments: argparse.Namespace) -> None:
     print(f"Open {first_page}")
 
 
+def _import_bare_xgboost() -> None:
+    """XGBoost loads all of scikit-learn if it can, for wrappers that the screen never uses. That takes 0.7 s."""
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        try:
+            import xgboost  # noqa: F401
+        finally:
+            del sys.modules["sklearn"]
+
+
 def _screen(arguments: argparse.Namespace) -> None:
+    _import_bare_xgboost()
     from lsc_helpers.screening.outputs import read_previous, refuse_overwriting, write_screen
     from lsc_helpers.screening.screen import screen
     from lsc_helpers.sources.load import load_study

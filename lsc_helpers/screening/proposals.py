@@ -1,6 +1,7 @@
 """Propose events for one donor: find its edges, then pair each onset with its likeliest returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -59,8 +60,12 @@ class _Edges:
         rival = np.maximum(range_max(z, offset + low, offset + rows), range_max(z, offset + rows + 1, offset + high))
         return np.asarray(self.z[rows, route] / np.maximum(rival, LEAST_EDGE_UNITS))
 
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        return np.argsort(-self.z.max(axis=1), kind="stable")
+
     def strongest(self, count: int) -> np.ndarray:
-        return np.sort(np.argsort(-self.z.max(axis=1), kind="stable")[:count])
+        return np.sort(self.ranked[:count])
 
 
 def size_tolerance(stamps: np.ndarray) -> np.ndarray:
@@ -193,7 +198,7 @@ def _rank_within(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _still_open(onsets: _Edges, length: int, most: int) -> Table:
     """The record's strongest onsets, and as many again from its last weeks, as shifts that have not ended."""
-    ranked = np.argsort(-onsets.z.max(axis=1), kind="stable")
+    ranked = onsets.ranked
     kept = np.union1d(ranked[:most], ranked[onsets.stamp[ranked] > length - RECENT][:OPEN_A_YEAR])
     kept = kept[onsets.stamp[kept] <= length - SHORTEST]
     table = _proposals(onsets, kept, onsets, kept, onsets.z[kept].argmax(axis=1))
