@@ -104,14 +104,17 @@ show.say(
 if study.closures is None:
     show.left_out("The study has no switching log, so no shift is matched to a closure.")
 elif len(shifts):
-    show.say(f"No logged closure explains {(shifts.events.closure == UNLOGGED).sum():,} of them.")
+    show.say(f"The log has no closure for {(shifts.events.closure == UNLOGGED).sum():,} of the {len(shifts):,}.")
 if result.screener.links_source != "given":
     show.left_out(
         f"The study lists no neighbours, so the screen took {count(len(result.links), 'link')} from "
         f"{result.screener.links_source}. A receiver that is not linked to its donor cannot be named."
     )
 
-leading = shifts.where(np.arange(len(shifts)) < params.shifts_plotted)
+# Outages are plain to see, so they are plotted only where there is nothing else.
+is_wanted = (shifts.events.kind != FAULT) | (kinds[FAULT] == len(shifts))
+leading = shifts.where(is_wanted & (is_wanted.cumsum() <= params.shifts_plotted))
+plot_links = {name: f"#shift-{place}" for place, name in enumerate(leading.events.id, start=1)}
 if len(shifts):
     show.gallery(
         shift_figures(study, result.expected, leading),
@@ -122,7 +125,7 @@ if len(shifts):
         shift_table(study, shifts),
         "The shifts, strongest evidence first. Choose a leading one to see its plot.",
         {"Hours": ",.1f", "Score": ".1f"},
-        {"Shift": [f"#shift-{place + 1}" if place < len(leading) else None for place in range(len(shifts))]},
+        {"Shift": [plot_links.get(name) for name in shifts.events.id]},
     )
     show.export(readable(shifts.rows()), "shifts.csv", "The shifts with every column, as `lsc screen` writes them")
 

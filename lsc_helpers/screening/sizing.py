@@ -30,10 +30,8 @@ class Sizer:
     def resize(self, table: Table) -> Table:
         """The table with corrected `mw` and `legs`, and with `mw_low` and `mw_high`."""
         # A stage's size shows only at the edge that it does not share, which is the smaller.
-        steps = np.abs(table["lead_steps"])
-        factor = np.where(
-            table["staged"], steps.min(axis=1) / (steps.mean(axis=1) + 1e-9), np.exp(self._correction(table))
-        )
+        steps = np.abs(table["lead_steps"]) + 1e-6
+        factor = np.where(table["staged"], steps.min(axis=1) / steps.mean(axis=1), np.exp(self._correction(table)))
         mw, spread = table["mw"] * factor, np.exp(self.width * _expected_error(table))
         legs = table["legs"] * factor[:, None]
         # Receivers cannot gain more than was moved.
