@@ -222,7 +222,7 @@ else:
 # The screen is refitted with one ingredient left out, and tried on fresh injections of every size and duration.
 #
 # - **Peers:** noise shared with substations that are not neighbours, mostly weather, is taken out.
-# - **Links:** a donor is judged together with its neighbours.
+# - **Links:** a donor is judged together with its neighbours. They also name the receivers, which is not counted here.
 # - **Level features:** did the level move with the edges, hold, and come back?
 # - **Rival features:** how do the edges compare with this substation's other steps?
 # - **Learning:** a ranker trained on this network, in the place of a fixed formula.
