@@ -19,7 +19,7 @@ from lsc_helpers.screening.selection import select
 from lsc_helpers.screening.sizing import Sizer, fit_sizer
 from lsc_helpers.screening.table import Table, stack, take
 from lsc_helpers.screening.threshold import evidence_threshold
-from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.shifts.tables import FAULT, Shifts
 from lsc_helpers.study.model import Study, linked_columns
 from lsc_helpers.study.time import YEAR
 
@@ -53,8 +53,10 @@ def fit_screener(study: Study, hold_out: HoldOut = "month") -> Screener:
     injected = take(lessons, lessons["true_mw"] > 0)
     sizer = fit_sizer(injected)
     chosen = choose(study, real, ranker, sizer)
-    threshold = evidence_threshold(chosen, ranker.score(injected))
-    return Screener(links, source, ranker, sizer, threshold, describe(chosen, study))
+    candidates = describe(chosen, study)
+    # Dead meters are clear too, but say nothing about how much switching there is.
+    switching = take(chosen, np.asarray(candidates.events.kind != FAULT))
+    return Screener(links, source, ranker, sizer, evidence_threshold(switching, ranker.score(injected)), candidates)
 
 
 @cached

@@ -20,6 +20,8 @@ ROUNDS = 70
 # Every fourth lesson is kept from the model, to set the interval.
 KEPT_BACK = 4
 NORMAL_80 = 1.28
+# Real shifts are partly absorbed by expected power and injected ones are not. Measured on simulator seeds 0 to 5.
+REAL_OVER_PRACTICE = 1.4
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def fit_sizer(found: Table) -> Sizer:
     model = xgboost.train(SETTINGS | {"min_child_weight": 3, "nthread": 1}, data, ROUNDS)
     test = take(found, kept_back)
     left = errors[kept_back] - model.inplace_predict(feature_matrix(test, FEATURES))
-    return Sizer(model, float(np.quantile(np.abs(left) / _expected_error(test), COVERAGE)))
+    return Sizer(model, REAL_OVER_PRACTICE * float(np.quantile(np.abs(left) / _expected_error(test), COVERAGE)))
 
 
 def _expected_error(table: Table) -> np.ndarray:

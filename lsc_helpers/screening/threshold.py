@@ -7,8 +7,8 @@ from lsc_helpers.screening.table import Table
 # Scores above this share of the injected transfers' are clear, and none under the lowest is an alarm.
 CLEAR_QUANTILE = 0.5
 LOWEST = -3.5
-# Injected transfers must account for this share of the weakest alarms. Real ones score lower, so more are true.
-LEAST_EXPLAINED = 0.3
+# Injected transfers must account for this share of the weakest alarms.
+LEAST_EXPLAINED = 0.55
 # Noise alone hardly ever gives this log Bayes factor, or two edges of this z.
 UNMISTAKABLE_EVIDENCE = 22
 UNMISTAKABLE_EDGES = 5.5
