@@ -41,13 +41,21 @@ def screen(folder: Path) -> Iterator[Row]:
     yield from rows(
         "`screen(load_study(...))`, 16 substations", cost_of(["-c", call, study_file(folder, 16)], folder / "call")
     )
-    usual = screen_cost(folder, 16)
-    yield from rows("`lsc screen`, 16 substations", usual)
-    for name, size in {"160 substations": (160, YEARS), "16 substations, 45 years": (16, 10 * YEARS)}.items():
-        cost = screen_cost(folder, *size)
-        yield from rows(
-            f"`lsc screen`, {name}", cost, MOST_GROWTH * round(usual.seconds), round(MOST_GROWTH * usual.peak_gb, 1)
-        )
+    yield from growth(folder, (16, YEARS), (160, YEARS))
+
+
+def long_record(folder: Path) -> Iterator[Row]:
+    """From a little under 4 years, since a study may span at most 40."""
+    yield from growth(folder, (16, 3.9), (16, 39))
+
+
+def growth(folder: Path, usual: tuple[int, float], tenfold: tuple[int, float]) -> Iterator[Row]:
+    small, large = screen_cost(folder, *usual), screen_cost(folder, *tenfold)
+    name = "`lsc screen`, {} substations for {} years"
+    yield from rows(name.format(*usual), small)
+    yield from rows(
+        name.format(*tenfold), large, round(MOST_GROWTH * small.seconds), round(MOST_GROWTH * small.peak_gb, 1)
+    )
 
 
 def report_rows(name: str, cost: Cost, out: Path, most_seconds: float, most_mb: float) -> Iterator[Row]:
@@ -77,7 +85,7 @@ def fleet_report(folder: Path) -> Iterator[Row]:
     yield from report_rows(f"`lsc report`, {FLEET:,} substations", cost, out, 1200, 10)
 
 
-PARTS = {part.__name__: part for part in (screen, report, fleet_screen, fleet_report)}
+PARTS = {part.__name__: part for part in (screen, long_record, report, fleet_screen, fleet_report)}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["export"]:
