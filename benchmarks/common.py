@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsc_helpers.evaluation.bootstrap import Estimate
+from lsc_helpers.evaluation.intervals import Estimate
 
 UNSEEN_SEEDS = (101, 102, 103, 104, 105)
 # The process that measures is small, since a child's peak memory starts from its parent's.

@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
-from lsc_helpers.engines.published_fit import fit_published
-from lsc_helpers.engines.scan import find_engine, find_engines
-from lsc_helpers.engines.verdicts import ENGINE
-from lsc_helpers.evaluation import engine_trials as trials
-from lsc_helpers.evaluation.bootstrap import Estimate
-from lsc_helpers.evaluation.engine_scores import daily_counts, score, trial_counts, value
-from lsc_helpers.evaluation.proportions import wilson
-from lsc_helpers.sources.settings import read_mapping
+from lsc_helpers.evaluation.intervals import Estimate, wilson
+from lsc_helpers.experiments.engines import trials
+from lsc_helpers.experiments.engines.published_fit import fit_published
+from lsc_helpers.experiments.engines.scan import find_engine, find_engines
+from lsc_helpers.experiments.engines.scores import daily_counts, score, trial_counts, value
+from lsc_helpers.experiments.engines.verdicts import ENGINE
+from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.model import make_study
 from lsc_helpers.study.time import STAMP

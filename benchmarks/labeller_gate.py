@@ -7,14 +7,13 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
-from lsc_helpers.evaluation.bootstrap import Estimate
-from lsc_helpers.evaluation.gate import CHECKS, UPPER_LIMITS, judge, large_and_long, measure
-from lsc_helpers.evaluation.labelled_set import labelled_set, trusted_bands
-from lsc_helpers.evaluation.proportions import wilson
-from lsc_helpers.evaluation.sittings import LEARNED, RULES, sit_gate
-from lsc_helpers.labelling.cards import real_cards
-from lsc_helpers.labelling.deck import deal_deck
-from lsc_helpers.pages.labels import GateParameters
+from lsc_helpers.evaluation.intervals import Estimate, wilson
+from lsc_helpers.experiments.labelling.cards import real_cards
+from lsc_helpers.experiments.labelling.deck import deal_deck
+from lsc_helpers.experiments.labelling.gate import CHECKS, UPPER_LIMITS, judge, large_and_long, measure
+from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands
+from lsc_helpers.experiments.labelling.sittings import LEARNED, RULES, sit_gate
+from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.sources.simulator.simulate import simulate
 

@@ -8,9 +8,9 @@ from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
 from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
 from lsc_helpers.detectors.neighbours import candidate_features, own_step
 from lsc_helpers.detectors.single_series import END_RULES, past_only_steps
-from lsc_helpers.evaluation.bootstrap import Estimate, ratio_interval
 from lsc_helpers.evaluation.budget import THRESHOLD_GRID, charge, scaled_budget
 from lsc_helpers.evaluation.injection_set import HEADLINE_BAND, draw_batches
+from lsc_helpers.evaluation.intervals import Estimate, ratio_interval
 from lsc_helpers.evaluation.step_trials import hold_to_budget, run_trial, training_examples
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.time import month_numbers

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
-from lsc_helpers.evaluation.bootstrap import Estimate, ratio_interval
 from lsc_helpers.evaluation.injection_set import HEADLINE_BAND
-from lsc_helpers.evaluation.screen_trials import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
-from lsc_helpers.evaluation.screen_truth import demand_errors, graded_alarms, transfer_alarms
-from lsc_helpers.screening.screen import screen
+from lsc_helpers.evaluation.intervals import Estimate, ratio_interval
+from lsc_helpers.experiments.screen.protocol import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
+from lsc_helpers.experiments.screen.truth import demand_errors, graded_alarms, transfer_alarms
+from lsc_helpers.history.screen import screen
 from lsc_helpers.shifts.injection import duration_band, size_band
 from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.sources.simulator.simulate import simulate

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lsc_helpers.history.screen import screen
     from lsc_helpers.runtime.errors import LscError
-    from lsc_helpers.screening.screen import screen
     from lsc_helpers.sources.load import load_study
     from lsc_helpers.study.model import Study
 
@@ -15,7 +15,7 @@ _HOMES = {
     "LscError": "runtime.errors",
     "Study": "study.model",
     "load_study": "sources.load",
-    "screen": "screening.screen",
+    "screen": "history.screen",
 }
 
 

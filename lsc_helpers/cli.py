@@ -38,8 +38,8 @@ def _import_bare_xgboost() -> None:
 
 def _screen(arguments: argparse.Namespace) -> None:
     _import_bare_xgboost()
-    from lsc_helpers.screening.outputs import read_previous, refuse_overwriting, write_screen
-    from lsc_helpers.screening.screen import screen
+    from lsc_helpers.history.files import read_previous, refuse_overwriting, write_screen
+    from lsc_helpers.history.screen import screen
     from lsc_helpers.sources.load import load_study
     from lsc_helpers.sources.study_file import study_inputs, study_path
 
@@ -87,7 +87,7 @@ def _download_nz(arguments: argparse.Namespace) -> None:
 
 
 def _engines(arguments: argparse.Namespace) -> None:
-    from lsc_helpers.engines.scan import scan_engines
+    from lsc_helpers.experiments.engines.scan import scan_engines
     from lsc_helpers.sources.load import load_study
 
     study = load_study(arguments.study)

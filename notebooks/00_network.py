@@ -22,9 +22,9 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat, PositiveInt
 
-from lsc_helpers.evaluation.noise import PUBLISHED, residual_statistics
 from lsc_helpers.expected.fit import expected_power
 from lsc_helpers.expected.models import Trees
+from lsc_helpers.experiments.network import PUBLISHED, residual_statistics
 from lsc_helpers.figures import readings
 from lsc_helpers.figures.network import has_coordinates, network_figure
 from lsc_helpers.pages import show
@@ -33,7 +33,7 @@ from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.faults import Fault
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, WEEK
 
 

@@ -22,28 +22,27 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from lsc_helpers.evaluation import screen_truth
-from lsc_helpers.evaluation.ablation import WHOLE, ablation
-from lsc_helpers.evaluation.bootstrap import Estimate
 from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND
-from lsc_helpers.evaluation.proportions import wilson
+from lsc_helpers.evaluation.intervals import Estimate, wilson
 from lsc_helpers.evaluation.recall import recall_by_band, weighted_recall
-from lsc_helpers.evaluation.screen_trials import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
-from lsc_helpers.evaluation.sensitivity import sensitivity_trials, smallest_found
+from lsc_helpers.experiments.screen import truth as screen_truth
+from lsc_helpers.experiments.screen.ablation import WHOLE, ablation
+from lsc_helpers.experiments.screen.protocol import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
+from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.readings import residual_figure, substation_labels
 from lsc_helpers.figures.shift import shift_figures
+from lsc_helpers.history.files import readable
+from lsc_helpers.history.screen import screen
 from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, listing, number, percent
 from lsc_helpers.pages.shift_tables import shift_table
-from lsc_helpers.screening.outputs import readable
-from lsc_helpers.screening.screen import screen
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER
 from lsc_helpers.sources.load import load_simulation, load_study
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import HOUR
 
 

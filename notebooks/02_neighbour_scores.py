@@ -32,8 +32,6 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic, fit_lookup
 from lsc_helpers.detectors.neighbours import candidate_features, gated_step, own_step, scored_shifts, vetoed_step
 from lsc_helpers.detectors.single_series import END_RULES, EndRule, past_only_steps
-from lsc_helpers.evaluation.alarm_classes import lasting_over
-from lsc_helpers.evaluation.bootstrap import Estimate
 from lsc_helpers.evaluation.budget import THRESHOLD_GRID, charge, scaled_budget, unexplained_counts
 from lsc_helpers.evaluation.injection_set import (
     BANDS,
@@ -43,19 +41,21 @@ from lsc_helpers.evaluation.injection_set import (
     draw_batches,
     fit_profile_shares,
 )
+from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.evaluation.recall import gain_verdict, recall_by_band, weighted_recall
 from lsc_helpers.evaluation.step_trials import hold_to_budget, run_trial, training_examples
+from lsc_helpers.experiments.labelling.study_labels import study_labels
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.shift import shift_figure
 from lsc_helpers.pages import show
-from lsc_helpers.pages.labels import study_labels
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, listing, number, percent
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.shifts.injection import inject
 from lsc_helpers.shifts.matching import ONSET_ONLY, is_found
+from lsc_helpers.shifts.tables import lasting_over
 from lsc_helpers.sources.load import load_study
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, month_numbers
 
 Level = Annotated[float, Field(gt=0, lt=1)]

@@ -23,29 +23,33 @@ overrides = {}
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.evaluation.bootstrap import Estimate
-from lsc_helpers.evaluation.gate import CHECKS, UPPER_LIMITS, band_recall, large_and_long, measure
-from lsc_helpers.evaluation.hindsight_checks import beside_long_closures, exclusion_gains, mean_z, outside_band
-from lsc_helpers.evaluation.labelled_set import LEAST_CARDS_IN_BAND, labelled_set, trusted_bands
-from lsc_helpers.evaluation.proportions import wilson
-from lsc_helpers.evaluation.sittings import LANGUAGE_MODEL, LEARNED, RULES, Sitting, best_sitting, sit_gate
-from lsc_helpers.evaluation.tells import Separation, card_metadata, separation
-from lsc_helpers.figures.cards import cards_figure, labelled_set_figure
+from lsc_helpers.evaluation.intervals import Estimate, wilson
+from lsc_helpers.experiments.labelling.brief import BRIEF
+from lsc_helpers.experiments.labelling.card_text import card_text
+from lsc_helpers.experiments.labelling.cards import real_cards
+from lsc_helpers.experiments.labelling.deck import deal_deck
+from lsc_helpers.experiments.labelling.excess import Excess
+from lsc_helpers.experiments.labelling.figures import cards_figure, labelled_set_figure
+from lsc_helpers.experiments.labelling.gate import CHECKS, UPPER_LIMITS, band_recall, large_and_long, measure
+from lsc_helpers.experiments.labelling.hindsight_checks import (
+    beside_long_closures,
+    exclusion_gains,
+    mean_z,
+    outside_band,
+)
+from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATIONS, is_large_and_long
+from lsc_helpers.experiments.labelling.labelled_set import LEAST_CARDS_IN_BAND, labelled_set, trusted_bands
+from lsc_helpers.experiments.labelling.sittings import LANGUAGE_MODEL, LEARNED, RULES, Sitting, best_sitting, sit_gate
+from lsc_helpers.experiments.labelling.study_labels import GateParameters
+from lsc_helpers.experiments.labelling.tells import Separation, card_metadata, separation
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.shift import shift_figures
-from lsc_helpers.labelling.brief import BRIEF
-from lsc_helpers.labelling.card_text import card_text
-from lsc_helpers.labelling.cards import real_cards
-from lsc_helpers.labelling.deck import deal_deck
-from lsc_helpers.labelling.excess import Excess
-from lsc_helpers.labelling.known_cards import LEAST_LOGGED_OPERATIONS, is_large_and_long
 from lsc_helpers.pages import show
-from lsc_helpers.pages.labels import GateParameters
 from lsc_helpers.pages.prose import count, listing, percent, plain
 from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.study.closures import during_closure
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, WEEK
 
 params = GateParameters.load("03_labeller_gate", overrides)

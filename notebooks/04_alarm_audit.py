@@ -27,17 +27,14 @@ import pandas as pd
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from lsc_helpers.detectors.single_series import past_only_steps
-from lsc_helpers.evaluation.alarm_classes import (
-    BALANCED,
-    CALENDAR,
-    CLASSES,
-    FAULT,
-    NEAR,
-    STRICT,
-    Classifier,
-    lasting_over,
-)
-from lsc_helpers.evaluation.alarm_sources import (
+from lsc_helpers.evaluation.budget import scaled_budget
+from lsc_helpers.evaluation.chance import closure_edges, nearness, review_list, week_shifts
+from lsc_helpers.evaluation.intervals import Estimate
+from lsc_helpers.experiments.audit.checks import is_real, random_excesses, thinned_log_estimates
+from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, CLASSES, FAULT, NEAR, STRICT, Classifier
+from lsc_helpers.experiments.audit.figures import calibration_figure, chance_figure, class_figure
+from lsc_helpers.experiments.audit.precision import Audit, Evidence
+from lsc_helpers.experiments.audit.sources import (
     Source,
     at_budget,
     logistic_source,
@@ -45,22 +42,16 @@ from lsc_helpers.evaluation.alarm_sources import (
     screen_events,
     sure_source,
 )
-from lsc_helpers.evaluation.audit_checks import is_real, random_excesses, thinned_log_estimates
-from lsc_helpers.evaluation.bootstrap import Estimate
-from lsc_helpers.evaluation.budget import scaled_budget
-from lsc_helpers.evaluation.chance import closure_edges, nearness, review_list, week_shifts
-from lsc_helpers.evaluation.precision import Audit, Evidence
-from lsc_helpers.figures.audit import calibration_figure, chance_figure, class_figure
+from lsc_helpers.experiments.labelling.study_labels import study_labels
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.readings import substation_labels
 from lsc_helpers.pages import show
-from lsc_helpers.pages.labels import study_labels
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, listing, number, percent, plain
-from lsc_helpers.shifts.tables import shifts_from_rows
+from lsc_helpers.shifts.tables import lasting_over, shifts_from_rows
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.sources.shift_table import read_shift_table
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, HOUR
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -26,13 +26,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from lsc_helpers.engines.published_fit import best_size, fit_published
-from lsc_helpers.engines.scan import find_engines, gather
-from lsc_helpers.engines.verdicts import CANNOT_TELL, ENGINE, NONE
-from lsc_helpers.evaluation import engine_scores as scores
-from lsc_helpers.evaluation import engine_trials as trials
-from lsc_helpers.evaluation.engine_scores import score, value
-from lsc_helpers.figures.engines import OURS, PUBLISHED, monthly_figure, profile_figure, week_figure
+from lsc_helpers.experiments.engines import scores, trials
+from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED, monthly_figure, profile_figure, week_figure
+from lsc_helpers.experiments.engines.published_fit import best_size, fit_published
+from lsc_helpers.experiments.engines.scan import find_engines, gather
+from lsc_helpers.experiments.engines.scores import score, value
+from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE, NONE
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
@@ -40,9 +39,9 @@ from lsc_helpers.pages.prose import UNKNOWN, count, day, listing, number, percen
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.sources.load import load_simulation, load_study
-from lsc_helpers.sources.records import read_record
+from lsc_helpers.sources.power.read import read_record
 from lsc_helpers.sources.simulator.engine import UNIT_MW, engine_output, jumpy_noise
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, WEEK
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -22,14 +22,14 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from lsc_helpers.evaluation import planning
-from lsc_helpers.evaluation.proportions import wilson
+from lsc_helpers.evaluation.intervals import wilson
+from lsc_helpers.experiments.planning import tables as planning
+from lsc_helpers.experiments.planning.figures import timeline_figure
 from lsc_helpers.figures.network import has_coordinates, network_figure
-from lsc_helpers.figures.planning import timeline_figure
+from lsc_helpers.history.screen import screen
 from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
-from lsc_helpers.screening.screen import screen
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.matching import overlaps
 from lsc_helpers.shifts.tables import FAULT, TRANSFER

@@ -21,14 +21,14 @@ overrides = {}
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveInt
 
-from lsc_helpers.evaluation import planning
-from lsc_helpers.figures.planning import peaks_figure
+from lsc_helpers.experiments.planning import tables as planning
+from lsc_helpers.experiments.planning.figures import peaks_figure
 from lsc_helpers.figures.shift import shift_figures
+from lsc_helpers.history.screen import screen
 from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, number, percent, plain
 from lsc_helpers.pages.shift_tables import shift_table
-from lsc_helpers.screening.screen import screen
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.sources.load import load_study
 

@@ -1,1 +1,1 @@
-"""How far the answers can be trusted."""
+"""What two or more experiments share: intervals, budgets, recall, chance and trials."""

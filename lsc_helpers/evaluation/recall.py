@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.evaluation.bootstrap import Estimate, block_bootstrap
 from lsc_helpers.evaluation.injection_set import BANDS
+from lsc_helpers.evaluation.intervals import Estimate, block_bootstrap
 from lsc_helpers.shifts.matching import FOUND, Tolerance, match
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.time import month_numbers

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from lsc_helpers.evaluation.bootstrap import Estimate
+from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.figures.theme import GREY, INK, PALETTE, plot_text
 
 _FRAME_PIXELS = 120

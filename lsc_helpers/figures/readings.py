@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from lsc_helpers.figures.panels import panel_axis, stacked_layout
-from lsc_helpers.figures.series import local_clock, series_trace, time_title
+from lsc_helpers.figures.series import local_clock, panel_axis, series_trace, stacked_layout, time_title
 from lsc_helpers.figures.theme import BLUE, EXPECTED, GRID, MEASURED, RESIDUAL, SKY, plot_text
 from lsc_helpers.study.model import Study
 

@@ -3,8 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from lsc_helpers.figures.panels import panel_axis, stacked_layout
-from lsc_helpers.figures.series import series_trace, shading
+from lsc_helpers.figures.series import panel_axis, series_trace, shading, stacked_layout
 from lsc_helpers.figures.theme import EXPECTED, GREEN, GREY, INK, MEASURED, PURPLE, SHIFT, plot_text
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study

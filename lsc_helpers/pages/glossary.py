@@ -6,7 +6,7 @@ from html import escape
 
 from markupsafe import Markup
 
-from lsc_helpers.sources.bundled import BUNDLED
+from lsc_helpers.runtime.project import BUNDLED
 
 # Tags, and elements whose text is no place for an explanation.
 _NOT_PROSE = r"<(a|code|pre|table|script|style|h\d)\b.*?</\1>|<[^>]*>"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
-from lsc_helpers.sources.settings import read_mapping
+from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.study_file import study_inputs
 
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 from pydantic import ConfigDict, ValidationInfo, field_validator
 
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
-from lsc_helpers.pages.project import current_project
-from lsc_helpers.sources.settings import Settings, read_mapping, validated
+from lsc_helpers.runtime.project import current_project
+from lsc_helpers.runtime.settings import Settings, read_mapping, validated
 
 
 def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

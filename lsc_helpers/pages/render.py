@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from lsc_helpers.pages.blocks import Block
 from lsc_helpers.pages.glossary import Explainer
-from lsc_helpers.pages.project import INDEX
+from lsc_helpers.runtime.project import INDEX
 
 PLOTLY_FILE = "plotly.min.js"
 # Has Chromium compile the file in the background as it loads, which takes about half a second off each page.

@@ -13,12 +13,12 @@ import yaml
 from lsc_helpers.pages.blocks import Block
 from lsc_helpers.pages.inputs import data_fingerprint, page_fingerprint
 from lsc_helpers.pages.parameters import overridden
-from lsc_helpers.pages.project import INDEX, current_project, full_name, published_notebooks
 from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.outputs import replacing
-from lsc_helpers.sources.settings import read_mapping
+from lsc_helpers.runtime.project import INDEX, current_project, full_name, published_notebooks
+from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.study_file import study_path
 
 

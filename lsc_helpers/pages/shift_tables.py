@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from lsc_helpers.evaluation.planning import hours_in_force
 from lsc_helpers.figures.shift import UNMETERED
-from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.shifts.tables import Shifts, hours_in_force
 from lsc_helpers.study.model import Study
 
 

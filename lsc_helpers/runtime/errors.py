@@ -19,3 +19,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(str(word).lower(), by_lower_case, n=1):
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def refuse_above(limit: int, amount: float, what: str, source: object, fix: str) -> None:
+    if amount > limit:
+        raise LscError(f"{source}: {amount:,.0f} {what} is past the limit of {limit:,}. {fix}")

@@ -1,1 +1,1 @@
-"""The load shift screen: noise model, edges, events, ranking, and what is made of the result."""
+"""The load shift screen: from readings to ranked events."""

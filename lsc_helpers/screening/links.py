@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
+from lsc_helpers.expected.edges import ANY_RAMP, notable
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.screening.edges import ANY_RAMP, notable
 from lsc_helpers.screening.noise import Site, fit_noise
 from lsc_helpers.study.model import Study
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.screening.edges import ANY_RAMP, ECHO_STAMPS, WITH_LEVEL, Edges, notable
+from lsc_helpers.expected.edges import ANY_RAMP, ECHO_STAMPS, WITH_LEVEL, Edges, notable
+from lsc_helpers.expected.whitening import LEAST_NOISE_MW, typical_size
 from lsc_helpers.screening.noise import Backdrop, Site
-from lsc_helpers.screening.whitening import LEAST_NOISE_MW, typical_size
 from lsc_helpers.study.time import DAY
 
 # Correlations are shrunk, since they also hold whatever transfers the record has.

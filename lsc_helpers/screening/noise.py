@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from lsc_helpers.expected.edges import Edges, edge_spread, measure_edges, tail_levels
 from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.models import Ridge
+from lsc_helpers.expected.peers import POOL, choose_peers, peer_signal, without_peers
 from lsc_helpers.expected.splits import InSample
+from lsc_helpers.expected.whitening import fit_filter, hold_over_gaps
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.screening.blocks import split_fleet
-from lsc_helpers.screening.edges import Edges, edge_spread, measure_edges, tail_levels
-from lsc_helpers.screening.peers import POOL, choose_peers, peer_signal, without_peers
-from lsc_helpers.screening.whitening import fit_filter, hold_over_gaps
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, thinned
 

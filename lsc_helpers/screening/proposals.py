@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from lsc_helpers.screening.edges import ANY_RAMP
+from lsc_helpers.expected.edges import ANY_RAMP
 from lsc_helpers.screening.neighbourhood import Neighbourhood
 from lsc_helpers.screening.table import Table, range_max, stack
 from lsc_helpers.study.time import DAY, YEAR

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.study.time import TIME_TYPE, to_times
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import STAMP, TIME_TYPE, to_times
 
 TRANSFER = "conserved transfer"
 ONE_SIDED = "one-sided step"
@@ -108,3 +109,16 @@ def concat_shifts(parts: Iterable[Shifts]) -> Shifts:
     if not filled:
         return make_shifts()
     return make_shifts(pd.concat([part.events for part in filled]), pd.concat([part.legs for part in filled]))
+
+
+def lasting_over(study: Study, labels: Shifts, stamps: float) -> Shifts:
+    """The labels that start within the study, touch one of its substations, and last longer than `stamps`."""
+    events, last = labels.events, study.times[-1]
+    metered = events.id.isin(labels.legs.id[labels.legs.substation.isin(study.ids)])
+    is_long = (events.end.fillna(last) - events.start) / STAMP > stamps
+    return labels.where(metered & is_long & events.start.between(study.times[0], last))
+
+
+def hours_in_force(rows: pd.DataFrame, study: Study) -> pd.Series:
+    """The hours from each row's start to its end, or to the end of the readings while it is open."""
+    return (rows.end.fillna(study.times[-1] + STAMP) - rows.start) / pd.Timedelta("1h")

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lsc_helpers.runtime.errors import suggestion
+from lsc_helpers.runtime.settings import Settings
 from lsc_helpers.sources.limits import MAX_SUBSTATIONS, MAX_YEARS
-from lsc_helpers.sources.settings import Settings
 
 
 def _listed(value: Any) -> Any:

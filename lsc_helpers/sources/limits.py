@@ -1,7 +1,5 @@
 """The largest input that is accepted. Each limit is checked before the memory for it is taken."""
 
-from lsc_helpers.runtime.errors import LscError
-
 MAX_SUBSTATIONS = 10_000
 MAX_YEARS = 40
 MAX_READINGS = 1_000_000_000
@@ -9,9 +7,3 @@ MAX_FILES = 200_000
 MAX_TEXT_BYTES = 16_000_000_000
 MAX_JSON_LETTERS = 500_000_000
 MAX_SHEET_CELLS = 100_000_000
-MAX_SETTINGS_BYTES = 5_000_000
-
-
-def refuse_above(limit: int, amount: float, what: str, source: object, fix: str) -> None:
-    if amount > limit:
-        raise LscError(f"{source}: {amount:,.0f} {what} is past the limit of {limit:,}. {fix}")

@@ -7,9 +7,8 @@ from datetime import date
 from pathlib import Path
 
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.sources.bundled import TEMPLATES
 from lsc_helpers.sources.download import download
-from lsc_helpers.sources.starter import copy_if_absent
+from lsc_helpers.sources.starter import TEMPLATES, copy_if_absent
 from lsc_helpers.sources.study_file import STUDY_FILE_NAME
 
 PUBLISHER_URL = "https://emidatasets.blob.core.windows.net/publicdata/Datasets/Wholesale/Metered_data/Grid_export"

@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 
 from lsc_helpers.runtime.outputs import replacing
-from lsc_helpers.sources.bundled import BUNDLED, TEMPLATES
+from lsc_helpers.runtime.project import BUNDLED
 from lsc_helpers.sources.study_file import STUDY_FILE_NAME
+
+TEMPLATES = Path(__file__).with_name("templates")
 
 
 def init_folder(folder: Path) -> tuple[list[Path], list[Path]]:

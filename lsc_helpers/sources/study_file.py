@@ -4,11 +4,11 @@ import glob
 from collections.abc import Collection
 from pathlib import Path
 
-from lsc_helpers.runtime.errors import LscError, suggestion
-from lsc_helpers.sources.bundled import DEMO_STUDY
+from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
+from lsc_helpers.runtime.project import DEMO_STUDY
+from lsc_helpers.runtime.settings import read_mapping, validated
 from lsc_helpers.sources.keys import StudyKeys, TableKeys
-from lsc_helpers.sources.limits import MAX_FILES, refuse_above
-from lsc_helpers.sources.settings import read_mapping, validated
+from lsc_helpers.sources.limits import MAX_FILES
 
 STUDY_FILE_NAME = "study.yml"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -119,3 +119,18 @@ def make_study(
     power, faults = mask_faults(readings)
     fields: dict = {"name": "Study", **parts}
     return Study(timezone=timezone, power=power, faults=faults, substations=described, **fields)
+
+
+def sample_substations(study: Study, most: int, seed: int = 0) -> Study:
+    """The study itself if it has at most `most` substations, or else linked clusters grown from random roots."""
+    if len(study.ids) <= most:
+        return study
+    chosen: dict[int, None] = {}
+    for root in np.random.default_rng(seed).permutation(len(study.ids)):
+        waiting = [root]
+        while waiting and len(chosen) < most:
+            column = int(waiting.pop(0))
+            if column not in chosen:
+                chosen[column] = None
+                waiting.extend(study.linked[column])
+    return study.subset(study.ids[sorted(chosen)])

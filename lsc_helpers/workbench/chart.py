@@ -7,8 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from lsc_helpers.figures import theme
-from lsc_helpers.figures.panels import panel_axis, stacked_layout
-from lsc_helpers.figures.series import local_clock, series_points
+from lsc_helpers.figures.series import local_clock, panel_axis, series_points, stacked_layout
 
 MOST_NEIGHBOURS = len(theme.PALETTE)
 _MAX_POINTS = 3000

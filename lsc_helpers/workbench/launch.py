@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from lsc_helpers.pages.project import WORKBENCH, current_project
 from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.project import WORKBENCH, current_project
 from lsc_helpers.sources.study_file import study_inputs, study_path
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.figures.shift import UNMETERED, shift_labels
+from lsc_helpers.history.decisions import decisions_file
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.screening.decisions import Status, decisions_file
 from lsc_helpers.shifts.tables import Shifts, shifts_from_rows
+from lsc_helpers.sources.decision_file import Status
 from lsc_helpers.workbench.controls import Panel, clock_text, read_clock, row, sized
 from lsc_helpers.workbench.viewer import Viewer
 

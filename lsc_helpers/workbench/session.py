@@ -9,13 +9,14 @@ import pandas as pd
 
 from lsc_helpers.detectors.neighbours import neighbour_gate
 from lsc_helpers.detectors.single_series import Steps, measure_steps, single_series
-from lsc_helpers.screening import normal
-from lsc_helpers.screening.decisions import Status, record_decision
-from lsc_helpers.screening.screen import screen
+from lsc_helpers.history import normal
+from lsc_helpers.history.decisions import record_decision
+from lsc_helpers.history.screen import screen
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Injection, Route, inject, injected_shifts
 from lsc_helpers.shifts.matching import match
 from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.sources.decision_file import Status
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.model import Study, linked_columns
 

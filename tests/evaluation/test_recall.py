@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.evaluation.bootstrap import Estimate
+from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.evaluation.recall import best_scores, gain_verdict, recall_by_band, weighted_recall
 
 EVENTS = pd.DataFrame(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.screening.screen import screen
+from lsc_helpers.history.screen import screen
 from lsc_helpers.study.model import make_study
 
 DAY = 48

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from lsc_helpers import LscError
-from lsc_helpers.screening.decisions import record_decision
-from lsc_helpers.screening.screen import screen
+from lsc_helpers.history.decisions import record_decision
+from lsc_helpers.history.screen import screen
 from lsc_helpers.shifts.tables import make_shifts
 
 pytestmark = pytest.mark.xdist_group("screen")

@@ -3,10 +3,10 @@ import pytest
 
 from lsc_helpers import LscError
 from lsc_helpers.cli import main
-from lsc_helpers.screening import outputs
-from lsc_helpers.screening.history import list_changes
-from lsc_helpers.screening.outputs import read_previous, write_screen
-from lsc_helpers.screening.screen import screen
+from lsc_helpers.history import files as outputs
+from lsc_helpers.history.changes import list_changes
+from lsc_helpers.history.files import read_previous, write_screen
+from lsc_helpers.history.screen import screen
 from lsc_helpers.shifts.tables import Shifts
 
 pytestmark = pytest.mark.xdist_group("screen")

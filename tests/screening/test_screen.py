@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from lsc_helpers import LscError
+from lsc_helpers.history.screen import screen
 from lsc_helpers.screening.links import find_links
-from lsc_helpers.screening.screen import screen
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Route, make_injection
 from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.evaluation.noise import PUBLISHED, residual_statistics
 from lsc_helpers.expected.fit import expected_power
+from lsc_helpers.experiments.network import PUBLISHED, residual_statistics
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.sources.simulator.simulate import simulate
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.expected.fit import expected_power
-from lsc_helpers.pages.project import published_notebooks
+from lsc_helpers.runtime.project import published_notebooks
 from lsc_helpers.sources.load import load_study
 
 pytestmark = pytest.mark.xdist_group("site")

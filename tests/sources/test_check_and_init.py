@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.cli import main
-from lsc_helpers.sources.bundled import BUNDLED
+from lsc_helpers.runtime.project import BUNDLED
 from lsc_helpers.sources.study_file import read_study_file
 
 

@@ -7,7 +7,7 @@ import pytest
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.outputs import write_csv
 from lsc_helpers.shifts.tables import shifts_from_rows
-from lsc_helpers.sources.records import read_record
+from lsc_helpers.sources.power.read import read_record
 from lsc_helpers.sources.shift_table import read_shift_table
 
 HOSTILE = ["<script>", "=1+1", "a;b", "'t Zand", "NA", 'say "hi", twice']

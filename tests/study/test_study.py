@@ -4,7 +4,7 @@ import pandas as pd
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import number_operations
 from lsc_helpers.study.faults import Fault, mask_faults
-from lsc_helpers.study.sampling import sample_substations
+from lsc_helpers.study.model import sample_substations
 
 
 def test_gaps_spikes_and_stuck_meters_are_masked_but_zeros_and_steps_are_kept():

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.figures.theme import plot_text
+from lsc_helpers.history.screen import screen
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.screening.screen import screen
 from lsc_helpers.study.model import make_study
 from lsc_helpers.workbench.app import Workbench
 from lsc_helpers.workbench.controls import clock_text, read_clock

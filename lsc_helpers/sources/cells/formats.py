@@ -19,18 +19,11 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
 from lsc_helpers.sources.cells.dates import looks_dated
 from lsc_helpers.sources.cells.table import Source, Table, clean_text
 from lsc_helpers.sources.findings import listed
-from lsc_helpers.sources.limits import (
-    MAX_JSON_LETTERS,
-    MAX_READINGS,
-    MAX_SHEET_CELLS,
-    MAX_SUBSTATIONS,
-    MAX_TEXT_BYTES,
-    refuse_above,
-)
+from lsc_helpers.sources.limits import MAX_JSON_LETTERS, MAX_READINGS, MAX_SHEET_CELLS, MAX_SUBSTATIONS, MAX_TEXT_BYTES
 from lsc_helpers.sources.study_file import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
 HEAD_ROWS = 60

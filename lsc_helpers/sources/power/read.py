@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.errors import LscError, refuse_above
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.read import read_tables
 from lsc_helpers.sources.cells.table import Source
 from lsc_helpers.sources.cells.timed import DAY_MINUTES, series_heading
-from lsc_helpers.sources.findings import listed
+from lsc_helpers.sources.findings import Findings, listed
 from lsc_helpers.sources.keys import PowerKeys
-from lsc_helpers.sources.limits import MAX_READINGS, MAX_SUBSTATIONS, MAX_YEARS, refuse_above
+from lsc_helpers.sources.limits import MAX_READINGS, MAX_SUBSTATIONS, MAX_YEARS
 from lsc_helpers.sources.power.meters import Meter, substation_meters
 from lsc_helpers.sources.power.periods import HALF_HOUR, as_times
 from lsc_helpers.sources.power.pieces import Piece, table_pieces
+from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
 
 # No distribution substation carries this much, so readings that usually do are in kW.
@@ -122,3 +124,14 @@ def _continued(own: str, earlier: Meter, later: Meter, source: Source) -> Meter:
             "Give the items `before:` and `since:` so that they do not overlap, or an `id:` each."
         )
     return Meter(first, np.where(np.isnan(old), new, old), earlier.is_mva, later.facts | earlier.facts)
+
+
+def read_record(path: str | Path, column: str, study: Study) -> pd.Series:
+    """The column in MW on the study's half-hours, with NaN where the file has no reading.
+
+    It is read like a power file, but faults are not masked: a generator may hold one output for days.
+    """
+    path = Path(path).expanduser()
+    keys = PowerKeys(files=(str(path),), value=(column,), id=column, negative_import=False)
+    readings, _ = read_power([(Source(None, keys, [path], study.timezone, Findings()), keys)])
+    return readings[column].reindex(study.times)

@@ -8,6 +8,7 @@ from fnmatch import translate
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.runtime.errors import refuse_above
 from lsc_helpers.sources.cells.dates import Stamps
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
 from lsc_helpers.sources.cells.table import Table, plain
@@ -21,7 +22,7 @@ from lsc_helpers.sources.cells.units import (
 )
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import PowerKeys
-from lsc_helpers.sources.limits import MAX_SUBSTATIONS, refuse_above
+from lsc_helpers.sources.limits import MAX_SUBSTATIONS
 from lsc_helpers.sources.power.days import day_columns, unrolled
 from lsc_helpers.sources.substations import ID_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NAME_NAMES, UNIT_NAMES
 

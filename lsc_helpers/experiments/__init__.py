@@ -1,0 +1,1 @@
+"""What belongs to one notebook alone: a module or folder for each."""

@@ -1,0 +1,1 @@
+"""The alarm audit: how many alarms are real, judged by the switching log."""

@@ -1,0 +1,88 @@
+"""Figures of the alarm audit."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from lsc_helpers.experiments.audit.classes import CLASSES
+from lsc_helpers.figures.intervals import row_axis
+from lsc_helpers.figures.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION, plot_text, translucent
+
+_CLASS_COLOURS = dict(zip(CLASSES, [BLUE, SKY, GREEN, ORANGE, PURPLE, "#C9CED3"], strict=True))
+_ROW_PIXELS = 44
+
+
+def class_figure(counts: pd.DataFrame) -> go.Figure:
+    """A bar per source, split by class. `counts` has sources as rows and classes as columns."""
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    bars = [
+        go.Bar(
+            name=name,
+            x=shares[name],
+            y=np.arange(len(counts)),
+            orientation="h",
+            marker={"color": _CLASS_COLOURS[name]},
+            text=counts[name].astype("str"),
+            hovertemplate="%{text} alarms, %{x:.0%}",
+        )
+        for name in counts
+    ]
+    layout = {
+        "barmode": "stack",
+        "height": 170 + _ROW_PIXELS * len(counts),
+        "legend": {"traceorder": "normal"},
+        "uniformtext": {"minsize": 11, "mode": "hide"},
+        "xaxis": {"title": {"text": "Share of alarms"}, "tickformat": ".0%", "range": [0, 1]},
+        "yaxis": row_axis(list(counts.index)),
+    }
+    return go.Figure(bars, layout).update_traces(textposition="inside", textangle=0)
+
+
+def chance_figure(observed: Mapping[str, float], shifted: Mapping[str, np.ndarray]) -> go.Figure:
+    """For each source, its share near a closure and the cloud of shares after each shift."""
+    rows = np.repeat(np.arange(len(observed)), [len(shifted[name]) for name in observed])
+    cloud = go.Scatter(
+        name="Moved by whole weeks",
+        x=np.concatenate([shifted[name] for name in observed]).astype("float32"),
+        y=(rows + np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))).astype("float32"),
+        marker={"color": translucent(GREY, 0.4), "size": 5},
+    )
+    marker = {"color": VERMILION, "size": 13, "symbol": "diamond"}
+    seen = go.Scatter(name="As raised", x=list(observed.values()), y=np.arange(len(observed)), marker=marker)
+    layout = {
+        "height": 120 + _ROW_PIXELS * len(observed),
+        "xaxis": {"title": {"text": "Share near a closure"}, "tickformat": ".0%", "range": [0, 1]},
+        "yaxis": row_axis(list(observed)),
+    }
+    return go.Figure([cloud, seen], layout).update_traces(mode="markers", cliponaxis=False, hovertemplate="%{x:.1%}")
+
+
+def calibration_figure(estimates: pd.DataFrame) -> go.Figure:
+    """Mean estimated against true precision, from `thinned_log_estimates`. Dots shrink as the log thins."""
+    means = estimates.groupby(["estimator", "source", "missing"], sort=False)[["true", "value"]].mean().reset_index()
+    line = {"color": INK, "dash": "dash", "width": 1}
+    traces = [go.Scatter(name="No error", x=[0, 1], y=[0, 1], mode="lines", line=line, hoverinfo="skip")]
+    styles = [(BLUE, "circle"), (ORANGE, "diamond")]
+    for (name, rows), (colour, symbol) in zip(means.groupby("estimator", sort=False), styles, strict=False):
+        marker = {"color": colour, "symbol": symbol, "size": 15 - 20 * rows.missing.clip(upper=0.5)}
+        traces.append(
+            go.Scatter(
+                name=f"{name} estimator",
+                x=rows.true,
+                y=rows.value,
+                mode="markers",
+                marker=marker,
+                cliponaxis=False,
+                text=[f"{plot_text(row.source)}<br>{row.missing:.0%} of the log missing" for row in rows.itertuples()],
+                hovertemplate="%{text}<br>estimated %{y:.0%}, true %{x:.0%}<extra></extra>",
+            )
+        )
+    axis = {"tickformat": ".0%", "range": [0, 1.02]}
+    layout = {
+        "height": 480,
+        "xaxis": {"title": {"text": "True precision"}, **axis},
+        "yaxis": {"title": {"text": "Estimated precision"}, **axis},
+    }
+    return go.Figure(traces, layout)

@@ -1,0 +1,132 @@
+"""Score an engine model against the truth, by half-hour, with intervals from resampling whole days."""
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.detectors.blocks import block_shifts
+from lsc_helpers.detectors.neighbours import neighbour_gate
+from lsc_helpers.detectors.single_series import measure_steps, single_series
+from lsc_helpers.evaluation.intervals import Estimate, block_bootstrap
+from lsc_helpers.experiments.engines.detection import Detection, spells
+from lsc_helpers.experiments.engines.published_fit import rolling_median
+from lsc_helpers.experiments.engines.scan import Finding
+from lsc_helpers.experiments.engines.trials import Trial, true_units, with_readings
+from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE
+from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.study.time import DAY, HOUR, YEAR, to_stamps
+
+# Published: flagged stamps that make a day active, how near a spell's start an alarm must be, and a positive spell.
+ACTIVE_STAMPS = 4
+ALARM_REACH = 4
+POSITIVE_SPELL_STAMPS = 4
+
+# Each score as the column of `daily_counts` on top and the one underneath.
+SCORES = {
+    "recall": ("hits", "running"),
+    "recall_at_1": ("hits_at_1", "running_at_1"),
+    "recall_at_2_or_3": ("hits_at_2_or_3", "running_at_2_or_3"),
+    "live_recall": ("live_hits", "running"),
+    "right_units": ("right_units", "running"),
+    "precision": ("hits", "flagged"),
+    "energy_error": ("excess_mw", "true_mw"),
+    "flagged_share": ("flagged", "stamps"),
+    "active_days_a_month": ("active", "months"),
+}
+
+
+def daily_counts(
+    found: Detection, times: pd.DatetimeIndex, scored: np.ndarray, output: np.ndarray | float = 0, unit_mw: float = 1
+) -> pd.DataFrame:
+    """Totals over the `scored` stamps of each UTC day, which the scores are ratios of. `output` is the truth in MW."""
+    units, flagged = true_units(np.broadcast_to(output, len(times)), unit_mw), found.flagged
+    kinds = {"": units > 0, "_at_1": units == 1, "_at_2_or_3": units > 1}
+    columns = {
+        "stamps": True,
+        "flagged": flagged,
+        **{f"running{kind}": rows for kind, rows in kinds.items()},
+        **{f"hits{kind}": rows & flagged for kind, rows in kinds.items()},
+        "live_hits": found.live & (units > 0),
+        "right_units": flagged & (found.units == units),
+        "true_mw": output,
+        "excess_mw": found.mw - output,
+    }
+    days = pd.DataFrame(columns)[scored].astype(float).groupby(times[scored].floor("D")).sum()
+    return days.assign(active=days.flagged >= ACTIVE_STAMPS, months=days.stamps * 12 / YEAR)
+
+
+def trial_counts(trial: Trial, found: Detection, within: np.ndarray | bool = True) -> pd.DataFrame:
+    scored = (trial.window >= 0) & np.isfinite(trial.readings) & within
+    return daily_counts(found, trial.bed.study.times, scored, trial.output, trial.bed.unit_mw)
+
+
+def score(days: pd.DataFrame, name: str, resamples: int = 1000) -> Estimate:
+    """One of `SCORES`, with its 95% interval."""
+    top, bottom = SCORES[name]
+    return block_bootstrap(
+        days[[top, bottom]],
+        np.arange(len(days)),
+        lambda total: total[top] / total[bottom].where(total[bottom] > 0),
+        resamples,
+    )
+
+
+def value(days: pd.DataFrame, name: str) -> float:
+    """One of `SCORES` alone; NaN if there is nothing to count."""
+    top, bottom = (days[column].sum() for column in SCORES[name])
+    return float(top / bottom) if bottom else np.nan
+
+
+def mirror_check(trial: Trial, finding: Finding) -> dict[str, float]:
+    """Our model's false flags beside the mirror's estimate of them, and how the months that it trusts fare."""
+    seen, months = np.isfinite(trial.readings), finding.months
+    every, trusted = (
+        daily_counts(finding.detection, trial.bed.study.times, rows, trial.output, trial.bed.unit_mw)
+        for rows in (seen, seen & finding.trusted)
+    )
+    return {
+        "Flags": every.flagged.sum(),
+        "False flags": (every.flagged - every.hits).sum(),
+        "Flags in the mirror": months.flagged_in_mirror.sum(min_count=1),
+        "Months trusted": (months.verdict == ENGINE).sum(),
+        "Months set aside": (months.verdict == CANNOT_TELL).sum(),
+        "Precision if trusted": value(trusted, "precision"),
+    }
+
+
+def step_detector_counts(
+    trial: Trial, step_levels: dict[int, tuple[float, float]], block_level: float
+) -> dict[str, pd.DataFrame]:
+    """`daily_counts` of each baseline, when an alarm near a spell's start is credited with the whole spell.
+
+    step_levels: for each window in hours, the threshold alone and with the neighbour gate, which needs neighbours.
+    """
+    bed = trial.bed
+    name = bed.study.ids[0]
+    residual = with_readings(bed.study, name, trial.readings).power - bed.expected
+    alarms = {}
+    for hours, (alone, gated) in step_levels.items():
+        steps = measure_steps(residual, bed.expected, window=hours * HOUR)
+        alarms[f"{hours}-hour step"] = single_series(steps), alone
+        if len(bed.study.ids) > 1:
+            alarms[f"{hours}-hour step, gated"] = neighbour_gate(bed.study, steps), gated
+    alarms["Block detector"] = block_shifts(residual[[name]], block_level), block_level
+    return {
+        label: trial_counts(trial, _credited(trial, shifts.where(shifts.events.score > level)))
+        for label, (shifts, level) in alarms.items()
+    }
+
+
+def _credited(trial: Trial, alarms: Shifts) -> Detection:
+    study, legs = trial.bed.study, alarms.timed_legs()
+    raised = to_stamps(legs.start[legs.substation == study.ids[0]], study.times)
+    units = true_units(trial.output, trial.bed.unit_mw)
+    for start, end in zip(*spells(units > 0), strict=True):
+        units[start:end] *= (np.abs(raised - start) <= ALARM_REACH).any()
+    return Detection(trial.bed.unit_mw, units, trial.output * (units > 0), units > 0)
+
+
+def positive_spells_per_100_days(residual: np.ndarray, rows: np.ndarray, height_mw: float) -> float:
+    """Stretches well above the rolling median, which no engine can cause."""
+    starts, ends = spells(rows & (residual - rolling_median(residual) > height_mw))
+    days = np.isfinite(residual[rows]).sum() / DAY
+    return float(100 * np.sum(ends - starts >= POSITIVE_SPELL_STAMPS) / days) if days else np.nan

@@ -1,0 +1,134 @@
+"""A card read as a transfer, whether or not it holds one: its times and sizes, and the learned labeller's features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsc_helpers.experiments.labelling.card_steps import BLIND_MW, MARGIN, OFFSETS, CardSteps
+from lsc_helpers.experiments.labelling.cards import SEARCH
+from lsc_helpers.experiments.labelling.stories import ARRIVAL_CHANCES, Story, best_story
+from lsc_helpers.study.time import DAY
+
+FLANK = 2 * DAY
+# No one part of the evidence counts further against a transfer, so a side that stays flat cannot hide a plain one.
+LEAST_ODDS = -4.0
+# How far the mean moved load may lie from the mean of its two edges: a relative variance, per stamp and at most.
+WANDER, MOST_WANDER = 1e-3, 0.1
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """MW by the card's columns, where a gain of load is positive, each with its standard error.
+
+    edges: at the onset and at the end. step: both together. level: the mean inside, against the flanks.
+    change: the best estimate of the mean, from `step` and `level`.
+    """
+
+    edges: np.ndarray
+    edges_error: np.ndarray
+    step: np.ndarray
+    step_error: np.ndarray
+    level: np.ndarray
+    level_error: np.ndarray
+    change: np.ndarray
+    change_error: np.ndarray
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The transfer would be on rows [start, end). `receiver_features` has a row for each of `story.candidates`."""
+
+    story: Story
+    start: int
+    end: int
+    uncertainty: tuple[float, float]
+    sizes: Sizes
+    assessable: bool
+    features: np.ndarray
+    receiver_features: np.ndarray
+
+
+def weigh(steps: CardSteps, linked: Sequence[np.ndarray]) -> Evidence:
+    card, story = steps.card, best_story(steps, linked)
+    chances = story.chances()
+    onset, end = map(int, np.unravel_index(chances.argmax(), chances.shape))
+    onset_spread = np.sqrt(chances.sum(axis=1) @ (OFFSETS - OFFSETS[onset]) ** 2)
+    end_spread = np.sqrt(chances.sum(axis=0) @ (OFFSETS - OFFSETS[end]) ** 2)
+    sizes = _sizes(steps, onset, end)
+    return Evidence(
+        story,
+        card.start + int(OFFSETS[onset]),
+        card.end + int(OFFSETS[end]),
+        (float(onset_spread), float(end_spread)),
+        sizes,
+        assessable=bool((steps.error[: len(card.sides), :, 0, SEARCH] < BLIND_MW / 2).all(axis=1).any()),
+        features=_features(steps, story, sizes, onset, end),
+        receiver_features=_receiver_features(story, sizes, len(card.sides)),
+    )
+
+
+def _sizes(steps: CardSteps, onset: int, end: int) -> Sizes:
+    mw, error = (np.stack([each[:, 0, :, onset], each[:, 1, :, end]], axis=1) for each in (steps.mw, steps.error))
+    fit = ((mw / error)[: len(steps.card.sides)] ** 2).sum(axis=0) / 2 + np.log(ARRIVAL_CHANCES)
+    edges, edges_error = (each[:, [0, 1], fit.argmax(axis=1)] for each in (mw, error))
+    first, last = MARGIN + OFFSETS[onset], MARGIN + steps.card.stamps + OFFSETS[end]
+    step, step_error = steps.block(first, last, fit.argmax(axis=1))
+    level, level_error = _level(steps, first, last)
+    wandered = np.sqrt(step_error**2 + step**2 * min(MOST_WANDER, WANDER * (last - first)))
+    change = weighted_mean(np.column_stack([step, level]), np.column_stack([wandered, level_error]))
+    return Sizes(edges, edges_error, step, step_error, level, level_error, *change)
+
+
+def weighted_mean(values: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse-variance mean along the last axis, and its standard error."""
+    weights = errors**-2.0
+    return (values * weights).sum(axis=-1) / weights.sum(axis=-1), weights.sum(axis=-1) ** -0.5
+
+
+def _level(steps: CardSteps, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
+    inside = steps.residual[:, first:last]
+    flanks = np.hstack([steps.residual[:, first - FLANK : first], steps.residual[:, last : last + FLANK]])
+    readings, flank_readings = (np.isfinite(part).sum(axis=1) for part in (inside, flanks))
+    seen = np.minimum(readings, flank_readings) > 0
+    level = np.nansum(inside, axis=1) / readings.clip(1) - np.nansum(flanks, axis=1) / flank_readings.clip(1)
+    # The noise is slow, so a mean over a few hours is not much less sure than a day's.
+    return level * seen, np.where(seen, steps.daily_sd * (DAY / readings.clip(1, DAY)) ** 0.3, BLIND_MW)
+
+
+def _features(steps: CardSteps, story: Story, sizes: Sizes, onset: int, end: int) -> np.ndarray:
+    """Each is larger where a transfer is likelier. None depends on which way the lead steps."""
+    lead, sign = (0, 1) if story.donor is None else (story.donor, -1)
+    partners = [side for side in range(len(steps.card.sides)) if side != lead]
+    level_z = sizes.level / sizes.level_error
+    # The days after would hold the echo of a large transfer.
+    before = steps.surprise[lead, : MARGIN + OFFSETS[0]]
+    features = {
+        "all series": max(story.odds(), LEAST_ODDS),
+        "both sides": max(story.odds(story.lead + story.partner), LEAST_ODDS),
+        "the lead alone": max(story.odds(story.lead), LEAST_ODDS),
+        "the partner at those times": max(story.partner[onset, end], LEAST_ODDS),
+        "the lead's weaker edge": (sign * sizes.edges[lead] / sizes.edges_error[lead]).min(),
+        "the lead's edges together": sign * sizes.step[lead] / sizes.step_error[lead],
+        "the lead's level": sign * level_z[lead],
+        "the partner's level": level_z[partners].sum(),
+        "nearness to the log": -np.log1p(abs(OFFSETS[onset]) + abs(OFFSETS[end])),
+        "calm on the days before": -50 * np.mean(np.abs(before) > 3),
+    }
+    return np.array(list(features.values()))
+
+
+def _receiver_features(story: Story, sizes: Sizes, sides: int) -> np.ndarray:
+    z = sizes.step / sizes.step_error
+    clear_gains = np.where(z > 2, sizes.step, 0)[story.candidates]
+    lost = 0 if story.donor is None else -sizes.step[story.donor]
+    moved = max(lost, clear_gains.max(initial=1e-6))
+    features = {
+        "is a logged side": 4.0 * (story.candidates < sides),
+        "its step": z[story.candidates],
+        "its weaker edge": (sizes.edges / sizes.edges_error).min(axis=1)[story.candidates],
+        "its level": (sizes.level / sizes.level_error)[story.candidates],
+        "its share of the moved load": 10 * (sizes.step[story.candidates] / moved).clip(-1, 1),
+        "the share that no other gained": 10 * (1 - (clear_gains.sum() - clear_gains) / moved).clip(-1, 1),
+    }
+    return np.column_stack(list(features.values()))

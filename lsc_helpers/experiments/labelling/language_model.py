@@ -1,0 +1,156 @@
+"""The language-model labeller. It is the only code that sends readings anywhere, and only when `run` is set."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_data_path
+from pydantic import Field, PositiveInt
+from tqdm import tqdm
+
+from lsc_helpers.experiments.labelling.brief import BRIEF, Answers, to_label
+from lsc_helpers.experiments.labelling.card_text import card_text
+from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.excess import Excess
+from lsc_helpers.experiments.labelling.labels import Label
+from lsc_helpers.experiments.labelling.replies import Reply, keep, kept_replies
+from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.fingerprint import fingerprint
+from lsc_helpers.runtime.parallel import QUIET_SECONDS
+from lsc_helpers.runtime.settings import Settings
+from lsc_helpers.study.model import Study
+
+SECOND_READING_SHARE = 0.25
+# A run stops, rather than go on paying, once this many cards have failed and they outnumber the labelled ones.
+MOST_FAILURES = 10
+# The SDK refuses a larger request unless it is streamed.
+MOST_OUTPUT_TOKENS = 21_000
+
+
+class LanguageModel(Settings):
+    """params/03_labeller_gate.yml explains each setting."""
+
+    run: bool
+    model: str = Field(min_length=1)
+    address: str = Field(pattern=r"^https?://[^\s/]")
+    key_variable: str = Field(min_length=1)
+    cards_per_request: PositiveInt
+    max_tokens: int = Field(gt=0, le=MOST_OUTPUT_TOKENS)
+    retries: int = Field(ge=0)
+    replies_folder: Path | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One labeller's pass over some cards. The `failed` ones got no usable answer, and are labelled unassessable."""
+
+    labels: list[Label]
+    failed: int
+    tokens: float
+
+
+def read_cards(
+    study: Study, quantiles: np.ndarray, cards: Sequence[Card], settings: LanguageModel, labeller: int = 1
+) -> Reading:
+    """Label the cards, sending only those with no kept answer. A card that fails among others is tried once alone.
+
+    labeller: each number keeps its own replies, so that a second labeller reads the cards afresh.
+    """
+    if not settings.run:
+        raise LscError("The language-model labeller sends readings to a service, so it needs language_model.run: true.")
+    excess = Excess(study)
+    texts = [card_text(study, excess, quantiles, card) for card in cards]
+    # An id that follows from the text says nothing of the card's kind, and finds its reply in any later run.
+    ids = [fingerprint(text)[:12] for text in texts]
+    text_of, ledger = dict(zip(ids, texts, strict=True)), _Ledger(dict(zip(ids, cards, strict=True)), settings)
+    root = (settings.replies_folder or user_data_path("lsc") / "replies").expanduser()
+    folder = root / fingerprint([settings.model, settings.address.rstrip("/"), BRIEF, labeller])[:16]
+    for reply in kept_replies(folder):
+        ledger.enter(reply)
+    with tqdm(desc="Language model", total=len(text_of), delay=QUIET_SECONDS, leave=False) as progress:
+        while batch := ledger.next_batch():
+            reply = _ask(settings, {name: text_of[name] for name in batch}, folder)
+            keep(reply, folder)
+            ledger.enter(reply)
+            progress.update(len(ledger.labels) - progress.n)
+    labels = [ledger.labels.get(name, Label("unassessable", "low")) for name in ids]
+    return Reading(labels, sum(name not in ledger.labels for name in ids), ledger.tokens)
+
+
+def second_reading_sample(first: Sequence[Label], seed: int) -> np.ndarray:
+    """The places of the cards labelled visible or with low confidence, and of a random quarter of the rest."""
+    doubtful = np.array([label.visible or label.confidence == "low" for label in first], bool)
+    rest = np.random.default_rng(seed).permutation(np.flatnonzero(~doubtful))
+    return np.sort(np.r_[np.flatnonzero(doubtful), rest[: round(SECOND_READING_SHARE * len(rest))]])
+
+
+class _Ledger:
+    """What the replies so far say about the cards, and so which to send next."""
+
+    def __init__(self, cards: Mapping[str, Card], settings: LanguageModel) -> None:
+        self.cards, self.settings = cards, settings
+        self.labels: dict[str, Label] = {}
+        self.failures: dict[str, list[Reply]] = defaultdict(list)
+        self.tokens = 0.0
+
+    def enter(self, reply: Reply) -> None:
+        answers = reply.answers()
+        for name in filter(self.cards.__contains__, reply.cards):
+            self.tokens += reply.tokens / len(reply.cards)
+            if name in answers and (label := to_label(answers[name], self.cards[name])):
+                self.labels[name] = label
+            elif reply.max_tokens >= self.settings.max_tokens:
+                self.failures[name].append(reply)
+
+    def next_batch(self) -> list[str]:
+        waiting = [name for name in self.cards if name not in self.labels]
+        lost = [name for name in waiting if any(map(_is_final, self.failures[name]))]
+        if len(lost) >= MOST_FAILURES and len(lost) > len(self.labels):
+            reasons = sorted({str(reply.stop_reason) for name in lost for reply in self.failures[name]})
+            raise LscError(
+                f"{self.settings.model} gave no usable label for {len(lost)} cards, against {len(self.labels)} that it "
+                f"labelled, so the run stopped. Its replies ended with: {', '.join(reasons)}. Choose another "
+                "language_model.model or, if they ended with max_tokens, raise language_model.max_tokens."
+            )
+        waiting = [name for name in waiting if name not in lost]
+        return [name for name in waiting if self.failures[name]][:1] or waiting[: self.settings.cards_per_request]
+
+
+def _is_final(failure: Reply) -> bool:
+    """A refusal is not argued with."""
+    return len(failure.cards) == 1 or failure.stop_reason == "refusal"
+
+
+def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Reply:
+    try:
+        import anthropic
+    except ImportError:
+        raise LscError("The language-model labeller needs: pip install '.[llm]'") from None
+    if not (key := os.environ.get(settings.key_variable)):
+        raise LscError(f"The language-model labeller needs an API key in the variable {settings.key_variable}.")
+    cards = "\n\n".join(f"## Card {name}\n{text}" for name, text in texts.items())
+    try:
+        # With both the key and the address given, the SDK looks for neither in the environment or on disk.
+        with anthropic.Anthropic(api_key=key, base_url=settings.address, max_retries=settings.retries) as client:
+            message = client.messages.create(
+                model=settings.model,
+                max_tokens=settings.max_tokens,
+                system=BRIEF,
+                messages=[{"role": "user", "content": cards}],
+                output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(Answers)}},
+            )
+    except anthropic.APIError as error:
+        raise LscError(
+            f"{settings.address} did not label the cards: {error.message[:300]} The replies so far are kept in "
+            f"{folder}. Check language_model.address, language_model.model and the key, or wait if the service is "
+            "busy, and run again to go on from there."
+        ) from None
+    if not isinstance(message, anthropic.types.Message) or message.content is None or message.usage is None:
+        raise LscError(f"{settings.address} does not answer as the Messages API does. Check language_model.address.")
+    text = "".join(block.text for block in message.content if block.type == "text")
+    usage = message.usage
+    counts = [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens, usage.output_tokens]
+    return Reply(list(texts), settings.max_tokens, message.stop_reason, text, sum(filter(None, counts)))

@@ -1,0 +1,126 @@
+"""The learned labeller: two small logistic models, trained on cards injected into the study's own readings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+
+from lsc_helpers.experiments.labelling.card_steps import StepMeter
+from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.evidence import Evidence, weigh, weighted_mean
+from lsc_helpers.experiments.labelling.known_cards import KnownCard
+from lsc_helpers.experiments.labelling.labels import Confidence, Label
+from lsc_helpers.runtime.cache import cached
+from lsc_helpers.study.model import Study
+
+LEAST_OF_EACH_KIND = 50
+# The share of NGED's logged operations that showed a transfer.
+VISIBLE_IN_A_LOG = 0.12
+# In standard errors: a receiver's own step that makes a transfer conserved, and the 90th percentile.
+CLEAR_STEP, NINETIETH = 2.0, 1.28
+# In log odds from the threshold.
+CONFIDENCE_MARGINS: dict[Confidence, float] = {"high": 3.0, "medium": 1.0, "low": 0.0}
+# The receivers' gains can fall short of the donor's loss, by a part that went unmetered or unseen.
+UNSEEN_SHARE = 0.25
+LEAST_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """A logistic model of features whose large values are damped."""
+
+    weights: np.ndarray
+    intercept: float
+
+    @classmethod
+    def fit(cls, features: np.ndarray, truth: np.ndarray) -> "Logistic":
+        model = LogisticRegression(max_iter=1000).fit(np.arcsinh(features / 2), truth)
+        return cls(model.coef_[0], float(model.intercept_[0]))
+
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
+        return np.asarray(np.arcsinh(features / 2) @ self.weights + self.intercept)
+
+
+@dataclass(frozen=True)
+class LearnedLabeller:
+    """`receiving` is None where training showed no choice of receivers; only a logged side is then named."""
+
+    visible: Logistic
+    threshold: float
+    receiving: Logistic | None
+
+    def label(self, card: Card, evidence: Evidence) -> Label:
+        if not evidence.assessable:
+            return Label("unassessable", "low")
+        margin = float(self.visible.log_odds(evidence.features)) - self.threshold
+        confidence = next(name for name, least in CONFIDENCE_MARGINS.items() if abs(margin) >= least)
+        if margin <= 0:
+            return Label("not_visible", confidence)
+        donor, sizes, named = evidence.story.donor, evidence.sizes, self._named(card, evidence)
+        moved, error = _moved_mw(evidence, named)
+        shares = np.maximum(sizes.change[named] / moved, LEAST_SHARE)
+        spread = np.exp(NINETIETH * min(error / moved, 1))
+        mirrored = donor is not None and (sizes.step[donor] < -CLEAR_STEP * sizes.step_error[donor])
+        return Label(
+            "conserved" if mirrored and (sizes.step > CLEAR_STEP * sizes.step_error)[named].any() else "one_sided",
+            confidence,
+            evidence.start,
+            evidence.end,
+            evidence.uncertainty,
+            None if donor is None else card.sides[donor],
+            dict(zip(card.columns[named].tolist(), (shares / max(shares.sum(), 1)).tolist(), strict=True)),
+            (moved / spread, moved, moved * spread),
+        )
+
+    def _named(self, card: Card, evidence: Evidence) -> np.ndarray:
+        candidates = evidence.story.candidates
+        if self.receiving is None or evidence.story.donor is None:
+            return candidates[candidates < len(card.sides)]
+        return candidates[self.receiving.log_odds(evidence.receiver_features) > 0]
+
+
+@cached
+def learned_labels(study: Study, labeller: LearnedLabeller, cards: Sequence[Card]) -> list[Label]:
+    return list(map(labeller.label, cards, _weighed(study, cards)))
+
+
+@cached
+def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: float) -> LearnedLabeller | None:
+    """At most `placebo_rate` of the training placebos pass its threshold. None with too few cards to learn from."""
+    every = zip(training, _weighed(study, [known.card for known in training]), strict=True)
+    weighed = [(known, evidence) for known, evidence in every if evidence.assessable]
+    injected = np.array([known.injection is not None for known, _ in weighed], bool)
+    if min(injected.sum(), (~injected).sum()) < LEAST_OF_EACH_KIND:
+        return None
+    features = np.array([evidence.features for _, evidence in weighed])
+    visible = Logistic.fit(features, injected)
+    odds = visible.log_odds(features)
+    # Few placebos can set the threshold too low, so a transfer must also be likelier than not in a real log.
+    even_odds = logit(injected.mean()) - logit(VISIBLE_IN_A_LOG)
+    threshold = float(max(np.quantile(odds[~injected], 1 - placebo_rate, method="higher"), even_odds))
+    rows, gained = [], []
+    for (known, evidence), found in zip(weighed, odds > threshold, strict=True):
+        if found and known.injection and evidence.story.donor is not None:
+            rows += list(evidence.receiver_features)
+            gained += list(np.isin(known.card.columns[evidence.story.candidates], known.injection.route.receivers))
+    receiving = Logistic.fit(np.array(rows), np.array(gained)) if len(set(gained)) == 2 else None
+    return LearnedLabeller(visible, threshold, receiving)
+
+
+def _weighed(study: Study, cards: Sequence[Card]) -> Iterator[Evidence]:
+    if cards:
+        meter = StepMeter(study)
+        yield from (weigh(meter.of(card), study.linked) for card in cards)
+
+
+def _moved_mw(evidence: Evidence, named: np.ndarray) -> tuple[float, float]:
+    """From the donor's loss and the named receivers' gains together, with its standard error."""
+    change, error, donor = evidence.sizes.change, evidence.sizes.change_error, evidence.story.donor
+    estimates = [] if donor is None else [(-change[donor], error[donor])]
+    if len(named):
+        gained = change[named].sum()
+        estimates.append((gained, np.sqrt((error[named] ** 2).sum() + (UNSEEN_SHARE * gained) ** 2)))
+    moved, moved_error = weighted_mean(*np.transpose(estimates))
+    return max(float(moved), 1e-3), float(moved_error)

@@ -1,0 +1,1 @@
+"""What shifts mean for planners."""

@@ -1,0 +1,1 @@
+"""From ranked events and decisions to restored demand, changes and files."""

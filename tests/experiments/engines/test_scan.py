@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lsc_helpers.cli import main
+from lsc_helpers.experiments.engines.scan import find_engine, scan_engines
+from lsc_helpers.sources.simulator.engine import engine_output, jumpy_noise
+from lsc_helpers.sources.simulator.noise import heavy_noise
+from lsc_helpers.study.model import make_study
+
+TIMES = pd.date_range("2024-01-01", "2024-03-01", freq="30min", tz="UTC", inclusive="left", name="time")
+DEMAND = (
+    6
+    - 1.5 * np.cos(2 * np.pi * np.arange(len(TIMES)) / 48)
+    + 0.4 * heavy_noise(np.random.default_rng(0), len(TIMES), 10)
+)
+UNITS = engine_output(np.random.default_rng(1), TIMES, 1)
+
+
+def study_of(flow, unit="MW"):
+    readings = np.hypot(flow, 0.14) if unit == "MVA" else flow
+    return make_study(pd.DataFrame({"A": readings}, TIMES), "UTC", pd.DataFrame({"unit": [unit]}, ["A"]))
+
+
+def recall_and_precision(flagged, running):
+    return flagged[running].mean(), running[flagged].mean()
+
+
+@pytest.mark.parametrize("unit", ["MW", "MVA"])
+def test_an_engine_that_reverses_the_flow_is_found_with_its_size(unit):
+    assert np.mean(DEMAND < 2.3 * UNITS) > 0.01
+    finding = find_engine(study_of(DEMAND - 2.3 * UNITS, unit))
+    assert min(recall_and_precision(finding.detection.flagged, UNITS >= 0.5)) > 0.95
+    assert finding.detection.unit_mw == pytest.approx(2.3, rel=0.03)
+    assert finding.detection.mw.sum() == pytest.approx(2.3 * UNITS.sum(), rel=0.05)
+    assert list(finding.months.verdict) == ["engine", "engine"]
+
+
+def test_the_answer_does_not_depend_on_the_size_of_the_substation():
+    small, large = (find_engine(study_of(factor * (DEMAND - 2 * UNITS))).detection for factor in (1, 64))
+    assert large.unit_mw == pytest.approx(64 * small.unit_mw, rel=1e-3)
+    assert np.mean(large.units == small.units) > 0.999
+
+
+def test_an_engine_that_is_mostly_on_is_not_taken_for_upward_jumps():
+    units = np.repeat(np.random.default_rng(2).choice(3, len(TIMES) // 20, p=[0.25, 0.5, 0.25]), 20)
+    assert min(recall_and_precision(find_engine(study_of(DEMAND - 2.0 * units)).detection.flagged, units > 0)) > 0.95
+
+
+@pytest.mark.parametrize("upward_share", [0.2, 0.6])
+def test_jumps_alone_are_no_engine_and_no_clean_bill(upward_share):
+    finding = find_engine(study_of(DEMAND + jumpy_noise(np.random.default_rng(3), len(TIMES), upward_share)))
+    assert finding.detection.flagged.mean() < 0.03
+    assert set(finding.months.verdict) == {"cannot tell"}
+
+
+def test_a_load_that_switches_on_is_no_engine():
+    assert not find_engine(study_of(DEMAND + 2 * UNITS)).trusted.any()
+
+
+def test_a_load_shift_is_no_engine():
+    finding = find_engine(study_of(DEMAND - 2 * ((TIMES.day > 10) & (TIMES.day < 14))))
+    assert list(finding.months.verdict) == ["none", "none"]
+
+
+def test_gaps_and_zeros_are_never_flagged():
+    flow = DEMAND - 2 * UNITS
+    flow[500:700], flow[1000:1010] = np.nan, 0
+    flagged = find_engine(study_of(flow)).detection.flagged
+    assert flagged.sum() > 300
+    assert not flagged[500:700].any()
+    assert not flagged[1000:1010].any()
+
+
+@pytest.mark.parametrize("stamps", [1, 30, 700])
+def test_flat_empty_and_brief_series_give_no_engine(stamps):
+    readings = pd.DataFrame({"flat": 3.0, "empty": np.nan, "zero": 0.0, "sound": DEMAND}, TIMES).head(stamps)
+    scan = scan_engines(make_study(readings, "UTC"))
+    assert scan.running.empty
+    assert list(scan.months.verdict)[1:] == ["cannot tell", "cannot tell", "none" if stamps == 700 else "cannot tell"]
+
+
+def test_lsc_engines_writes_the_running_half_hours(tmp_path, capsys):
+    pd.DataFrame({"quiet": DEMAND, "host": DEMAND - 2 * UNITS}, TIMES).to_csv(tmp_path / "power.csv")
+    (tmp_path / "study.yml").write_text("timezone: UTC\npower: power.csv\n")
+
+    assert main(["engines", str(tmp_path / "study.yml"), "--out", str(tmp_path / "out")]) == 0
+
+    rows = pd.read_csv(tmp_path / "out" / "engines.csv", parse_dates=["time"])
+    assert list(rows) == ["time", "substation", "units", "mw"]
+    assert set(rows.substation) == {"host"}
+    truth = pd.Series(UNITS, TIMES)[rows.time].to_numpy()
+    assert np.mean(rows.units == truth.round()) > 0.9
+    assert np.abs(rows.mw - 2 * truth).mean() < 0.2
+    months = pd.read_csv(tmp_path / "out" / "engine_months.csv").set_index(["substation", "month"]).verdict
+    assert (months["host", "2024-02"], months["quiet", "2024-02"]) == ("engine", "none")
+    assert "Substations with an engine: 1 of 2." in capsys.readouterr().out

@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from lsc_helpers.experiments.engines import trials
+from lsc_helpers.experiments.engines.detection import Detection, spells
+from lsc_helpers.experiments.engines.published_fit import best_size, detect_published, fit_noise, fit_published
+from lsc_helpers.experiments.engines.scores import daily_counts, step_detector_counts, trial_counts, value
+
+
+@pytest.fixture(scope="module")
+def bed(small_simulation):
+    engine = small_simulation.engine
+    site = trials.with_readings(
+        small_simulation.study.subset([engine.substation]), engine.substation, engine.readings_without
+    )
+    quiet = site.subset(rows=slice(0, site.times.get_loc(engine.jumpy_from)))
+    return trials.make_testbed(quiet, engine.substation, engine.output_mw[quiet.times], 2.0, 20, 3)
+
+
+def test_the_record_is_replayed_in_place_and_whole_weeks_away(bed, small_simulation):
+    trial = trials.replay(bed, [bed.in_place])
+    scored = (trial.window == 0) & np.isfinite(trial.readings)
+    metered = small_simulation.study.power.loc[bed.study.times, bed.study.ids[0]].to_numpy()
+    assert np.nanmedian(np.abs(trial.readings - metered)[scored & (trial.output > 0)]) < 0.002
+    assert len(bed.elsewhere) == 3
+    assert not ((bed.elsewhere - bed.in_place) % 336).any()
+    assert np.diff(np.sort([bed.in_place, *bed.elsewhere])).min() > len(bed.record)
+
+
+def test_a_power_factor_hides_part_of_a_run(bed):
+    five = replace(bed, study=trials.with_readings(bed.study, bed.study.ids[0], 5.0), record=np.full(48, 4.0))
+    # 5 MVA at 0.8 is 4 MW and 3 MVAr, so 4 MW of engine leaves the 3.
+    assert np.nanmedian(trials.replay(five, [0], power_factor=0.8).readings[:48]) == pytest.approx(3)
+
+
+def test_resampled_spells_keep_their_hours(bed):
+    starts, _ = spells(bed.record > 0)
+    drawn, _ = spells(trials.resampled_spells(np.random.default_rng(0), bed.record, 2) > 0)
+    assert len(drawn) == pytest.approx(2 * len(starts), abs=2)
+    assert set(drawn % 48) <= set(starts % 48)
+
+
+def test_the_published_model_passes_its_gate_and_beats_the_step_detectors(bed):
+    trial = trials.replay(bed, bed.elsewhere)
+    readings = trials.published_readings(trial)
+    model = fit_published(readings, bed.study.times, np.array([1.5, 2.0, 2.5]), (2.5, 1.0), 15)
+    days = trial_counts(trial, detect_published(readings, bed.study.times, model))
+    assert model.unit_mw == 2
+    assert min(value(days, "recall_at_2_or_3"), value(days, "precision")) > 0.8
+    baselines = step_detector_counts(trial, {4: (4.0, 3.75)}, 4.37)
+    assert 0 < value(baselines["4-hour step"], "recall") < value(days, "recall")
+
+
+def test_a_prior_decides_between_close_sizes():
+    profile = pd.Series([0.0, -1.0], [1.5, 2.0])
+    assert (best_size(profile, 2.0, 0.3), best_size(profile, 2.5, 1.0)) == (2.0, 1.5)
+
+
+def test_the_noise_fit_recovers_memory_and_a_scale_that_follows_load():
+    times = pd.date_range("2022", periods=40_000, freq="30min", tz="UTC")
+    load = 7 + 3 * np.sin(np.arange(len(times)) / 7.6)
+    error = lfilter([1], [1, -0.9], (0.2 + 0.03 * (load - 7)) * np.random.default_rng(0).standard_normal(len(times)))
+    noise = fit_noise(pd.Series(load + error, times), load, is_mva=False)
+    assert (noise.rho, noise.scale_mw, noise.slope) == pytest.approx((0.9, 0.2, 0.03), rel=0.07)
+
+
+def test_scores_by_hand():
+    times = pd.date_range("2024-01-01", periods=6, freq="30min", tz="UTC")
+    units = np.array([0, 1, 1, 0, 2, 3])
+    found = Detection(2.0, units, 2.0 * units, units > 1)
+    days = daily_counts(found, times, np.arange(6) < 5, np.array([0, 0.9, 2, 2, 6, 6]), 2.0)
+    expected = {
+        "recall": 2 / 3,
+        "recall_at_1": 0.5,
+        "precision": 2 / 3,
+        "right_units": 1 / 3,
+        "energy_error": 8 / 10.9 - 1,
+    }
+    assert {name: value(days, name) for name in expected} == pytest.approx(expected)
+    assert not days.active.any()

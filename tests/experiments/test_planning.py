@@ -1,0 +1,68 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lsc_helpers.experiments.planning.tables import (
+    energy_by_link,
+    energy_by_substation,
+    logged_by_chance,
+    yearly_figures,
+)
+from lsc_helpers.shifts.tables import make_shifts
+from lsc_helpers.study.model import make_study
+
+HOUR = pd.Timedelta("1h")
+TIMES = pd.date_range("2023-12-30", "2024-01-03", freq="30min", tz="UTC", inclusive="left")
+NORMAL = pd.DataFrame(10 + np.arange(len(TIMES))[:, None] % 2 * np.ones(3), TIMES, ["A", "B", "C"])
+SHIFTS = make_shifts(
+    [
+        {"id": "new year", "start": "2023-12-31 12:00", "end": "2024-01-01 06:00", "moved_mw": 2},
+        {"id": "open", "start": "2024-01-02 14:00", "end": None, "moved_mw": 1},
+    ],
+    [
+        {"id": "new year", "substation": "B", "mw": -2},
+        {"id": "new year", "substation": "A", "mw": 2},
+        {"id": "open", "substation": "A", "mw": -1},
+    ],
+)
+
+
+def study_with():
+    power = NORMAL.copy()
+    for leg in SHIFTS.timed_legs().itertuples():
+        power.loc[(leg.start <= TIMES) & ~(leg.end <= TIMES), leg.substation] += leg.mw
+    return make_study(power, "UTC")
+
+
+def test_energy_counts_an_open_shift_to_the_end_of_the_readings():
+    assert energy_by_substation(SHIFTS, study_with()).to_dict() == {"A": 46, "B": 36, "C": 0}
+    assert energy_by_link(SHIFTS, study_with()).to_dict("records") == [{"a": "A", "b": "B", "mwh": 36}]
+
+
+def test_yearly_figures_split_a_shift_at_new_year_and_name_it():
+    yearly = yearly_figures(study_with(), NORMAL, SHIFTS).set_index(["substation", "year"])
+    change = yearly.measured_mwh - yearly.corrected_mwh
+    assert change.tolist() == [24, 12 - 10, -24, -12, 0, 0]
+    assert yearly.measured_peak.tolist() == [13, 13, 11, 11, 11, 11]
+    assert (yearly.corrected_peak == 11).all()
+    assert yearly.peak_shift.tolist() == ["new year", "new year", "", "", "", ""]
+    assert yearly.energy_shift.tolist() == ["new year"] * 4 + [""] * 2
+    assert yearly.coverage["C"].tolist() == pytest.approx([2 / 365, 2 / 366])
+
+
+def test_a_log_that_closes_every_week_explains_a_shift_by_chance(small_study):
+    starts = pd.date_range(small_study.times[0], small_study.times[-1], freq="7D")
+    sides = {"side_a": small_study.ids[0], "side_b": ""}
+    closures = pd.DataFrame({"id": starts.astype(str), "operation": 1, **sides, "start": starts, "end": starts + HOUR})
+    events = [{"id": f"day {day}", "start": starts[20] + day * 24 * HOUR, "moved_mw": 1} for day in (0, 3)]
+    legs = [{"id": event["id"], "substation": sides["side_a"], "mw": -1} for event in events]
+    shifts = make_shifts([{**event, "end": event["start"] + HOUR} for event in events], legs)
+    assert logged_by_chance(shifts, replace(small_study, closures=closures)) == 0.5
+
+
+def test_no_shifts():
+    study, none = study_with(), make_shifts()
+    assert energy_by_link(none, study).empty
+    assert set(yearly_figures(study, study.power, none).peak_shift) == {""}
