@@ -19,7 +19,7 @@ from lsc_helpers.experiments.engines.scores import daily_counts, score, trial_co
 from lsc_helpers.experiments.engines.verdicts import ENGINE
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.simulator.simulate import simulate
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 from lsc_helpers.study.time import STAMP
 
 ROOT = Path(__file__).parents[1]
@@ -101,7 +101,7 @@ def real_rows() -> Iterator[Row]:
 
     demand = read("stentaway/demand.csv").asfreq(STAMP)
     weather = read("stentaway/weather.csv").resample(STAMP).mean().interpolate().reindex(demand.index)
-    study = make_study(demand, "Europe/London", holidays="GB-ENG", weather=weather)
+    study = build_study(demand, "Europe/London", holidays="GB-ENG", weather=weather)
     name, times = study.ids[0], study.times
     readings = study.power[name].to_numpy()
     seen = np.nan_to_num(readings) != 0

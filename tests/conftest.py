@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from lsc_helpers.shifts.tables import shifts_from_rows
 from lsc_helpers.sources.simulator.simulate import simulate
-from lsc_helpers.study.model import CLOSURE_COLUMNS, make_study
+from lsc_helpers.study.model import CLOSURE_COLUMNS, build_study
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -51,7 +51,7 @@ def logged_chain():
         ]
         log = pd.DataFrame(rows, columns=CLOSURE_COLUMNS) if rows else None
         links = pd.DataFrame({"a": ["a", "b"], "b": ["b", "c"]})
-        return make_study(power, "Europe/London", neighbours=links, closures=log, **parts)
+        return build_study(power, "Europe/London", neighbours=links, closures=log, **parts)
 
     return make
 

@@ -19,7 +19,7 @@ from lsc_helpers.sources.shift_table import read_shifts
 from lsc_helpers.sources.study_file import read_study_file, study_files, study_path
 from lsc_helpers.sources.substations import read_substations
 from lsc_helpers.sources.weather import read_weather
-from lsc_helpers.study.model import Study, make_study
+from lsc_helpers.study.model import Study, build_study
 from lsc_helpers.study.time import YEAR
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
     described = _described(described, optional("substations", read_substations, _matcher(described, keys)))
     matcher = _matcher(described, keys)
     labels = optional("labelled_shifts", read_shifts, matcher)
-    study = make_study(
+    study = build_study(
         readings,
         keys.timezone,
         described,

@@ -1,5 +1,6 @@
 """Flag and mask gaps, spikes and stuck meters. A run of zeros is kept: it may be a whole substation's transfer."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 
 import numpy as np
@@ -15,18 +16,50 @@ SPIKE_SHARE_OF_RANGE = 0.75
 
 
 class Fault(IntEnum):
+    """Why a reading is unusable. `UNOPENED` and `CLOSED` mean that there is no load; the rest, that it is unknown."""
+
     NONE = 0
     GAP = 1
     SPIKE = 2
     STUCK = 3
+    MISSCALED = 4
+    COPIED = 5
+    UNOPENED = 6
+    CLOSED = 7
+    DEAD = 8
+    LISTED = 9
+
+    @property
+    def phrase(self) -> str:
+        return _PHRASES[self]
 
 
-def mask_faults(readings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The readings with NaN at every fault, and the `Fault` code of each value."""
+_PHRASES = {
+    Fault.NONE: "usable",
+    Fault.GAP: "no reading",
+    Fault.SPIKE: "spike",
+    Fault.STUCK: "stuck meter",
+    Fault.MISSCALED: "wrong unit or sign",
+    Fault.COPIED: "copy of an earlier day",
+    Fault.UNOPENED: "not yet open",
+    Fault.CLOSED: "closed for good",
+    Fault.DEAD: "dead meter",
+    Fault.LISTED: "listed as bad",
+}
+
+
+def mask_faults(
+    readings: pd.DataFrame, stated: Iterable[tuple[int | slice, slice, Fault]] = ()
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The readings with NaN at every fault, and the `Fault` code of each value.
+
+    `stated` holds the columns, rows and code of each fault that is known beforehand."""
     values = np.array(readings.to_numpy("float32").T, order="C")
     codes = np.zeros(values.shape, np.int8)
+    codes[~np.isfinite(values)] = Fault.GAP
+    for columns, rows, fault in stated:
+        codes[columns, rows] = fault
     for series, series_codes in zip(values, codes, strict=True):
-        series_codes[~np.isfinite(series)] = Fault.GAP
         series[series_codes > 0] = np.nan
         if np.count_nonzero(series_codes == Fault.NONE) > STUCK_STAMPS:
             series_codes[_stuck(series)] = Fault.STUCK

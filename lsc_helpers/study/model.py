@@ -1,18 +1,21 @@
 """The one `Study`. It never holds the simulator's truth, so no detector can see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from html import escape
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lsc_helpers.study.calendar import local_calendar
-from lsc_helpers.study.faults import mask_faults
-from lsc_helpers.study.time import YEAR
+from lsc_helpers.study.faults import Fault, mask_faults
+from lsc_helpers.study.time import STAMP, TIME_TYPE, YEAR
 
 CLOSURE_COLUMNS = ["id", "operation", "side_a", "side_b", "start", "end"]
+SUBSTATION_COLUMNS = ["name", "unit", "latitude", "longitude", "opened", "closed"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Study:
 
     power: float32 MW (or MVA) by stamp and substation on a complete half-hourly grid; NaN for gaps and faults.
     faults: why each value of `power` is missing, as `Fault` codes.
-    substations: indexed like the columns of `power`; name, unit (MW or MVA), latitude, longitude (NaN if unknown).
+    substations: indexed like the columns of `power`; name, unit (MW or MVA), latitude and longitude (NaN if
+        unknown), and the times at which the user says that it opened and closed (NaT if unknown).
     neighbours: columns a and b, each pair once.
     weather: numeric columns on the index of `power`.
     closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
@@ -69,6 +73,31 @@ class Study:
         """For each column of `power`, the columns of its neighbours."""
         return linked_columns(self.neighbours, self.ids)
 
+    def overview(self) -> pd.DataFrame:
+        """One row per substation: its mean and peak load, and the shares of half-hours usable, missing and masked."""
+        codes = self.faults.to_numpy()
+        usable, missing = ((codes == fault).mean(axis=0) for fault in (Fault.NONE, Fault.GAP))
+        return self.substations[["name", "unit"]].assign(
+            mean=[power.mean() for _, power in self.power.items()],
+            peak=[power.max() for _, power in self.power.items()],
+            usable=usable,
+            missing=missing,
+            masked=(codes > Fault.GAP).mean(axis=0),
+            neighbours=[len(linked) for linked in self.linked],
+        )
+
+    def _repr_html_(self) -> str:
+        first, last = self.times[[0, -1]].tz_convert(self.timezone)
+        parts = ("holidays", "neighbours", "weather", "closures", "labelled_shifts")
+        given = ", ".join(part for part in parts if getattr(self, part) is not None)
+        heading = (
+            f"{' (simulated)' * self.simulated}: {len(self.ids):,} substation{'s' * (len(self.ids) != 1)}, half-hourly "
+            f"from {first:%Y-%m-%d} to {last:%Y-%m-%d} ({self.timezone}){f', with {given}' * bool(given)}."
+        )
+        shares = dict.fromkeys(["usable", "missing", "masked"], "{:.1%}".format)
+        table = self.overview().to_html(max_rows=12, float_format="{:,.2f}".format, formatters=shares, border=0)
+        return f"<p><b>{escape(self.name)}</b>{escape(heading)}</p>{table}"
+
     def subset(self, ids: Sequence[str] | None = None, rows: slice = slice(None)) -> "Study":
         """The same study with fewer substations or stamps. Sides that are left out become unmetered."""
         kept = list(self.ids if ids is None else ids)
@@ -106,19 +135,45 @@ def linked_columns(links: pd.DataFrame | None, ids: pd.Index) -> list[np.ndarray
     return [np.array(sorted(columns), int) for columns in found]
 
 
-def make_study(
-    readings: pd.DataFrame, timezone: str, substations: pd.DataFrame | None = None, **parts: object
+def build_study(
+    readings: pd.DataFrame,
+    timezone: str,
+    substations: pd.DataFrame | None = None,
+    bad_periods: pd.DataFrame | None = None,
+    **parts: Any,
 ) -> Study:
-    """A study from raw readings on a complete half-hourly UTC grid: flags and masks faults, and fills in defaults."""
+    """A study from raw readings on a complete half-hourly UTC grid: flags and masks faults, and fills in defaults.
+
+    `bad_periods` has the columns substation ("" for all), start and end (UTC, NaT for no end)."""
     readings = readings.astype("float32").rename_axis(index="time", columns=None)
     readings.index = readings.index.as_unit("us")
     described = pd.DataFrame() if substations is None else substations
-    described = described.reindex(index=readings.columns, columns=["name", "unit", "latitude", "longitude"])
+    described = described.reindex(index=readings.columns, columns=SUBSTATION_COLUMNS)
     described = described.astype({"name": "str", "unit": "str", "latitude": float, "longitude": float})
     described = described.fillna({"name": readings.columns.to_series(), "unit": "MW"}).rename_axis("id")
-    power, faults = mask_faults(readings)
-    fields: dict = {"name": "Study", **parts}
-    return Study(timezone=timezone, power=power, faults=faults, substations=described, **fields)
+    for date in ("opened", "closed"):
+        described[date] = pd.to_datetime(described[date], utc=True).astype(TIME_TYPE)
+    power, faults = mask_faults(readings, _stated_faults(readings.index, described, bad_periods))
+    return Study(timezone=timezone, power=power, faults=faults, substations=described, **{"name": "Study", **parts})
+
+
+def _stated_faults(
+    times: pd.DatetimeIndex, substations: pd.DataFrame, bad_periods: pd.DataFrame | None
+) -> Iterator[tuple[int | slice, slice, Fault]]:
+    """The columns, rows and code of each fault that the user states. Any half-hour that it touches is masked."""
+
+    def rows(start: pd.Timestamp, end: pd.Timestamp) -> slice:
+        first = 0 if pd.isna(start) else max(0, (start - times[0]) // STAMP)
+        return slice(first, None if pd.isna(end) else max(0, -((times[0] - end) // STAMP)))
+
+    for period in () if bad_periods is None else bad_periods.itertuples():
+        columns = substations.index.get_loc(period.substation) if period.substation else slice(None)
+        yield columns, rows(period.start, period.end), Fault.LISTED
+    for column, site in enumerate(substations.itertuples()):
+        if pd.notna(site.opened):
+            yield column, rows(pd.NaT, site.opened), Fault.UNOPENED
+        if pd.notna(site.closed):
+            yield column, rows(site.closed, pd.NaT), Fault.CLOSED
 
 
 def sample_substations(study: Study, most: int, seed: int = 0) -> Study:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.detectors.single_series import measure_steps
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +14,7 @@ def star():
         times = pd.date_range("2023-01-01", periods=len(residual), freq="30min", tz="UTC")
         residual = pd.DataFrame(residual, times, list("abcd")[: np.shape(residual)[1]], dtype=float)
         links = pd.DataFrame({"a": "a", "b": residual.columns[1:]})
-        study = make_study(residual + 10, "UTC", neighbours=links)
+        study = build_study(residual + 10, "UTC", neighbours=links)
         unit = None if unit is None else np.array(unit, float)
         return study, measure_steps(residual, residual.fillna(0) * 0 + 10, unit, refits, window)
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsc_helpers.evaluation.budget import budget_threshold, charged_alarms, scaled_budget, unexplained_counts
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 
 
 def tuning(scores):
@@ -14,7 +14,7 @@ def tuning(scores):
 
 def test_the_published_size_gets_the_published_budget_and_others_their_share():
     times = pd.date_range("2022-01-01", periods=78_816, freq="30min", tz="UTC")
-    study = make_study(pd.DataFrame(0.0, times, list("abcdefghijklmnop")), "UTC")
+    study = build_study(pd.DataFrame(0.0, times, list("abcdefghijklmnop")), "UTC")
     assert (scaled_budget(study), scaled_budget(study, 20)) == (80, 20)
     assert scaled_budget(study.subset(list("abcd"))) == 20
     assert scaled_budget(study.subset(["a"], slice(0, 48))) == 1

@@ -11,7 +11,7 @@ from lsc_helpers.experiments.planning.tables import (
     yearly_figures,
 )
 from lsc_helpers.shifts.tables import make_shifts
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 
 HOUR = pd.Timedelta("1h")
 TIMES = pd.date_range("2023-12-30", "2024-01-03", freq="30min", tz="UTC", inclusive="left")
@@ -33,7 +33,7 @@ def study_with():
     power = NORMAL.copy()
     for leg in SHIFTS.timed_legs().itertuples():
         power.loc[(leg.start <= TIMES) & ~(leg.end <= TIMES), leg.substation] += leg.mw
-    return make_study(power, "UTC")
+    return build_study(power, "UTC")
 
 
 def test_energy_counts_an_open_shift_to_the_end_of_the_readings():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.history.screen import screen
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 
 DAY = 48
 NAMES = ["=1+1", "a;b", "C", "D", "E", "F"]
@@ -50,7 +50,7 @@ def study(normal):
     power[WHOLE, 1] = power[OUTAGE, 3] = 0
     power[21 * DAY : 21 * DAY + 3, 0] = np.nan
     links = pd.DataFrame({"a": [*NAMES[:-1], NAMES[0]], "b": [*NAMES[1:], NAMES[2]]})
-    return make_study(pd.DataFrame(power, normal.index, NAMES), "UTC", neighbours=links)
+    return build_study(pd.DataFrame(power, normal.index, NAMES), "UTC", neighbours=links)
 
 
 @pytest.fixture(scope="session")

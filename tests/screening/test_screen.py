@@ -10,7 +10,7 @@ from lsc_helpers.screening.links import find_links
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Route, make_injection
 from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 
 pytestmark = pytest.mark.xdist_group("screen")
 DAY = 48
@@ -54,7 +54,7 @@ def test_nothing_else_raises_an_alarm_not_even_a_fleet_wide_step(result, planted
 
 
 def test_a_quiet_network_raises_no_alarm(study, normal):
-    assert len(screen(make_study(normal, "UTC", neighbours=study.neighbours)).shifts) == 0
+    assert len(screen(build_study(normal, "UTC", neighbours=study.neighbours)).shifts) == 0
 
 
 def test_normal_power_undoes_the_shifts_and_touches_nothing_else(study, result, normal):

@@ -4,7 +4,7 @@ import pandas as pd
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import number_operations
 from lsc_helpers.study.faults import Fault, mask_faults
-from lsc_helpers.study.model import sample_substations
+from lsc_helpers.study.model import build_study, sample_substations
 
 
 def test_gaps_spikes_and_stuck_meters_are_masked_but_zeros_and_steps_are_kept():
@@ -12,7 +12,7 @@ def test_gaps_spikes_and_stuck_meters_are_masked_but_zeros_and_steps_are_kept():
     readings[100:103], readings[200], readings[300:320], readings[400:430] = np.nan, 40, 5.5, 0
     readings[600:700] += 3
     power, faults = mask_faults(pd.DataFrame({"a": readings}))
-    where = {fault: np.flatnonzero(faults.a == fault).tolist() for fault in list(Fault)[1:]}
+    where = {fault: np.flatnonzero(faults.a == fault).tolist() for fault in set(faults.a) - {Fault.NONE}}
     assert where == {Fault.GAP: [100, 101, 102], Fault.SPIKE: [200], Fault.STUCK: list(range(301, 320))}
     assert power.a.isna().sum() == 23
     assert (power.a[400:430] == 0).all()
@@ -42,3 +42,24 @@ def test_a_sample_stays_linked_and_keeps_only_its_own_log(small_study):
     assert len(sample.ids) == 3
     assert all(len(linked) for linked in sample.linked)
     assert {*sample.closures.side_a, *sample.closures.side_b} == {*sample.ids, ""}
+
+
+def test_stated_periods_and_dates_mask_every_half_hour_that_they_touch():
+    times = pd.date_range("2024-01-01", periods=10, freq="30min", tz="UTC")
+    readings = pd.DataFrame(np.random.default_rng(0).normal(10, 0.1, (10, 3)), times, list("abc"))
+    minute = pd.Timedelta("1min")
+    periods = [("a", times[1] + minute, times[2] + minute), ("", times[9], pd.NaT), ("a", times[0] - minute, times[0])]
+    dates = pd.DataFrame({"opened": {"b": times[3]}, "closed": {"c": times[7]}})
+    study = build_study(readings, "UTC", dates, pd.DataFrame(periods, columns=["substation", "start", "end"]))
+    none, listed, unopened, closed = Fault.NONE, Fault.LISTED, Fault.UNOPENED, Fault.CLOSED
+    assert study.faults.a.tolist() == [none, listed, listed, *[none] * 6, listed]
+    assert study.faults.b.tolist() == [*[unopened] * 3, *[none] * 6, listed]
+    assert study.faults.c.tolist() == [*[none] * 7, *[closed] * 3]
+    assert study.power.isna().equals(study.faults > 0)
+
+
+def test_a_study_displays_its_span_and_its_substations_with_names_escaped():
+    times = pd.date_range("2024-01-01", periods=4, freq="30min", tz="UTC")
+    html = build_study(pd.DataFrame({"<i>": [1, 2, 6, np.nan]}, times), "UTC", name="<u>")._repr_html_()
+    assert "&lt;u&gt;</b>: 1 substation, half-hourly from 2024-01-01" in html
+    assert all(f"<td>{cell}</td>" in html for cell in ("&lt;i&gt;", "3.00", "6.00", "75.0%"))

@@ -9,7 +9,7 @@ import pytest
 from lsc_helpers.figures.theme import plot_text
 from lsc_helpers.history.screen import screen
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 from lsc_helpers.workbench.app import Workbench
 from lsc_helpers.workbench.controls import clock_text, read_clock
 
@@ -128,7 +128,7 @@ def test_a_large_what_if_is_caught_and_a_tiny_one_missed(bench, study):
 
 def test_every_button_works_on_one_flat_and_one_silent_substation(tmp_path):
     times = pd.date_range("2024-03-20", periods=14 * 48, freq="30min", tz="UTC")
-    bench = Workbench(make_study(pd.DataFrame({"<b>": 3.0, "Silent": np.nan}, times), "UTC", folder=tmp_path))
+    bench = Workbench(build_study(pd.DataFrame({"<b>": 3.0, "Silent": np.nan}, times), "UTC", folder=tmp_path))
     for button in [*bench.viewer.buttons.values(), *bench.review.buttons.values()]:
         # Unlike `click`, this lets an error through.
         button._click_handlers.callbacks[0](button)

@@ -13,7 +13,7 @@ from lsc_helpers.sources.simulator import demand, engine, meters, network, switc
 from lsc_helpers.sources.simulator.engine import Engine
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import closure_sides
-from lsc_helpers.study.model import Study, make_study
+from lsc_helpers.study.model import Study, build_study
 from lsc_helpers.study.time import DAY, STAMP, YEAR, to_stamps
 
 FIRST_STAMP = "2022-01-01"
@@ -70,7 +70,7 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
         "neighbours": network.make_links(sites),
         "simulated": True,
     }
-    grid = replace(make_study(as_table(gross), TIMEZONE, sites, **parts), power=as_table(gross))
+    grid = replace(build_study(as_table(gross), TIMEZONE, sites, **parts), power=as_table(gross))
     closures, injections, truth = switching.make_switching(stream(4), grid, transfers)
     switched = closure_sides(replace(grid, closures=closures))
 
@@ -94,7 +94,7 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
             readings[: stream(9, column).integers(len(times) // 3), column] = np.nan
 
     recorded = weather.recorded_weather(stream(10), true_weather)
-    study = make_study(as_table(readings), TIMEZONE, sites, **parts, weather=recorded, closures=closures)
+    study = build_study(as_table(readings), TIMEZONE, sites, **parts, weather=recorded, closures=closures)
     hidden = Engine(
         sites.index[host],
         engine.UNIT_MW,

@@ -6,7 +6,7 @@ from lsc_helpers.cli import main
 from lsc_helpers.experiments.engines.scan import find_engine, scan_engines
 from lsc_helpers.sources.simulator.engine import engine_output, jumpy_noise
 from lsc_helpers.sources.simulator.noise import heavy_noise
-from lsc_helpers.study.model import make_study
+from lsc_helpers.study.model import build_study
 
 TIMES = pd.date_range("2024-01-01", "2024-03-01", freq="30min", tz="UTC", inclusive="left", name="time")
 DEMAND = (
@@ -19,7 +19,7 @@ UNITS = engine_output(np.random.default_rng(1), TIMES, 1)
 
 def study_of(flow, unit="MW"):
     readings = np.hypot(flow, 0.14) if unit == "MVA" else flow
-    return make_study(pd.DataFrame({"A": readings}, TIMES), "UTC", pd.DataFrame({"unit": [unit]}, ["A"]))
+    return build_study(pd.DataFrame({"A": readings}, TIMES), "UTC", pd.DataFrame({"unit": [unit]}, ["A"]))
 
 
 def recall_and_precision(flagged, running):
@@ -75,7 +75,7 @@ def test_gaps_and_zeros_are_never_flagged():
 @pytest.mark.parametrize("stamps", [1, 30, 700])
 def test_flat_empty_and_brief_series_give_no_engine(stamps):
     readings = pd.DataFrame({"flat": 3.0, "empty": np.nan, "zero": 0.0, "sound": DEMAND}, TIMES).head(stamps)
-    scan = scan_engines(make_study(readings, "UTC"))
+    scan = scan_engines(build_study(readings, "UTC"))
     assert scan.running.empty
     assert list(scan.months.verdict)[1:] == ["cannot tell", "cannot tell", "none" if stamps == 700 else "cannot tell"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.experiments.labelling.cards import make_card
-from lsc_helpers.study.model import CLOSURE_COLUMNS, make_study
+from lsc_helpers.study.model import CLOSURE_COLUMNS, build_study
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +17,7 @@ def plain_study():
     noise = np.random.default_rng(0).normal(0, 0.05, (len(times), 4))
     power = pd.DataFrame(shape[:, None] + noise, times, ["Ashby", "Brook", "Calder", "Dunmow"])
     links = pd.DataFrame({"a": ["Ashby", "Brook"], "b": ["Brook", "Calder"]})
-    return make_study(power, "Europe/London", neighbours=links)
+    return build_study(power, "Europe/London", neighbours=links)
 
 
 @pytest.fixture(scope="session")
