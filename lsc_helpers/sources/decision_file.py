@@ -11,7 +11,7 @@ from lsc_helpers.runtime.errors import suggestion
 from lsc_helpers.sources.cells.clocks import checked_times
 from lsc_helpers.sources.cells.numbers import required_numbers
 from lsc_helpers.sources.cells.read import read_lists
-from lsc_helpers.sources.cells.table import Source, plain
+from lsc_helpers.sources.cells.table import Source, name_key
 from lsc_helpers.sources.findings import Findings
 from lsc_helpers.sources.keys import TableKeys
 from lsc_helpers.study.model import Study
@@ -24,7 +24,7 @@ COLUMNS = ["time", "author", "status", "id", "start", "end", "moved_mw", "legs",
 def read_decision_rows(path: Path, study: Study) -> pd.DataFrame:
 
     source = Source(None, TableKeys(files=(str(path),)), [path], study.timezone, Findings())
-    tables = read_lists(source, lambda name: plain(name) in map(plain, COLUMNS)) if path.stat().st_size else []
+    tables = read_lists(source, lambda name: name_key(name) in map(name_key, COLUMNS)) if path.stat().st_size else []
     for table in tables:
         at = {name: table.required([name]) for name in COLUMNS}
         rows = pd.DataFrame({name: table.text(column) for name, column in at.items()})

@@ -10,7 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lsc_helpers.runtime.errors import suggestion
 from lsc_helpers.runtime.settings import Settings
-from lsc_helpers.sources.limits import MAX_SUBSTATIONS, MAX_YEARS
+
+# The largest study that is accepted. Each limit is checked before the memory for it is taken.
+MAX_SUBSTATIONS = 10_000
+MAX_YEARS = 40
+MAX_READINGS = 1_000_000_000
 
 
 def _listed(value: Any) -> Any:

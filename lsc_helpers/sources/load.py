@@ -11,8 +11,7 @@ from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.table import Source
 from lsc_helpers.sources.findings import Findings, listed
-from lsc_helpers.sources.keys import StudyKeys
-from lsc_helpers.sources.limits import MAX_READINGS
+from lsc_helpers.sources.keys import MAX_READINGS, StudyKeys
 from lsc_helpers.sources.neighbours import read_neighbours
 from lsc_helpers.sources.power.read import read_power
 from lsc_helpers.sources.shift_table import read_shifts

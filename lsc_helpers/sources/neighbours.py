@@ -4,7 +4,7 @@ import pandas as pd
 
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.read import read_lists
-from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import counted, listed
 
 SIDE_NAMES = [
@@ -28,7 +28,9 @@ def side_columns(table: Table, without: tuple[int, ...] = ()) -> tuple[int, int]
 def read_neighbours(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
     """Columns a and b, with each pair of metered substations once. None if there is no such pair."""
     pairs = [
-        pair for table in read_lists(source, lambda name: plain(name) in _HEADINGS) for pair in _pairs(table, matcher)
+        pair
+        for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)
+        for pair in _pairs(table, matcher)
     ]
     links: dict[frozenset[str], tuple[str, str]] = {}
     for a, b in pairs:

@@ -9,7 +9,7 @@ from lsc_helpers.sources.cells.clocks import checked_times
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.numbers import required_numbers
 from lsc_helpers.sources.cells.read import read_lists
-from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import Findings, counted, listed
 from lsc_helpers.sources.keys import TableKeys
 from lsc_helpers.study.model import Study
@@ -34,7 +34,7 @@ def read_shift_table(path: str | Path, study: Study) -> pd.DataFrame:
 
 
 def read_shifts(source: Source, matcher: IdMatcher) -> pd.DataFrame:
-    parts = [_shifts(table, matcher) for table in read_lists(source, lambda name: plain(name) in _HEADINGS)]
+    parts = [_shifts(table, matcher) for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)]
     shifts = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(_TYPES))
     if "id" in shifts and (shifts.id.duplicated().any() or (shifts.id.fillna("") == "").any()):
         shifts = shifts.drop(columns="id")

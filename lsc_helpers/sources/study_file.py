@@ -8,8 +8,8 @@ from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
 from lsc_helpers.runtime.project import DEMO_STUDY
 from lsc_helpers.runtime.settings import read_mapping, validated
 from lsc_helpers.sources.keys import StudyKeys, TableKeys
-from lsc_helpers.sources.limits import MAX_FILES
 
+MAX_FILES = 200_000
 STUDY_FILE_NAME = "study.yml"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")

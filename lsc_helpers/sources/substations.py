@@ -7,7 +7,7 @@ from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.numbers import required_numbers
 from lsc_helpers.sources.cells.read import read_lists
-from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import counted, listed
 
 # In order of preference.
@@ -24,7 +24,7 @@ _HEADINGS = {*ID_NAMES, *NAME_NAMES, *UNIT_NAMES, *LATITUDE_NAMES, *LONGITUDE_NA
 
 def read_substations(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
     """Name, unit, latitude and longitude by id, for the substations that have readings."""
-    parts = [_described(table, matcher) for table in read_lists(source, lambda name: plain(name) in _HEADINGS)]
+    parts = [_described(table, matcher) for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)]
     if not parts:
         return None
     described = pd.concat(parts).query("id != ''").groupby("id", sort=False)
@@ -51,7 +51,7 @@ def _described(table: Table, matcher: IdMatcher) -> pd.DataFrame:
         table.note(f"not read: {listed(unread)}")
     (ids,) = matcher.match_columns(table, [id_column], "its row was left out")
     table, ids = table.where(ids != ""), ids[ids != ""].reset_index(drop=True)
-    units = table.text(columns["unit"]).map(plain).astype("str").str.upper()
+    units = table.text(columns["unit"]).map(name_key).astype("str").str.upper()
     if columns["unit"] is not None and (wrong := ~units.isin(["MW", "MVA", ""])).any():
         fix = "is not MW or MVA. For readings in another unit, add `unit:` under 'power' in the study file."
         raise table.cell_error(wrong, columns["unit"], fix)

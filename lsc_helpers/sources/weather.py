@@ -9,9 +9,8 @@ from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.sources.cells.clocks import is_placeholder, to_utc
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
 from lsc_helpers.sources.cells.read import read_tables
-from lsc_helpers.sources.cells.repeats import without_repeats
-from lsc_helpers.sources.cells.table import Source, Table, plain
-from lsc_helpers.sources.cells.timed import series_heading, timed_rows
+from lsc_helpers.sources.cells.table import Source, Table, name_key
+from lsc_helpers.sources.cells.timed import series_heading, timed_rows, without_repeats
 from lsc_helpers.sources.findings import listed
 from lsc_helpers.sources.keys import SeriesKeys
 from lsc_helpers.study.time import STAMP
@@ -47,7 +46,9 @@ def _columns(table: Table, keys: SeriesKeys) -> list[tuple[str, pd.Series]]:
         fix = table.source.add("timezone: UTC", f"timezone: {source_zone}")
         raise table.cell_error(np.isnat(times), timed.used[-1], f"was skipped by the clocks in {source_zone}. {fix}")
     used = [*timed.used, *(table.named(name, "ignore") for name in [*keys.ignore, *keys.where])]
-    rest = [c for c, name in enumerate(table.names) if c not in used and plain(name) not in ("", "index", "unnamed0")]
+    rest = [
+        c for c, name in enumerate(table.names) if c not in used and name_key(name) not in ("", "index", "unnamed0")
+    ]
     named = [table.named(name, "columns") for name in keys.columns]
     numbers = {column: required_numbers(table, column) for column in named} or read_numbers(table, rest, np.float64)
     table.note(timed.description)

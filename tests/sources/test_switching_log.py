@@ -7,7 +7,7 @@ import pytest
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.sources.check import check_study
 from lsc_helpers.sources.load import load_study
-from lsc_helpers.sources.log.actions import action_kind, switch_key
+from lsc_helpers.sources.log.workbook import action_kind, switch_key
 from lsc_helpers.sources.simulator.export import export_study
 
 HEADER = ["Job no.", "Logged", "By", "Actual", "Status", "Operation", "Where", "Feeder"]

@@ -23,9 +23,12 @@ from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
 from lsc_helpers.sources.cells.dates import looks_dated
 from lsc_helpers.sources.cells.table import Source, Table, clean_text
 from lsc_helpers.sources.findings import listed
-from lsc_helpers.sources.limits import MAX_JSON_LETTERS, MAX_READINGS, MAX_SHEET_CELLS, MAX_SUBSTATIONS, MAX_TEXT_BYTES
+from lsc_helpers.sources.keys import MAX_READINGS, MAX_SUBSTATIONS
 from lsc_helpers.sources.study_file import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
+MAX_TEXT_BYTES = 16_000_000_000
+MAX_JSON_LETTERS = 500_000_000
+MAX_SHEET_CELLS = 100_000_000
 HEAD_ROWS = 60
 HEAD_LETTERS = 2_000_000
 # In order of preference: a comma in a file that another separator suits as well is a decimal comma.

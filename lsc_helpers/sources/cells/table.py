@@ -27,8 +27,8 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def plain(name: str) -> str:
-    """A column name without its case, spaces and punctuation."""
+def name_key(name: str) -> str:
+    """What column names are compared by: a name without its case, spaces and punctuation."""
     return "".join(words(name))
 
 
@@ -86,20 +86,20 @@ class Table:
         return str(self.path) if self.sheet is None else f"{self.path}, sheet {listed([self.sheet])}"
 
     @cached_property
-    def _plain_names(self) -> list[str]:
-        return [plain(name) for name in self.names]
+    def _name_keys(self) -> list[str]:
+        return [name_key(name) for name in self.names]
 
     def find(self, names: Iterable[str], without: Collection[int | None] = ()) -> int | None:
-        """The column with the earliest of these plain names."""
+        """The column with the earliest of these name keys."""
         for name in names:
-            for column, own_name in enumerate(self._plain_names):
+            for column, own_name in enumerate(self._name_keys):
                 if own_name == name and column not in without:
                     return column
         return None
 
     def named(self, name: str, key: str) -> int:
         """The column that a key of the study file names."""
-        column = self.names.index(name) if name in self.names else self.find([plain(name) or name])
+        column = self.names.index(name) if name in self.names else self.find([name_key(name) or name])
         if column is None:
             raise self.error(f"'{key}' names the column '{name}', which is not there. {suggestion(name, self.names)}")
         if self.names.count(self.names[column]) > 1:
@@ -107,7 +107,7 @@ class Table:
         return column
 
     def required(self, names: list[str], without: Collection[int | None] = ()) -> int:
-        column = self.find(map(plain, names), without)
+        column = self.find(map(name_key, names), without)
         if column is None:
             raise self.error(f"no column is named '{names[0]}'. The header has {listed(self.names)}; rename one.")
         return column

@@ -1,4 +1,4 @@
-"""Find the time of each row in a table of readings."""
+"""The time of each row in a table of readings, and one value for each time."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from lsc_helpers.sources.cells.clocks import refuse_unreadable, to_utc
 from lsc_helpers.sources.cells.dates import SECOND, Stamps, clock_seconds, looks_dated, looks_like_clock, read_stamps
 from lsc_helpers.sources.cells.formats import IsHeading
 from lsc_helpers.sources.cells.numbers import required_numbers
-from lsc_helpers.sources.cells.table import Table, is_text, plain, words
+from lsc_helpers.sources.cells.table import Table, is_text, name_key, words
 from lsc_helpers.sources.findings import listed
 from lsc_helpers.sources.keys import SeriesKeys
 
@@ -17,6 +17,8 @@ MINUTE = 60 * SECOND
 DAY_MINUTES = 1440
 # More rows with no time than units, totals and a footer can explain are lost readings.
 MOST_SUMMARY_ROWS = 5
+# Two exports may round one reading differently.
+SAME_WITHIN = 1e-5
 
 _TIME_WORDS = {"time", "date", "datetime", "timestamp", "stamp", "day", "period", "interval", "ts", "utc", "epoch"}
 _TIME_NAMES = {"valuedate", "starttime", "endtime", "tradingdate", "settlementdate", "start", "end"}
@@ -49,12 +51,12 @@ class Timed:
 
 def names_a_time(name: str) -> bool:
     said = set(words(name))
-    return (bool(said & _TIME_WORDS) or plain(name) in _TIME_NAMES) and not said & _CLERICAL_WORDS and len(said) < 6
+    return (bool(said & _TIME_WORDS) or name_key(name) in _TIME_NAMES) and not said & _CLERICAL_WORDS and len(said) < 6
 
 
 def series_heading(keys: SeriesKeys) -> IsHeading:
-    named = {plain(name) for name in keys.time}
-    return (lambda name: plain(name) in named) if named else names_a_time
+    named = {name_key(name) for name in keys.time}
+    return (lambda name: name_key(name) in named) if named else names_a_time
 
 
 def timed_rows(table: Table, keys: SeriesKeys) -> Timed:
@@ -87,7 +89,7 @@ def all_midnight(stamps: Stamps) -> bool:
 
 
 def _side(name: str) -> str | None:
-    said = set(words(name)) | {plain(name).removesuffix("time")}
+    said = set(words(name)) | {name_key(name).removesuffix("time")}
     if said & {"end", "ending", "ended", "to"}:
         return "end"
     return "start" if said & {"start", "starting", "beginning", "begin", "from"} else None
@@ -108,7 +110,7 @@ def _date_column(table: Table) -> int:
     dated = [c for c in range(len(typed)) if typed[c]]
     dated += [c for c in looked_at if is_text(table.columns[c]) and _mostly(table, c, looks_dated)]
     dated = dated or [
-        c for c, name in enumerate(table.names) if names_a_time(name) and plain(name) not in _PERIOD_NAMES
+        c for c, name in enumerate(table.names) if names_a_time(name) and name_key(name) not in _PERIOD_NAMES
     ]
     if not dated:
         raise table.error(f"no column of times is among {listed(table.names, 8)}. {table.source.add('time: COLUMN')}")
@@ -161,3 +163,21 @@ def _with_time_of_day(table: Table, days: Stamps, column: int, side: str | None)
 def period_minutes(periods: int) -> int | None:
     """The step that gives a day of 23 to 25 hours this many periods."""
     return next((step for step in (60, 30, 20, 15, 10, 5, 1) if 23 * 60 <= periods * step <= 25 * 60), None)
+
+
+def without_repeats(
+    times: np.ndarray, values: np.ndarray, rule: str | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For sorted `times`: the first row of each, its one value under the `duplicates` rule, and whether the values
+    given for it conflict. A gap gives way to a reading."""
+    firsts = np.flatnonzero(np.r_[True, times[1:] != times[:-1]])
+    known = np.isfinite(values)
+    values = np.where(known, values, np.nan)
+    low, high = np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)
+    conflicts = high - low > SAME_WITHIN * np.maximum(np.abs(low), np.abs(high))
+    if rule == "mean":
+        counts = np.add.reduceat(known.astype(int), firsts)
+        return firsts, np.add.reduceat(np.nan_to_num(values), firsts) / np.where(counts, counts, np.nan), conflicts
+    rows = np.where(known, np.arange(len(values)), np.nan)
+    chosen = (np.fmax if rule == "last" else np.fmin).reduceat(rows, firsts)
+    return firsts, values[np.where(np.isnan(chosen), firsts, chosen).astype(int)], conflicts

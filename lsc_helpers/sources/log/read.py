@@ -6,7 +6,7 @@ from lsc_helpers.sources.cells.clocks import checked_times
 from lsc_helpers.sources.cells.dates import looks_dated
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.read import read_lists
-from lsc_helpers.sources.cells.table import Source, Table, plain
+from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import counted
 from lsc_helpers.sources.log.workbook import STEP_HEADINGS, sheet_closures
 from lsc_helpers.sources.neighbours import SIDE_NAMES, side_columns
@@ -21,10 +21,10 @@ _SAME_CLOSURE = ["id", "switch", "side_a", "side_b", "start", "end"]
 def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -> pd.DataFrame | None:
     """The closures in order of start, with their operations numbered. None if there is none."""
     parts = []
-    for table in read_lists(source, lambda name: plain(name) in _HEADINGS, every_sheet=True):
+    for table in read_lists(source, lambda name: name_key(name) in _HEADINGS, every_sheet=True):
         if any(map(looks_dated, table.names)):
             table = table.without_header()
-        if table.sheet is not None and (plain(table.sheet) == "info" or _is_notes(table)):
+        if table.sheet is not None and (name_key(table.sheet) == "info" or _is_notes(table)):
             table.note("skipped: it is not a log")
         elif table.find(START_NAMES) is not None:
             parts.append(_plain_closures(table, matcher))
@@ -48,7 +48,7 @@ def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -
 
 
 def _is_notes(sheet: Table) -> bool:
-    return len(sheet.names) < len(STEP_HEADINGS) - 1 and sum(plain(name) in _HEADINGS for name in sheet.names) < 2
+    return len(sheet.names) < len(STEP_HEADINGS) - 1 and sum(name_key(name) in _HEADINGS for name in sheet.names) < 2
 
 
 def _plain_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:

@@ -9,13 +9,24 @@ import pandas as pd
 from lsc_helpers.sources.cells.clocks import event_times
 from lsc_helpers.sources.cells.dates import read_stamps
 from lsc_helpers.sources.cells.ids import IdMatcher
-from lsc_helpers.sources.cells.table import Table, plain
+from lsc_helpers.sources.cells.table import Table, name_key
 from lsc_helpers.sources.findings import counted
-from lsc_helpers.sources.log.actions import CLOSE, EARTH, action_kind, switch_key
 
 STEP_COLUMNS = ["job", "recorded time", "operator", "manual time", "state", "action", "location", "circuit"]
-STEP_HEADINGS = [plain(name) for name in STEP_COLUMNS]
+STEP_HEADINGS = [name_key(name) for name in STEP_COLUMNS]
 _NEEDED = ("recordedtime", "manualtime", "state", "action", "location")
+
+CLOSE, OPEN, EARTH = "close", "open", "earth"
+
+_ACTIONS = {
+    EARTH: re.compile(r"earth"),
+    CLOSE: re.compile(r"^\W*close|\bclose to (?:make|energi[sz]e)|\bconfirm(?:ed)? closed\b"),
+    OPEN: re.compile(r"^\W*open|\bopen to (?:break|de-? ?energi[sz]e)|\bconfirm(?:ed)? open(?:ed)?\b"),
+}
+# Four or more letters and digits, two of them digits, that are not a rating such as 11kV or 400A.
+_ASSET_CODE = re.compile(
+    r"(?<![\w/.-])(?![\d/.]+ ?(?:KV|KVA|MVA|V|A)\b)(?=(?:[A-Z/-]*\d){2})[A-Z0-9][A-Z0-9/-]{2,}[A-Z0-9]\b"
+)
 
 
 def sheet_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:
@@ -76,7 +87,7 @@ def _steps(table: Table) -> pd.DataFrame:
             "is_note": (jobs != "") & (table.filled_cells() == 1),
             "has_time": has_recorded | has_manual,
             "time": event_times(table, manual).where(has_manual, event_times(table, recorded)),
-            "state": table.text(state).map(plain),
+            "state": table.text(state).map(name_key),
             "kind": table.text(action).map(action_kind),
             "switch": table.text(location).map(switch_key),
         }
@@ -94,3 +105,19 @@ def _sides(table: Table, matcher: IdMatcher) -> tuple[str, str]:
     ids = matcher.match(table, worded, "taken to be unmetered", is_problem=False)
     ids |= matcher.match(table, [side for side in sides if side not in worded], "taken to be unmetered")
     return ids[sides[0]], ids[sides[1]]
+
+
+def action_kind(text: str) -> str:
+    """CLOSE, OPEN, EARTH, or "" for any other action. Where two apply, the one that is said first wins."""
+    text = " ".join(text.casefold().split())
+    if _ACTIONS[EARTH].search(text):
+        return EARTH
+    said = [(found.start(), kind) for kind in (CLOSE, OPEN) if (found := _ACTIONS[kind].search(text))]
+    return min(said)[1] if said else ""
+
+
+def switch_key(location: str) -> str:
+    """The asset code in a location, or else the text before its first comma."""
+    location = " ".join(location.upper().split())
+    code = _ASSET_CODE.search(location)
+    return code[0] if code else location.partition(",")[0].strip()

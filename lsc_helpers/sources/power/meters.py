@@ -10,8 +10,8 @@ import pandas as pd
 
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.sources.cells.ids import IdMatcher, id_key
-from lsc_helpers.sources.cells.repeats import without_repeats
 from lsc_helpers.sources.cells.table import Source
+from lsc_helpers.sources.cells.timed import without_repeats
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import PowerKeys
 from lsc_helpers.sources.power.periods import Periods, as_times, half_hourly

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lsc_helpers.sources.cells.clocks import is_placeholder, to_utc
 from lsc_helpers.sources.cells.dates import Stamps
-from lsc_helpers.sources.cells.table import Table, is_text, plain
+from lsc_helpers.sources.cells.table import Table, is_text, name_key
 from lsc_helpers.sources.cells.timed import DAY_MINUTES, MINUTE, Timed, timed_rows
 from lsc_helpers.sources.cells.units import SCALES, SPELLINGS, named_unit
 from lsc_helpers.sources.findings import counted, listed
@@ -81,7 +81,7 @@ def _code_columns(table: Table) -> list[str]:
     return [
         names[c]
         for c in textual
-        if any(cell[0].isalpha() for cell in table.sample(c)) and plain(names[c]) not in _KNOWN
+        if any(cell[0].isalpha() for cell in table.sample(c)) and name_key(names[c]) not in _KNOWN
     ]
 
 

@@ -14,8 +14,7 @@ from lsc_helpers.sources.cells.read import read_tables
 from lsc_helpers.sources.cells.table import Source
 from lsc_helpers.sources.cells.timed import DAY_MINUTES, series_heading
 from lsc_helpers.sources.findings import Findings, listed
-from lsc_helpers.sources.keys import PowerKeys
-from lsc_helpers.sources.limits import MAX_READINGS, MAX_SUBSTATIONS, MAX_YEARS
+from lsc_helpers.sources.keys import MAX_READINGS, MAX_SUBSTATIONS, MAX_YEARS, PowerKeys
 from lsc_helpers.sources.power.meters import Meter, substation_meters
 from lsc_helpers.sources.power.periods import HALF_HOUR, as_times
 from lsc_helpers.sources.power.pieces import Piece, table_pieces

@@ -11,7 +11,7 @@ import pandas as pd
 from lsc_helpers.runtime.errors import refuse_above
 from lsc_helpers.sources.cells.dates import Stamps
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
-from lsc_helpers.sources.cells.table import Table, plain
+from lsc_helpers.sources.cells.table import Table, name_key
 from lsc_helpers.sources.cells.timed import Timed, all_midnight
 from lsc_helpers.sources.cells.units import (
     SCALES,
@@ -21,8 +21,7 @@ from lsc_helpers.sources.cells.units import (
     without_unit,
 )
 from lsc_helpers.sources.findings import counted, listed
-from lsc_helpers.sources.keys import PowerKeys
-from lsc_helpers.sources.limits import MAX_SUBSTATIONS
+from lsc_helpers.sources.keys import MAX_SUBSTATIONS, PowerKeys
 from lsc_helpers.sources.power.days import day_columns, unrolled
 from lsc_helpers.sources.substations import ID_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NAME_NAMES, UNIT_NAMES
 
@@ -70,7 +69,7 @@ def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str
             raise table.error(f"has several columns that could be the power: {listed(names)}. {choices}")
         shape = f"a row for each reading, with values from {listed(names)}"
         readings = {
-            plain(table.names[column]) if len(names) > 1 else "": (values, _column_unit(timed, column))
+            name_key(table.names[column]) if len(names) > 1 else "": (values, _column_unit(timed, column))
             for column, values in numbers.items()
         }
 
@@ -111,7 +110,7 @@ def _substation_column(table: Table, used: list[int]) -> int | None:
     while (column := table.find(ID_NAMES, used)) is not None:
         cells = table.sample(column)
         has_fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells)
-        is_counter = plain(table.names[column]) == "id" and len(table.labels(column)[1]) == len(table) > 1
+        is_counter = name_key(table.names[column]) == "id" and len(table.labels(column)[1]) == len(table) > 1
         if is_counter:
             raise table.error(f"'id' differs on every row. {table.source.add('ignore: id', 'substation: id')}")
         if cells and not has_fractions:
@@ -126,13 +125,13 @@ def _value_columns(table: Table, keys: PowerKeys, used: list[int | None], is_lon
         return _numbers(table, [table.named(name, key) for name in getattr(keys, key)])
     rest = [column for column in range(len(table.names)) if column not in used]
     names = table.names
-    # `Alder Total` is a place, and so is `<>`, whose plain name is empty.
-    wanted = [c for c in rest if (plain(names[c]) or names[c]) not in _NOT_SUBSTATIONS]
+    # `Alder Total` is a place, and so is `<>`, whose name key is empty.
+    wanted = [c for c in rest if (name_key(names[c]) or names[c]) not in _NOT_SUBSTATIONS]
     wanted = [column for column in wanted if not names_another_quantity(names[column])]
     quantities = [c for c in wanted if names_a_quantity(names[c]) or (is_long and named_unit(names[c]))]
     if is_long:
         wanted = quantities or [
-            c for c in wanted if plain(names[c]) not in (*LATITUDE_NAMES, *LONGITUDE_NAMES, *ID_NAMES)
+            c for c in wanted if name_key(names[c]) not in (*LATITUDE_NAMES, *LONGITUDE_NAMES, *ID_NAMES)
         ]
     numbers = read_numbers(table, wanted)
     if not numbers:
@@ -167,7 +166,7 @@ def _column_unit(timed: Timed, column: int) -> str | None:
 def _cell_unit(table: Table, column: int | None, cell: str) -> str | None:
     if column is None or not cell:
         return None
-    if (unit := named_unit(cell) or plain(cell)) in SCALES:
+    if (unit := named_unit(cell) or name_key(cell)) in SCALES:
         return unit
     fix = table.source.add(f"where: {{{table.names[column]}: MW}}", "unit: MW")
     raise table.cell_error(table.text(column) == cell, column, f"is not a unit of power or energy. {fix}")
