@@ -18,7 +18,9 @@ MAX_READINGS = 1_000_000_000
 
 
 def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    """Python callers may give an id or a marker as a number."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item) if type(item) in (int, float) else item for item in items]
 
 
 def _lower(value: Any) -> Any:
@@ -41,6 +43,27 @@ def _zone_or_offset(name: str) -> str:
     if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name.upper().replace(" ", "")):
         return f"UTC{offset[1]}{int(offset[2]):02}:{offset[3] or '00'}"
     return _zone(name)
+
+
+def _holiday_region(region: str) -> str:
+    """The code as the `holidays` library spells it. Most of its regions are in capitals, but Augsburg is not."""
+    import holidays
+
+    country, _, part = (text.strip() for text in region.partition("-"))
+    try:
+        calendar = holidays.country_holidays(country.upper())
+    except (NotImplementedError, TypeError):
+        hint = suggestion(country, holidays.list_supported_countries(include_aliases=False))
+        raise ValueError(f"'{region}' is not a code such as NZ or GB-ENG. {hint}") from None
+    codes = [f"{calendar.country}-{name}" for name in calendar.subdivisions]
+    if not part:
+        if calendar.country == "GB":
+            raise ValueError(f"Easter Monday and the August holiday depend on the region. Give {' or '.join(codes)}.")
+        return str(calendar.country)
+    names = {**{name: name for name in calendar.subdivisions}, **calendar.subdivisions_aliases}
+    if found := [code for name, code in names.items() if name.casefold() == part.casefold()]:
+        return f"{calendar.country}-{found[0]}"
+    raise ValueError(f"'{region}' is not a region. {suggestion(region, [*codes, calendar.country])}")
 
 
 def _encoding(name: str) -> str:
@@ -116,7 +139,7 @@ def _power_sources(value: Any) -> Any:
 class StudyKeys(Settings):
     name: str | None = None
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
-    holidays: str | None = None
+    holidays: Annotated[str, AfterValidator(_holiday_region)] | None = None
     credit: str | None = None
     simulated: bool = False
     simulate: SimulateKeys | None = None

@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import holidays
 import pandas as pd
 
-from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
+from lsc_helpers.runtime.errors import LscError, refuse_above
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.table import Source
 from lsc_helpers.sources.findings import Findings, listed
@@ -57,18 +56,28 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
     keys = read_study_file(path)
     if keys.simulate and (simulation := load_simulation(path)):
         return simulation.study
-    region = _holiday_region(keys.holidays, path)
     power_files, other_files = study_files(path, keys)
-    readings, described = read_power(
-        (Source("power", power_keys, files, keys.timezone, findings), power_keys)
-        for power_keys, files in zip(keys.power, power_files, strict=True)
-    )
+    sources = [
+        *(
+            Source("power", table, files, keys.timezone, findings)
+            for table, files in zip(keys.power, power_files, strict=True)
+        ),
+        *(Source(key, getattr(keys, key), files, keys.timezone, findings) for key, files in other_files.items()),
+    ]
+    name = keys.name or (path.parent.resolve().name if path.stem == "study" else path.stem)
+    return replace(read_sources(keys, sources, keep_going), name=name, folder=path.parent)
+
+
+def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = False) -> Study:
+    """The study in these files or frames. Those of `keys.power` come first, in its order."""
+    findings, others = sources[0].findings, {source.key: source for source in sources[len(keys.power) :]}
+    readings, described = read_power(zip(sources, keys.power, strict=False))
 
     def optional(key: str, read: Any, *context: object) -> Any:
-        if key not in other_files:
+        if key not in others:
             return None
         try:
-            return read(Source(key, getattr(keys, key), other_files[key], keys.timezone, findings), *context)
+            return read(others[key], *context)
         except LscError as error:
             if not keep_going:
                 raise
@@ -82,18 +91,17 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
         readings,
         keys.timezone,
         described,
-        name=keys.name or (path.parent.resolve().name if path.stem == "study" else path.stem),
-        holidays=region,
+        name=keys.name or "Study",
+        holidays=keys.holidays,
         neighbours=optional("neighbours", read_neighbours, matcher),
         weather=optional("weather", read_weather, keys.weather, readings.index.rename("time")),
         closures=optional("switching_log", _read_closures, matcher, readings.index),
         labelled_shifts=None if labels is None or labels.empty else labels,
         simulated=keys.simulated,
         credit=keys.credit or "",
-        folder=path.parent,
     )
     if len(unread := study.ids[study.power.isna().all().to_numpy()]) == len(study.ids):
-        raise LscError(f"{power_files[0][0]}: every reading is missing. Check the export and the 'value' key.")
+        raise LscError(f"{sources[0].files[0]}: every reading is missing. Check the export and the 'value' key.")
     if len(unread):
         findings.problem("power", f"no readings at all for {listed(unread)}")
     return study
@@ -117,17 +125,3 @@ def _described(from_power: pd.DataFrame, from_table: pd.DataFrame | None) -> pd.
     stated = from_table.reindex(from_power.index).astype(object)
     unit = from_power.unit.where(from_power.unit.notna(), stated.unit)
     return stated.where(stated.notna(), from_power).assign(unit=unit)
-
-
-def _holiday_region(region: str | None, path: Path) -> str | None:
-    if region is None:
-        return None
-    country, _, part = region.upper().partition("-")
-    try:
-        holidays.country_holidays(country, subdiv=part or None)
-    except NotImplementedError:
-        known = holidays.list_supported_countries(include_aliases=False)
-        choices = [f"{country}-{name}" for name in known[country]] if country in known else known
-        hint = suggestion(region, choices)
-        raise LscError(f"{path}: 'holidays' is '{region}', not a code such as NZ or GB-ENG. {hint}") from None
-    return region.upper()

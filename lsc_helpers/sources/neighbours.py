@@ -27,11 +27,8 @@ def side_columns(table: Table, without: tuple[int, ...] = ()) -> tuple[int, int]
 
 def read_neighbours(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
     """Columns a and b, with each pair of metered substations once. None if there is no such pair."""
-    pairs = [
-        pair
-        for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)
-        for pair in _pairs(table, matcher)
-    ]
+    tables = read_lists(source, lambda name: name_key(name) in _HEADINGS)
+    pairs = [pair for table in tables for pair in _pairs(table, matcher)]
     links: dict[frozenset[str], tuple[str, str]] = {}
     for a, b in pairs:
         if a and b and a != b:

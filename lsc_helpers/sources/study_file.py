@@ -1,6 +1,7 @@
 """Find and read the study file, and list the files that it names. Nothing here waits for pandas."""
 
 import glob
+import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -18,6 +19,11 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".gz", *WORKBOOK_SUFFIXES, *PARQUET_S
 
 def study_path(path: str | Path | None) -> Path:
     """The study file itself, given it, its folder, or None for the demo."""
+    if not isinstance(path, str | os.PathLike | None):
+        raise LscError(
+            f"A {type(path).__name__} is not the path of a study file. For readings that are already in memory, "
+            'call make_study(power, timezone="Europe/London") with the network\'s own time zone.'
+        )
     path = Path(path or DEMO_STUDY).expanduser().absolute()
     return path / STUDY_FILE_NAME if path.is_dir() else path
 

@@ -22,6 +22,9 @@ PLAIN = "timezone: UTC\npower: power.csv\n"
         (PLAIN + "name: [a, b]", "'name' should be a valid string"),
         (PLAIN + "power: other.csv", "line 3: the key 'power' is given twice"),
         (PLAIN + "holidays: GB-ENGLAND1", "Did you mean 'GB-ENG'?"),
+        (PLAIN + "holidays: GB", "Give GB-ENG or GB-NIR or GB-SCT or GB-WLS"),
+        (PLAIN + "holidays: uk", "Give GB-ENG"),
+        (PLAIN + "holidays: Atlantis", "is not a code such as NZ"),
         (PLAIN + "simulate: {seed: 1}", "a simulated study makes its own 'power'"),
         ("simulate: {years: many}", "'simulate.years' should be a valid number"),
         ("simulate: {substations: 9000, years: 30}", "past the limit"),
@@ -73,3 +76,11 @@ def test_inputs_are_the_files_that_are_read(folder):
 def test_listing_inputs_does_not_import_pandas():
     code = "import sys, lsc_helpers.sources.study_file as s; s.study_inputs(); sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("region", "day"), [("DE-Augsburg", "08-08"), ("de-augsburg", "08-08"), ("gb-England", "08-26"), ("nz", "02-06")]
+)
+def test_region_in_any_spelling_has_its_own_holidays(folder, region, day):
+    folder.write("power.csv", f"time,A\n2024-{day} 12:00,1\n2024-{day} 12:30,2\n")
+    assert folder.load(holidays=region).calendar.holiday.all()

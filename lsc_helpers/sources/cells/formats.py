@@ -1,4 +1,4 @@
-"""CSV, workbooks, Parquet and JSON as columns of cells, with the header found below any title."""
+"""CSV, workbooks, Parquet, JSON and DataFrames as columns of cells, with the header found below any title."""
 
 import csv
 import datetime
@@ -10,11 +10,13 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
@@ -40,6 +42,8 @@ IsHeading = Callable[[str], bool]
 
 def read_file(source: Source, path: Path, is_heading: IsHeading) -> list[Table]:
     """A file's table, or one for each sheet. `is_heading` knows the column names that mark the header row."""
+    if source.frame is not None:
+        return [_frame_table(source, path, source.frame)]
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
         if path.stat().st_size == 0:
@@ -179,12 +183,32 @@ def _parquet_table(source: Source, path: Path) -> Table:
         refuse_above(MAX_SUBSTATIONS + 100, width, "columns", path, "Screen one region at a time.")
         refuse_above(2 * MAX_READINGS, width * file.metadata.num_rows, "cells", path, "Screen one region at a time.")
         body = file.read()
-    columns = [
-        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        for column in body.columns
-    ]
-    names = clean_text(re.sub(r"__index_level_\d+__", "", name) for name in body.column_names)
-    return Table(source, path, names, columns, np.arange(1, len(body) + 1, dtype=np.int32))
+    names = [re.sub(r"__index_level_\d+__", "", name) for name in body.column_names]
+    return _typed_table(source, path, names, body.columns)
+
+
+def _frame_table(source: Source, path: Path, frame: pd.DataFrame) -> Table:
+    """The index is read like a column, unless it merely numbers the rows."""
+    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
+    levels = [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]
+    named = [(name or "", cells) for name, cells in levels if name or not pd.api.types.is_integer_dtype(cells)]
+    named += frame.items()
+    names = [" ".join(map(_cell_text, name if isinstance(name, tuple) else [name])) for name, _ in named]
+    return _typed_table(source, path, names, [_arrow_column(cells) for _, cells in named])
+
+
+def _arrow_column(cells: pd.Series | pd.Index) -> pa.ChunkedArray:
+    # Arrow would give every time in a column of objects the zone of the first, even one that has none.
+    if cells.dtype != object or all(isinstance(cell, list | tuple | np.ndarray) for cell in cells.dropna()):
+        with suppress(pa.ArrowException, TypeError):
+            return pa.table([pa.array(cells, from_pandas=True)], ["cells"]).column(0)
+    return pa.chunked_array([cells.astype("str").to_numpy(object, na_value=None)], pa.string())
+
+
+def _typed_table(source: Source, path: Path, names: list[str], columns: list[pa.ChunkedArray]) -> Table:
+    columns = [cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells for cells in columns]
+    rows = np.arange(1, max(map(len, columns), default=0) + 1, dtype=np.int32)
+    return Table(source, path, clean_text(names), columns, rows)
 
 
 def _json_tables(source: Source, path: Path) -> list[Table]:

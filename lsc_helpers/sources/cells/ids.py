@@ -52,7 +52,7 @@ class IdMatcher:
         if unknown := [text for text, ids in found.items() if not ids and id_key(text) not in self._unmetered]:
             hints = [suggestion(text, self.ids) for text in unknown[:SUGGESTIONS]] if is_problem else []
             hint = next((hint for hint in hints if hint.endswith("?")), "")
-            fix = f". Correct it, or list it under 'unmetered' in the study file. {hint}".rstrip() if is_problem else ""
+            fix = f". Correct it, or list it under the key 'unmetered'. {hint}".rstrip() if is_problem else ""
             report = table.source.findings.problem if is_problem else table.source.findings.note
             report(table, f"no power readings match {listed(unknown, len(unknown))}: {outcome}{fix}")
         return {text: ids[0] if ids else "" for text, ids in found.items()}

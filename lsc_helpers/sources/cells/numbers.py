@@ -107,7 +107,7 @@ def _parsed(table: Table, column: int, cells: pd.Series, mark: str) -> np.ndarra
     is_number = np.asarray(text.str.fullmatch(_SPELLINGS[mark]), bool)
     is_word = ~text.str.contains(r"\d") | text.str.startswith("#") | text.isin(table.source.keys.missing)
     if (wrong := ~is_number & ~is_word).any():
-        text = f"is not a number with a decimal {mark}. Correct it, or list it under 'missing' in the study file."
+        text = f"is not a number with a decimal {mark}. Correct it, or list it under the key 'missing'."
         raise table.cell_error(wrong[codes], column, text)
     if (worded := ~is_number & (text != "")).any():
         cell_count = counted(int(worded[codes].sum()), "cell")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import yaml
 
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.runtime.outputs import escape_text, unescape_text
@@ -44,13 +45,17 @@ def clean_text(texts: Iterable[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Source:
-    """Some files and how to read them. `key` is theirs in the study file, if any, and `timezone` is the study's."""
+    """Some files and how to read them. `key` is theirs in the study file, if any, and `timezone` is the study's.
+
+    frame: a table in memory that is read in place of a file. `files` then holds what messages call it.
+    """
 
     key: str | None
     keys: TableKeys
     files: list[Path]
     timezone: str
     findings: Findings
+    frame: pd.DataFrame | None = None
 
     @property
     def zone(self) -> str:
@@ -61,7 +66,15 @@ class Source:
         """The sentence that tells the user what to write in the study file."""
         if self.key is None:
             return "Save it as a UTF-8 CSV file, with decimal points, and times like 2024-01-31T13:30:00Z given once."
+        if self.frame is not None:
+            pairs = (line.split(": ", 1) for line in lines)
+            calls = (f"`{self.key}={{'table': frame, '{key}': {_as_python(value)!r}}}`" for key, value in pairs)
+            return f"Give make_study {' or '.join(calls)}."
         return f"Under '{self.key}' in the study file, add {' or '.join(f'`{line}`' for line in lines)}."
+
+
+def _as_python(value: str) -> object:
+    return yaml.safe_load(value) if re.fullmatch(r"true|false|'[^']*'|\[[\w ,.]*\]|\{[\w ]+: \w+\}", value) else value
 
 
 @dataclass(frozen=True)
