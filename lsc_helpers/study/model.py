@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.study.calendar import local_calendar
-from lsc_helpers.study.faults import Fault, mask_faults
+from lsc_helpers.study.faults import Fault
+from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.time import STAMP, TIME_TYPE, YEAR
 
 CLOSURE_COLUMNS = ["id", "operation", "side_a", "side_b", "start", "end"]
@@ -150,10 +151,11 @@ def build_study(
     described = pd.DataFrame() if substations is None else substations
     described = described.reindex(index=readings.columns, columns=SUBSTATION_COLUMNS)
     described = described.astype({"name": "str", "unit": "str", "latitude": float, "longitude": float})
-    described = described.fillna({"name": readings.columns.to_series(), "unit": "MW"}).rename_axis("id")
+    described = described.fillna({"name": readings.columns.to_series().astype(str), "unit": "MW"}).rename_axis("id")
     for date in ("opened", "closed"):
         described[date] = pd.to_datetime(described[date], utc=True).astype(TIME_TYPE)
-    power, faults = mask_faults(readings, _stated_faults(readings.index, described, bad_periods))
+    linked = linked_columns(parts.get("neighbours"), readings.columns)
+    power, faults = mask_faults(readings, linked, _stated_faults(readings.index, described, bad_periods))
     return Study(timezone=timezone, power=power, faults=faults, substations=described, **{"name": "Study", **parts})
 
 

@@ -3,24 +3,8 @@ import pandas as pd
 
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import number_operations
-from lsc_helpers.study.faults import Fault, mask_faults
+from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import build_study, sample_substations
-
-
-def test_gaps_spikes_and_stuck_meters_are_masked_but_zeros_and_steps_are_kept():
-    readings = 5 + np.sin(np.arange(4000) * np.pi / 24) + np.random.default_rng(0).normal(0, 0.1, 4000)
-    readings[100:103], readings[200], readings[300:320], readings[400:430] = np.nan, 40, 5.5, 0
-    readings[600:700] += 3
-    power, faults = mask_faults(pd.DataFrame({"a": readings}))
-    where = {fault: np.flatnonzero(faults.a == fault).tolist() for fault in set(faults.a) - {Fault.NONE}}
-    assert where == {Fault.GAP: [100, 101, 102], Fault.SPIKE: [200], Fault.STUCK: list(range(301, 320))}
-    assert power.a.isna().sum() == 23
-    assert (power.a[400:430] == 0).all()
-
-
-def test_a_coarse_meter_is_not_stuck():
-    readings = np.round(3 + 0.6 * np.sin(np.arange(4000) * np.pi / 24) + np.random.default_rng(0).normal(0, 0.1, 4000))
-    assert not mask_faults(pd.DataFrame({"a": readings}))[1].any(axis=None)
 
 
 def test_the_calendar_is_local():
