@@ -8,9 +8,9 @@ import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
 from lsc_helpers.detectors.single_series import past_only_steps
-from lsc_helpers.evaluation.chance import closure_edges, nearness, week_shifts
+from lsc_helpers.evaluation.chance import nearness, week_shifts
 from lsc_helpers.evaluation.intervals import ratio_interval, wilson
-from lsc_helpers.experiments.audit.checks import is_real, random_excesses, thinned_log_estimates
+from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates
 from lsc_helpers.experiments.audit.precision import Audit, Evidence
 from lsc_helpers.experiments.audit.sources import (
     Source,
@@ -21,7 +21,8 @@ from lsc_helpers.experiments.audit.sources import (
     sure_source,
 )
 from lsc_helpers.experiments.labelling.study_labels import study_labels
-from lsc_helpers.shifts.matching import ONSET_ONLY, match
+from lsc_helpers.shifts.log import closure_edges
+from lsc_helpers.shifts.matching import ONSET_ONLY, is_real, match
 from lsc_helpers.shifts.tables import lasting_over, make_shifts
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.time import DAY

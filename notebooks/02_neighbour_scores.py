@@ -162,7 +162,7 @@ else:
     clear = injected[injected.metered_receiver == injected.metered_receiver.max()].sort_values("donor_step")
     typical = clear.iloc[len(clear) // 2]
     alone = batch_injections(study, [[each for batch in batches for each in batch][typical.name]])
-    power = pd.DataFrame(inject(study.power.to_numpy(), alone), study.times, study.ids)
+    power = pd.DataFrame(inject(study.power.to_numpy(), alone, study.is_mva), study.times, study.ids)
     show.figure(
         shift_figure(replace(study, power=power), steps.expected, trial.truth, typical.id),
         f"One injected transfer, of the median size for those {'with' if typical.metered_receiver else 'without'} a"

@@ -28,9 +28,9 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 
 from lsc_helpers.detectors.single_series import past_only_steps
 from lsc_helpers.evaluation.budget import scaled_budget
-from lsc_helpers.evaluation.chance import closure_edges, nearness, review_list, week_shifts
+from lsc_helpers.evaluation.chance import nearness, review_list, week_shifts
 from lsc_helpers.evaluation.intervals import Estimate
-from lsc_helpers.experiments.audit.checks import is_real, random_excesses, thinned_log_estimates
+from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates
 from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, CLASSES, FAULT, NEAR, STRICT, Classifier
 from lsc_helpers.experiments.audit.figures import calibration_figure, chance_figure, class_figure
 from lsc_helpers.experiments.audit.precision import Audit, Evidence
@@ -48,6 +48,8 @@ from lsc_helpers.figures.readings import substation_labels
 from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, listing, number, percent, plain
+from lsc_helpers.shifts.log import closure_edges
+from lsc_helpers.shifts.matching import is_real
 from lsc_helpers.shifts.tables import lasting_over, shifts_from_rows
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.sources.shift_table import read_shift_table

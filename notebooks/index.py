@@ -22,6 +22,7 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
+from lsc_helpers.evaluation.chance import logged_by_chance
 from lsc_helpers.evaluation.intervals import wilson
 from lsc_helpers.experiments.planning import tables as planning
 from lsc_helpers.experiments.planning.figures import timeline_figure
@@ -31,7 +32,7 @@ from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
 from lsc_helpers.shifts.log import UNLOGGED
-from lsc_helpers.shifts.matching import overlaps
+from lsc_helpers.shifts.matching import true_pairs
 from lsc_helpers.shifts.tables import FAULT, TRANSFER
 from lsc_helpers.sources.load import load_simulation, load_study
 
@@ -106,11 +107,11 @@ if len(shifts) and study.closures is not None:
     logged = wilson((events.closure != UNLOGGED).sum(), len(events))
     evidence.append(
         f"**The switching log.** A logged closure lines up with {logged:.0%} of the shifts. By chance alone the share "
-        f"would be {percent(planning.logged_by_chance(shifts, study))}."
+        f"would be {percent(logged_by_chance(shifts, study))}."
     )
 if len(shifts) and simulation is not None:
     truth = simulation.shifts
-    pairs = overlaps(shifts, truth, study.times[-1]).query("overlap >= 0.5")
+    pairs = true_pairs(shifts, truth, study.times[-1])
     real = wilson(events.id.isin(pairs.found_id).sum(), len(events))
     true_mwh = truth.events.moved_mw * planning.hours_in_force(truth.events, study)
     found_share = true_mwh[truth.events.id.isin(pairs.known_id)].sum() / true_mwh.sum() if len(truth) else np.nan
@@ -187,8 +188,8 @@ show.answers()
 # The screen learns each substation's expected power, looks for steps in the residual that start and later end, and
 # checks whether its neighbours stepped the other way. It ranks these candidates by how much they resemble shifts
 # injected into this network's own readings. Energy is a shift's mean MW times its hours. Ranges in brackets are 95%
-# Wilson intervals. On a simulated network, a shift counts as real if a true one at one of its substations shares at
-# least half of their combined time.
+# Wilson intervals. On a simulated network, a shift counts as real if a true one at one of its substations agrees
+# on both edges, or shares at least half of their combined time.
 #
 # ## Limits
 #

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
+from lsc_helpers.expected.scales import mad_sd
 from lsc_helpers.study.time import DAY, in_odd_month
 
-MAD_TO_SD = 1.4826
 LEAST_PRESENT = 0.75
 CANDIDATE_FLOOR = 2.5
 # No meter resolves less, and without a floor a noiseless series would divide by zero.
@@ -19,14 +19,9 @@ def step(residual: pd.DataFrame, window: int = DAY) -> pd.DataFrame:
     return mean.shift(1 - window) - mean.shift(1)
 
 
-def robust_sd(values: pd.DataFrame) -> pd.Series:
-    """Each column's median absolute deviation, scaled to a normal standard deviation."""
-    return MAD_TO_SD * (values - values.median()).abs().median()
-
-
 def noise_unit(steps: pd.DataFrame) -> pd.Series:
     """MW: the usual size of each substation's step, over odd months, or over all where those hold no step."""
-    return robust_sd(steps[in_odd_month(steps.index)]).fillna(robust_sd(steps)).clip(lower=LEAST_UNIT_MW)
+    return mad_sd(steps[in_odd_month(steps.index)]).fillna(mad_sd(steps)).clip(lower=LEAST_UNIT_MW)
 
 
 def peaks(z: np.ndarray, threshold: float = CANDIDATE_FLOOR, window: int = DAY) -> tuple[np.ndarray, np.ndarray]:

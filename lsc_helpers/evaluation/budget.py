@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.shifts.log import is_explained
 from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, in_odd_month, to_stamps
 
@@ -21,12 +21,9 @@ def scaled_budget(study: Study, published: float = PUBLISHED_BUDGET) -> int:
 
 
 def charge(study: Study, steps: pd.DataFrame) -> pd.DataFrame:
-    """A table with `stamp` and `column`, with `odd` (month) and `unexplained` added.
-
-    A step is explained from a day before a closure on its own substation to a day after. Without a log none is.
-    """
+    """A table with `stamp` and `column`, with `odd` (month) and `unexplained` added. Without a log, all are."""
     stamps, columns = steps.stamp.to_numpy(), steps.column.to_numpy()
-    return steps.assign(odd=in_odd_month(study.times[stamps]), unexplained=~during_closure(study)[stamps, columns])
+    return steps.assign(odd=in_odd_month(study.times[stamps]), unexplained=~is_explained(study, stamps, columns))
 
 
 def charged_alarms(study: Study, shifts: Shifts, add_returns: bool = True) -> pd.DataFrame:

@@ -5,35 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.study.closures import closure_sides
+from lsc_helpers.shifts.log import UNLOGGED, explaining_closures, nearest_edge
+from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY, HOUR, STAMP, WEEK, to_stamps
+from lsc_helpers.study.time import HOUR, STAMP, WEEK, to_stamps
 
-CLOSURE_STAMPS = (2 * HOUR, 60 * DAY)
-# Keeps one substation's stamps apart from the next one's on a single number line.
-_COLUMN_SPAN = 2**32
-
-
-def closure_edges(study: Study) -> pd.DataFrame:
-    """The start and end of each closure of 2 hours to 60 days, once for each side and each of its neighbours.
-
-    Columns: id (the closure's), operation, column, stamp; in order of column and stamp.
-    """
-    sides = closure_sides(study)
-    sides = sides[((sides.end - sides.start) / STAMP).between(*CLOSURE_STAMPS)]
-    reached = [[column, *study.linked[column]] for column in study.ids.get_indexer(sides.substation)]
-    sides = sides.assign(column=pd.Series(reached, sides.index, object)).explode("column").astype({"column": int})
-    edges = pd.concat([sides.assign(stamp=to_stamps(sides[edge], study.times)) for edge in ("start", "end")])
-    return edges[["id", "operation", "column", "stamp"]].drop_duplicates().sort_values(["column", "stamp"])
-
-
-def nearest_edge(edges: pd.DataFrame, stamps: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each stamp, the row of the nearest edge on its column and how many stamps away it is (vast if none)."""
-    line = np.r_[-_COLUMN_SPAN, edges.column.to_numpy("int64") * _COLUMN_SPAN + edges.stamp.to_numpy("int64"), 2**62]
-    places = np.asarray(columns, "int64") * _COLUMN_SPAN + stamps
-    after = np.searchsorted(line, places)
-    nearest = after - (places - line[after - 1] <= line[after] - places)
-    return nearest - 1, np.abs(line[nearest] - places)
+# How many times, and by how many weeks, a list of shifts is moved.
+MOVES, MOVE_WEEKS = 12, (3, 8)
 
 
 def review_list(study: Study, alarms: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
@@ -71,10 +49,24 @@ def week_shifts(study: Study, count: int, weeks: Sequence[int], seed: int = 0) -
 
 
 def nearness(study: Study, alarms: pd.DataFrame, edges: pd.DataFrame, shifts: np.ndarray, window: int) -> np.ndarray:
-    """Alarms by 1 + shifts: whether an edge is within `window` stamps of each, as it is and after each shift.
-
-    Shifts wrap on the record's whole weeks, so an alarm keeps its weekday and its time of day in UTC.
-    """
+    """Alarms by 1 + shifts: whether an edge is within `window` stamps of each, as it is and after each shift."""
     stamps, columns = alarms.stamp.to_numpy(int)[:, None], alarms.column.to_numpy(int)
-    moved = (stamps + shifts[columns] * WEEK) % (max(len(study.times) // WEEK, 1) * WEEK)
+    moved = _moved(study, stamps, shifts[columns])
     return np.asarray(nearest_edge(edges, np.hstack([stamps, moved]), columns[:, None])[1] <= window)
+
+
+def logged_by_chance(shifts: Shifts, study: Study) -> float:
+    """The share of shifts that the log would seem to explain anyway: as it does when they are moved by whole weeks."""
+    events = shifts.events
+    columns = study.ids.get_indexer(events.id.map(shifts.legs.groupby("id").substation.first()))
+    stamps, shares = to_stamps(events.start, study.times), []
+    for weeks in week_shifts(study, MOVES, MOVE_WEEKS)[columns].T:
+        offset = pd.Series((_moved(study, stamps, weeks) - stamps) * STAMP, events.index)
+        moved = Shifts(events.assign(start=events.start + offset, end=events.end + offset), shifts.legs)
+        shares.append((explaining_closures(moved, study) != UNLOGGED).mean())
+    return float(np.mean(shares)) if shares else np.nan
+
+
+def _moved(study: Study, stamps: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+    """Moves wrap on the record's whole weeks, so a stamp keeps its weekday and its time of day in UTC."""
+    return np.asarray((stamps + weeks * WEEK) % (max(len(study.times) // WEEK, 1) * WEEK))

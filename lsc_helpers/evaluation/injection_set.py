@@ -21,6 +21,7 @@ from lsc_helpers.shifts.injection import (
     make_injection,
 )
 from lsc_helpers.shifts.operations import logged_operations, plausible_operations
+from lsc_helpers.shifts.placing import Room
 from lsc_helpers.shifts.tables import Shifts, concat_shifts, make_shifts
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
@@ -34,7 +35,6 @@ HEADLINE_BAND = BANDS[-1]
 CLEAR_OF_CLOSURES = WEEK
 CLEAR_OF_ALARMS = 2 * DAY
 APART_IN_BATCH = WEEK
-MOST_MISSING = 0.2
 LEAST_OPERATIONS = 10
 LEAST_PROFILE_FITS = 10
 # Each batch costs a pass over the whole record. At the published size this many hold all but a few first draws.
@@ -77,15 +77,27 @@ def draw_batches(
     most_per_batch: keeps batches thin, for a detector that is refitted on the injected readings.
     """
     rng = np.random.default_rng([seed, training])
-    room = _Room(study, steps, training)
+    room = Room(steps.residual.isna().to_numpy(), _busy(study, steps), MOST_BATCHES)
+    months, onsets = month_numbers(study.times), np.flatnonzero(in_odd_month(study.times) == training)
+    if not len(onsets):
+        return []
     power, operations = study.power.to_numpy(), _operations_by_duration(study, rng)
     bands = [band for band, count in counts.items() for _ in range(count) if len(operations[band[1]])]
     batches: list[Batch] = [[] for _ in range(MOST_BATCHES)]
     for size, duration in (bands[place] for place in rng.permutation(len(bands))):
         for length, side_a, side_b in rng.choice(operations[duration], ATTEMPTS_PER_TRANSFER):
             route = draw_route(rng, side_a, side_b, study.linked)
-            if place := room.take(rng, route, length, [len(batch) >= most_per_batch for batch in batches]):
-                batch, start = place
+            starts = rng.choice(onsets, ONSETS_TRIED)
+            starts = room.quiet(route.columns, starts[(starts >= DAY) & (starts + length + DAY <= len(months))], length)
+            if training:
+                starts = starts[months[starts] == months[starts + length]]
+            free = room.free(route.columns, starts, length)
+            free[[len(each) >= most_per_batch for each in batches]] = False
+            if free.any():
+                # The onset is chosen before the batch, so that packing favours no time of the month.
+                onset, batch = np.unravel_index(free.T.argmax(), free.T.shape)
+                start = int(starts[onset])
+                room.take(route.columns, start - APART_IN_BATCH, start + length + APART_IN_BATCH, int(batch))
                 share = donor_share(power, route, start, start + length, rng.uniform(*SIZE_BANDS[size]))
                 # One draw either way, so that new labels move no transfer.
                 follows = rng.random()
@@ -96,7 +108,7 @@ def draw_batches(
                     Transfer(route, start, start + int(length), share, float(follows), drift_seed, size, duration)
                 )
                 break
-    return [batch for batch in batches if batch]
+    return [each for each in batches if each]
 
 
 def batch_injections(study: Study, batch: Batch, shape: Shape = "donor profile") -> list[Injection]:
@@ -169,42 +181,10 @@ def _operations_by_duration(study: Study, rng: np.random.Generator) -> dict[str,
     }
 
 
-class _Room:
-    """Where transfers may go, and what each batch already holds."""
-
-    def __init__(self, study: Study, steps: Steps, training: bool) -> None:
-        alarms = np.zeros(steps.z.shape, bool)
-        alarms[candidate_steps(steps, PUBLISHED_THRESHOLD)] = True
-        busy = maximum_filter1d(alarms, 2 * CLEAR_OF_ALARMS + 1, axis=0) | during_closure(study, CLEAR_OF_CLOSURES)
-        self.busy, self.missing = (
-            np.pad(mask.cumsum(axis=0, dtype="int32"), ((1, 0), (0, 0)))
-            for mask in (busy, steps.residual.isna().to_numpy())
-        )
-        self.months, self.training = month_numbers(study.times), training
-        self.onsets = np.flatnonzero(in_odd_month(study.times) == training)
-        self.taken = [np.empty((0, 3), int) for _ in study.ids]
-
-    def take(self, rng: np.random.Generator, route: Route, length: int, full: list[bool]) -> tuple[int, int] | None:
-        """A batch and a quiet onset. The onset is drawn first, so that packing favours no time of the month."""
-        if not len(self.onsets):
-            return None
-        starts = rng.choice(self.onsets, ONSETS_TRIED)
-        starts = starts[(starts >= DAY) & (starts + length + DAY <= len(self.months))]
-        if self.training:
-            starts = starts[self.months[starts] == self.months[starts + length]]
-        for column in route.columns:
-            busy, missing = (
-                total[starts + length, column] - total[starts, column] for total in (self.busy, self.missing)
-            )
-            starts = starts[(busy == 0) & (missing <= MOST_MISSING * length)]
-        batch, first, last = np.concatenate([self.taken[column] for column in route.columns]).T
-        clashes, onsets = np.nonzero((starts < last[:, None]) & (starts + length > first[:, None]))
-        free = np.ones((MOST_BATCHES, len(starts)), bool)
-        free[batch[clashes], onsets] = free[full] = False
-        if not free.any():
-            return None
-        onset, chosen = np.unravel_index(free.T.argmax(), free.T.shape)
-        held = [chosen, starts[onset] - APART_IN_BATCH, starts[onset] + length + APART_IN_BATCH]
-        for column in route.columns:
-            self.taken[column] = np.vstack([self.taken[column], held])
-        return int(chosen), int(starts[onset])
+def _busy(study: Study, steps: Steps) -> np.ndarray:
+    """Stamps by substations that are too near an alarm or a closure."""
+    alarms = np.zeros(steps.z.shape, bool)
+    alarms[candidate_steps(steps, PUBLISHED_THRESHOLD)] = True
+    return np.asarray(
+        maximum_filter1d(alarms, 2 * CLEAR_OF_ALARMS + 1, axis=0) | during_closure(study, CLEAR_OF_CLOSURES)
+    )

@@ -151,7 +151,7 @@ def _injected(steps: Steps, real: Positions, injections: Sequence[Injection]) ->
 
     # Each stage reads a window either side, so rows that are spliced together spoil only the margin left for them.
     steps_change, peaks_change, read = within(1), within(2), within(4)
-    values, z = inject(steps.residual.to_numpy(), injections), steps.z.copy(order="K")
+    values, z = inject(steps.residual.to_numpy(), injections, None), steps.z.copy(order="K")
     spliced = measure_steps(pd.DataFrame(values[read]), steps.expected, steps.unit, window=steps.window)
     z[steps_change] = spliced.z[steps_change[read]]
     stamps, columns = candidate_steps(replace(spliced, z=z[read], barred=(steps.barred | ~peaks_change)[read]))

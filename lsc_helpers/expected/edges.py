@@ -1,13 +1,16 @@
 """The step at every stamp, by generalised least squares under the substation's own noise."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import fft
 from scipy.linalg import toeplitz
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from lsc_helpers.expected.whitening import LEAST_NOISE_MW, LONGEST_LAG, correlate, noise_scale, surprises, typical_size
+from lsc_helpers.expected.least_squares import BLIND_MW, ramped, step_sums
+from lsc_helpers.expected.scales import LEAST_NOISE_MW, noise_scale, stamps_waited, typical_size
+from lsc_helpers.expected.whitening import LONGEST_LAG, correlate, innovations
 from lsc_helpers.study.time import DAY, YEAR
 
 # How a step arrives over the five stamps centred on its edge: at once, in an hour, or in two.
@@ -25,8 +28,6 @@ FADE = 36
 ECHO_STAMPS = 2048
 NOTABLE_UNITS = 2.0
 TAIL_PEAKS_A_YEAR = 14
-# Standard error, in MW, of a step where there are no readings.
-BLIND_MW = 1e4
 
 
 @dataclass(frozen=True)
@@ -50,18 +51,16 @@ class Edges:
 def measure_edges(
     residual: np.ndarray, known: np.ndarray, taps: np.ndarray, slot: np.ndarray, spread: np.ndarray | None = None
 ) -> Edges:
-    """Match each ramp's whitened shape against the surprises. `spread` widens the errors, from `edge_spread`."""
-    errors = surprises(residual, taps)
-    stamps = np.arange(len(known))
-    since_reading = np.diff(np.maximum.accumulate(np.where(known, stamps, -LONGEST_LAG)), prepend=-LONGEST_LAG)
-    variance = noise_scale(errors, known, slot) ** 2 * np.maximum(since_reading, 1).astype("float32")
+    """Match each ramp's whitened shape against the innovations. `spread` widens the errors, from `edge_spread`."""
+    errors = innovations(residual, taps)
+    variance = noise_scale(errors, known, slot) ** 2 * stamps_waited(known, LONGEST_LAG).astype("float32")
     shapes, echo, gain = _shapes(taps)
     weight = known / variance
-    information = correlate(weight, shapes[:-1] ** 2, LEAD)
+    score, information = step_sums(errors, weight, shapes[:-1], partial(correlate, lead=LEAD))
     # Under this floor lies only the transform's rounding error: such stamps have no readings near them.
     seen = known & (information > 1e-6 * weight.max())
     error = np.where(seen, np.maximum(information, 1e-30) ** -0.5, np.float32(BLIND_MW))
-    z = correlate(errors * weight, shapes[:-1], LEAD) * error * seen
+    z = score * error * seen
     error /= gain[:-1]
     # Weights that differ within the five stamps would favour some ramps, so the last row goes unweighted.
     any_error = np.sqrt(np.maximum(correlate(variance, shapes[-1:] ** 2, LEAD), variance.min() * 1e-3))
@@ -78,13 +77,13 @@ def measure_edges(
 
 
 def _shapes(taps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each ramp and then for any ramp: the faded surprises that a step makes, their echo, and what fading costs."""
+    """For each ramp and then for any ramp: a step's faded innovations, their echo, and what fading costs."""
     step = np.cumsum(taps)
     faded = step * np.exp(-np.arange(len(step), dtype="float32") / FADE)
     overlap = toeplitz([faded[lag:] @ step[: len(step) - lag] for lag in range(RAMPS.shape[1])])
     any_ramp = np.linalg.solve(overlap, np.ones_like(overlap[0]))
     ramps = [*RAMPS, any_ramp / any_ramp.sum()]
-    shapes, whole = (np.array([np.convolve(response, ramp) for ramp in ramps]) for response in (faded, step))
+    shapes, whole = (ramped(response, ramps) for response in (faded, step))
     echo = fft.irfft(fft.rfft(shapes, ECHO_STAMPS) * fft.rfft(whole, ECHO_STAMPS).conj())
     return shapes, echo / echo[:, :1], echo[:, :1] / (shapes**2).sum(axis=1, keepdims=True)
 

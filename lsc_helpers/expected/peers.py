@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.expected.whitening import typical_size
+from lsc_helpers.expected.scales import typical_size
 from lsc_helpers.study.time import thinned
 
 MOST_PEERS = 10

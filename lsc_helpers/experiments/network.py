@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.detectors.steps import noise_unit, peaks, robust_sd, step
+from lsc_helpers.detectors.steps import noise_unit, peaks, step
+from lsc_helpers.expected.scales import mad_sd
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, YEAR
 
@@ -52,4 +53,4 @@ def _explained_by_peers(study: Study, z: pd.DataFrame) -> pd.Series:
         ranked = np.argsort(-likeness[column])
         peers = clipped[:, ranked[~np.isin(ranked, [column, *linked])][:MOST_PEERS]]
         left.iloc[:, column] -= peers @ np.linalg.lstsq(peers, clipped[:, column])[0]
-    return 1 - (robust_sd(left) / robust_sd(z)) ** 2
+    return 1 - (mad_sd(left) / mad_sd(z)) ** 2

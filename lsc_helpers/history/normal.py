@@ -9,8 +9,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.models import Ridge
+from lsc_helpers.expected.scales import LEAST_NOISE_MW, daily_noise
 from lsc_helpers.expected.splits import InSample
-from lsc_helpers.expected.whitening import LEAST_NOISE_MW, typical_size
+from lsc_helpers.expected.whitening import hold_over_gaps
 from lsc_helpers.screening.table import stack
 from lsc_helpers.shifts.tables import FAULT, Shifts
 from lsc_helpers.study.model import Study
@@ -57,7 +58,8 @@ def moved_loads(study: Study, expected: pd.DataFrame, shifts: Shifts) -> list[Mo
     left = np.subtract(power, usual, order="F")
     for _, rows, columns, legs in located:
         left[rows, columns] -= legs
-    noise = np.array([_daily_noise(series) for series in left.T])
+    by_column = zip(left.T, np.isfinite(left).T, strict=True)
+    noise = np.array([daily_noise(hold_over_gaps(series, known), known, days_apart=3) for series, known in by_column])
     loads = []
     for event, rows, columns, legs in located:
         shares = legs / event.moved_mw
@@ -127,13 +129,6 @@ def _located(study: Study, shifts: Shifts) -> Iterator[tuple]:
     for event, start, end in zip(shifts.events.itertuples(), starts, ends, strict=True):
         if end > start:
             yield event, slice(start, end), columns[legs[event.id]], mw[legs[event.id]]
-
-
-def _daily_noise(residual: np.ndarray) -> float:
-    """MW: how far a day's mean residual usually is from that of three days before."""
-    days = residual[: len(residual) // DAY * DAY].reshape(-1, DAY).mean(axis=1)
-    changes = days[3:] - days[:-3]
-    return typical_size(changes[np.isfinite(changes)]) + LEAST_NOISE_MW
 
 
 def _baseline(left: np.ndarray, rows: slice, columns: np.ndarray) -> np.ndarray:

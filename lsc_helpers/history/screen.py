@@ -1,8 +1,12 @@
 """`screen(study)`: every load shift in a study's readings, and the readings without them."""
 
+import reprlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
+from numbers import Real
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,10 +18,12 @@ from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.screener import Screener, fit_screener
 from lsc_helpers.shifts.log import explaining_closures
 from lsc_helpers.shifts.tables import TRANSFER, Shifts, among
+from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
 LEAST_DAYS = 7
+SHIFTS_DISPLAYED = 10
 # An edge this recent has too few readings after it to be final.
 PROVISIONAL = pd.Timedelta(days=14)
 # Each refit moves scores a little. A standing alarm is withdrawn only this far below the threshold.
@@ -25,7 +31,7 @@ HYSTERESIS = 2.0
 KEPT_STATUSES = ["accepted", "corrected", "permanent", "added"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Screen:
     """What the screen found. docs/outputs.md describes every column.
 
@@ -37,6 +43,23 @@ class Screen:
     threshold: float
     candidates: Shifts
     shifts: Shifts
+
+    def __repr__(self) -> str:
+        return (
+            f"Screen of {self.study.name}: {len(self.shifts):,} of {len(self.candidates):,} candidates raise an alarm, "
+            f"at a threshold of {self.threshold:.1f}"
+        )
+
+    def _repr_html_(self) -> str:
+        """JupyterLab's display: the leading shifts, and where the rest is."""
+        rows = self.shifts.rows().head(SHIFTS_DISPLAYED).set_index("id")
+        rows = rows.assign(receivers=rows.receivers.map(", ".join))
+        rows = rows[["start", "end", "donor", "receivers", "moved_mw", "kind", "score"]]
+        table = rows.to_html(float_format="{:.2f}".format).replace("<td>NaT</td>", "<td>in force</td>")
+        return (
+            f"<p>{escape(repr(self))}.</p>{table if len(rows) else ''}<p>All are in <code>.shifts.rows()</code>, "
+            "and the readings without them are in <code>.normal_power</code>.</p>"
+        )
 
     @property
     def links(self) -> pd.DataFrame:
@@ -76,20 +99,35 @@ class Screen:
 
 
 def screen(
-    study: Study, budget: float | None = None, threshold: float | None = None, previous: Shifts | None = None
+    study: Study | str | Path,
+    budget: float | None = None,
+    threshold: float | None = None,
+    previous: Screen | Shifts | None = None,
 ) -> Screen:
-    """Find the study's load shifts. By default the alarm threshold follows the evidence.
+    """Find the load shifts of a study, or of a study file. By default the alarm threshold follows the evidence.
 
     budget: raise this many alarms per substation-year instead. threshold: or every candidate above this score.
-    previous: an earlier run's candidates. Their ids are kept, and at the default threshold so are their alarms,
-        unless a score has fallen well below it.
+    previous: an earlier result, or its candidates. Their ids are kept, and at the default threshold so are their
+        alarms, unless a score has fallen well below it.
     """
+    for name, value in {"budget": budget, "threshold": threshold}.items():
+        if isinstance(value, bool) or not isinstance(value, Real | None):
+            raise LscError(f"The {name} is {reprlib.repr(value)}, which is not a number. Give one, as in {name}=3.")
+    previous = previous.candidates if isinstance(previous, Screen) else previous
+    if previous is not None and not (isinstance(previous, Shifts) and "alarm" in previous.events):
+        raise LscError("`previous` is not an earlier result. Give what `screen` returned, or its `candidates`.")
     if budget is not None and threshold is not None:
         raise LscError("Give an alarm budget or a threshold, not both.")
     if budget is not None and not 0 <= budget < np.inf:
         raise LscError(f"The alarm budget is {budget}. Give alarms per substation-year, as a number from 0 up.")
     if threshold is not None and np.isnan(threshold):
         raise LscError("The threshold is not a number. Give a score, such as 0.")
+    study = load_study(study) if isinstance(study, str | Path) else study
+    if not isinstance(study, Study):
+        raise LscError(
+            f"`screen` takes a study or the path of a study file, not a {type(study).__name__}. For readings in a "
+            "DataFrame, call `screen(make_study(power, timezone))`."
+        )
     if (most := study.power.count().max()) < LEAST_DAYS * DAY:
         raise LscError(
             f"The screen needs {LEAST_DAYS} days of usable readings at a substation, and the most is {most / DAY:.1f}. "

@@ -64,7 +64,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
     tail_z, tail_mw, loads = np.array([(m.site.tail_z, m.site.tail_mw, m.site.load) for m in around.members]).T
     allowed = np.sqrt(mw_error_in**2 + mw_error_out**2 + (size_tolerance(length) * mw) ** 2)
     misfit = step - route * mw[:, None]
-    fleet = around.backdrop.fleet_step
+    fleet = around.covariates.fleet_step
     fleet_step = (fleet[start] + np.where(is_open, fleet[start], -fleet[last])) / 2
 
     def unless_open(values: np.ndarray) -> np.ndarray:
@@ -92,7 +92,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
         "stamps": length,
         "is_open": is_open,
         "ramp": proposals["start_ramp"] + proposals["end_ramp"],
-        "holiday": around.backdrop.holiday[start] * 1 + around.backdrop.holiday[last],
+        "holiday": around.covariates.holiday[start] * 1 + around.covariates.holiday[last],
         "fleet_share": fleet_step * loads[lead] / (route[rows, lead] * mw),
         **_level_features(around, start, end, weights / mw[:, None], mw / joint_error),
         **_rival_features(around, start, end, lead, np.sign(route[rows, lead]), np.minimum(*lead_z)),

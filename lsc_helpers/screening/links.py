@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
 from lsc_helpers.expected.edges import ANY_RAMP, notable
+from lsc_helpers.expected.noise import Site, fit_noise
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.screening.noise import Site, fit_noise
 from lsc_helpers.study.model import Study
 
 NEAREST = 4
@@ -52,7 +52,7 @@ def _nearest_pairs(substations: pd.DataFrame) -> np.ndarray:
 def _mirror_pairs(study: Study) -> np.ndarray:
     """Pairs whose large steps are opposite, simultaneous and alike in size more often than chance allows."""
     noise = fit_noise(study, study.linked, use_peers=False)
-    jobs = [(site, noise.backdrop.slot) for site in noise.sites]
+    jobs = [(site, noise.covariates.slot) for site in noise.sites]
     steps = pd.concat(list(parallel_map(_large_steps, jobs, "Learning links")), keys=range(len(jobs)), names=["column"])
     steps = steps.reset_index("column")
     counts = np.bincount(steps.column, minlength=len(jobs))

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from lsc_helpers.expected.edges import ANY_RAMP, ECHO_STAMPS, WITH_LEVEL, Edges, notable
-from lsc_helpers.expected.whitening import LEAST_NOISE_MW, typical_size
-from lsc_helpers.screening.noise import Backdrop, Site
+from lsc_helpers.expected.noise import Covariates, Site
+from lsc_helpers.expected.scales import daily_noise
 from lsc_helpers.study.time import DAY
 
 # Correlations are shrunk, since they also hold whatever transfers the record has.
@@ -30,12 +30,11 @@ class Tracks:
     level_noise: float
 
 
-def make_tracks(site: Site, backdrop: Backdrop) -> Tracks:
-    edges = site.edges(backdrop.slot)
+def make_tracks(site: Site, covariates: Covariates) -> Tracks:
+    edges = site.edges(covariates.slot)
     strongest = edges.strongest()
     totals = np.r_[0, site.residual.cumsum(dtype=float)]
-    daily_changes = np.diff(totals[::DAY], 2) / DAY
-    level_noise = typical_size(daily_changes[site.known[DAY::DAY][: len(daily_changes)]]) + LEAST_NOISE_MW
+    level_noise = daily_noise(site.residual, site.known)
     return Tracks(
         site, edges, strongest, np.union1d(notable(strongest), notable(edges.z[WITH_LEVEL])), totals, level_noise
     )
@@ -44,9 +43,9 @@ def make_tracks(site: Site, backdrop: Backdrop) -> Tracks:
 class Neighbourhood:
     """`members[0]` is the substation whose load moves. Results are by event and member."""
 
-    def __init__(self, members: list[Tracks], backdrop: Backdrop) -> None:
-        self.members, self.backdrop = members, backdrop
-        self.length = len(backdrop.slot)
+    def __init__(self, members: list[Tracks], covariates: Covariates) -> None:
+        self.members, self.covariates = members, covariates
+        self.length = len(covariates.slot)
         samples = np.array([member.site.sample for member in members])
         samples /= np.linalg.norm(samples, axis=1, keepdims=True) + 1e-9
         correlation = CORRELATION_KEPT * samples @ samples.T

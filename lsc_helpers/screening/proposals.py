@@ -73,7 +73,7 @@ def size_tolerance(stamps: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(0.15**2 + 0.32**2 * np.minimum(stamps / (14 * DAY), 1.5)), "float32")
 
 
-def surprise(z: np.ndarray) -> np.ndarray:
+def surprisal(z: np.ndarray) -> np.ndarray:
     """Log-odds against noise with heavy tails, so that one huge edge does not vouch for any partner."""
     return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log1p(z * z / TAIL_FREEDOM))
 
@@ -150,7 +150,7 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
     error_in, error_out = onsets.error[at_onset], returns.error[at_return]
     size_in, size_out = onsets.z[at_onset] * error_in, returns.z[at_return] * error_out
     allowed = error_in**2 + error_out**2 + size_tolerance(length) ** 2 * np.abs(size_in * size_out)
-    fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprise((size_in - size_out) / np.sqrt(allowed))
+    fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprisal((size_in - size_out) / np.sqrt(allowed))
     fit -= np.log(length + DAY)
     size = (size_in + size_out) / 2
     inside = (returns.total[at_return] - onsets.total[at_onset]).astype("float32") / length
@@ -159,7 +159,7 @@ def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float
         # Close edges hide part of each other, so a short event's level may exceed what they show.
         held = np.minimum(inside - outside, np.where(length < DAY, size, np.inf))
         fit += LEVEL_WEIGHT * (
-            surprise(np.clip(held / noise, 0, 3)) - surprise((held - size) / np.hypot(noise, 0.3 * size))
+            surprisal(np.clip(held / noise, 0, 3)) - surprisal((held - size) / np.hypot(noise, 0.3 * size))
         )
     order = np.argpartition(-fit, min(SHORTLIST * most, len(fit) - 1))[: SHORTLIST * most] if len(fit) else first
     order = order[np.argsort(-fit[order], kind="stable")]

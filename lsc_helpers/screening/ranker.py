@@ -104,18 +104,18 @@ def rule_of_thumb(table: Table) -> np.ndarray:
     return np.asarray(1.5 * edges + 2 * level - 0.7 * mismatch - 7, "float32")
 
 
-def fit_ranker(real: Table, lessons: Table, hold_out: HoldOut, groups: Sequence[str] = tuple(FEATURES)) -> Ranker:
-    """Positives are the injected transfers in `lessons`. Its other rows and all of `real` are negatives."""
+def fit_ranker(real: Table, examples: Table, hold_out: HoldOut, groups: Sequence[str] = tuple(FEATURES)) -> Ranker:
+    """Positives are the injected transfers in `examples`. Its other rows and all of `real` are negatives."""
     features = {name: direction for group in groups for name, direction in FEATURES[group].items()}
-    positive = lessons["true_mw"] > 0
-    typical_mw = float(np.median(lessons["true_mw"][positive])) if positive.any() else 1.0
+    positive = examples["true_mw"] > 0
+    typical_mw = float(np.median(examples["true_mw"][positive])) if positive.any() else 1.0
     if not features:
         return Ranker(features, hold_out, [], typical_mw)
     real = take(real, np.arange(0, len(real["start"]), 1 + len(real["start"]) // MOST_NEGATIVES))
     examples = stack(
         [
             real | {"label": np.zeros(len(real["start"])), "weight": np.ones(len(real["start"]))},
-            lessons | {"label": positive, "weight": np.where(positive, 1, MISUSED_EDGE_WEIGHT)},
+            examples | {"label": positive, "weight": np.where(positive, 1, MISUSED_EDGE_WEIGHT)},
         ]
     )
     models = parallel_map(partial(_fit_fold, examples, features, hold_out), range(FOLDS), "Ranker")

@@ -14,14 +14,14 @@ FEATURES = [
     *("held", "least_held", "level_off_normal", "joint_z", "stamps", "share", "edge_ratio", "ramp", "is_open"),
 ]
 COVERAGE = 0.8
-LEAST_LESSONS = 60
+LEAST_EXAMPLES = 60
 SETTINGS = {"objective": "reg:pseudohubererror", "huber_slope": 0.08, "max_depth": 3, "eta": 0.12, "base_score": 0}
 ROUNDS = 70
-# Every fourth lesson is kept from the model, to set the interval.
+# Every fourth example is kept from the model, to set the interval.
 KEPT_BACK = 4
 NORMAL_80 = 1.28
 # Real shifts are partly absorbed by expected power and injected ones are not. Measured on simulator seeds 0 to 5.
-REAL_OVER_PRACTICE = 1.4
+REAL_OVER_INJECTED = 1.4
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Sizer:
 
 def fit_sizer(found: Table) -> Sizer:
     """`found` holds injected transfers as the search saw them, with `true_mw`."""
-    if len(found["mw"]) < LEAST_LESSONS:
+    if len(found["mw"]) < LEAST_EXAMPLES:
         return Sizer(None, 1.5 * NORMAL_80)
     errors = np.log(found["true_mw"] / found["mw"])
     kept_back = np.arange(len(errors)) % KEPT_BACK == 0
@@ -56,7 +56,7 @@ def fit_sizer(found: Table) -> Sizer:
     model = xgboost.train(SETTINGS | {"min_child_weight": 3, "nthread": 1}, data, ROUNDS)
     test = take(found, kept_back)
     left = errors[kept_back] - model.inplace_predict(feature_matrix(test, FEATURES))
-    return Sizer(model, REAL_OVER_PRACTICE * float(np.quantile(np.abs(left) / _expected_error(test), COVERAGE)))
+    return Sizer(model, REAL_OVER_INJECTED * float(np.quantile(np.abs(left) / _expected_error(test), COVERAGE)))
 
 
 def _expected_error(table: Table) -> np.ndarray:

@@ -13,7 +13,7 @@ LEAST_EXPLAINED = 0.55
 UNMISTAKABLE_EVIDENCE = 22
 UNMISTAKABLE_EDGES = 5.5
 LEAST_UNMISTAKABLE = 0.5
-LEAST_LESSONS = 20
+LEAST_EXAMPLES = 20
 
 
 def evidence_threshold(candidates: Table, injected: np.ndarray) -> float:
@@ -23,7 +23,7 @@ def evidence_threshold(candidates: Table, injected: np.ndarray) -> float:
     the first is where they stop accounting for the candidates. In a busy network the ranker has many real events
     among its negatives and marks them all down, so the second is where most candidates stop being unmistakable.
     """
-    if len(injected) < LEAST_LESSONS:
+    if len(injected) < LEAST_EXAMPLES:
         return 0.0
     clear = np.quantile(injected, CLEAR_QUANTILE)
     levels = np.linspace(clear, min(clear, LOWEST), 200)

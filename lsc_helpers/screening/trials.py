@@ -5,19 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
+from lsc_helpers.expected.noise import NoiseModel
 from lsc_helpers.screening.events import describe
-from lsc_helpers.screening.lessons import edge_mask, search_injected
 from lsc_helpers.screening.neighbourhood import Tracks, make_tracks
-from lsc_helpers.screening.noise import Noise
 from lsc_helpers.screening.screener import Screener, choose, fleet_blocks, links_noise
 from lsc_helpers.screening.search import in_study_columns, search_donor
 from lsc_helpers.screening.table import Table, stack, take
-from lsc_helpers.shifts.injection import Injection, inject
+from lsc_helpers.screening.training import edge_mask, search_injected
+from lsc_helpers.shifts.injection import Injection, inject, route_readings
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study
 
 
-def proposals_at(study: Study, noise: Noise, injections: Sequence[Injection]) -> Table:
+def proposals_at(study: Study, noise: NoiseModel, injections: Sequence[Injection]) -> Table:
     """The proposals that touch the edges of transfers added to the readings."""
     power = study.power.to_numpy()
     readings, at_edges = inject(power, injections, study.is_mva).T, edge_mask(power, injections)
@@ -33,7 +33,7 @@ class Trials:
         self._tracks: dict[int, Tracks] = {}
 
     @cached_property
-    def noise(self) -> Noise:
+    def noise(self) -> NoiseModel:
         return links_noise(self.study, self.screener.links)
 
     def candidates(self, injections: Sequence[Injection]) -> Shifts:
@@ -44,14 +44,11 @@ class Trials:
         """The candidates around one added transfer that have its donor: quick enough for a slider."""
         noise, route = self.noise, injection.route
         columns = np.r_[route.donor, noise.linked[route.donor]]
-        self._tracks = {c: self._tracks.get(c) or make_tracks(noise.sites[c], noise.backdrop) for c in columns}
+        self._tracks = {c: self._tracks.get(c) or make_tracks(noise.sites[c], noise.covariates) for c in columns}
         tracks = dict(self._tracks)
-        for column, change in zip(route.columns, injection.change.T, strict=True):
-            power = noise.sites[column].power.copy()
-            power[injection.start : injection.end] += change
-            site = noise.sites[column].with_readings(np.abs(power) if self.study.is_mva[column] else power)
-            tracks[column] = make_tracks(site, noise.backdrop)
-        table = search_donor(tracks, columns, noise.backdrop)
+        for column, power in zip(route.columns, route_readings(self.study, injection).T, strict=True):
+            tracks[column] = make_tracks(noise.sites[column].with_readings(power), noise.covariates)
+        table = search_donor(tracks, columns, noise.covariates)
         near = (table["start"] <= injection.end + 4) & (table["end"] >= injection.start - 4)
         return self._described(take(table, near))
 

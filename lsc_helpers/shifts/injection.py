@@ -1,13 +1,14 @@
 """The one injector: known transfers, added to readings or to residuals. Positions are rows and columns of `power`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from lsc_helpers.shifts.tables import Shifts, make_shifts
+from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, to_times
 
 Shape = Literal["donor profile", "constant MW", "receiver profile", "fitted mix", "shifted profile"]
@@ -136,14 +137,24 @@ def make_injection(
     )
 
 
-def inject(values: np.ndarray, injections: Sequence[Injection], folds: np.ndarray | None = None) -> np.ndarray:
-    """A copy of readings or residuals with the transfers added. Columns where `folds` is true read the magnitude."""
+def inject(values: np.ndarray, injections: Sequence[Injection], is_mva: np.ndarray | None) -> np.ndarray:
+    """A copy with the transfers added, in which MVA meters read the magnitude.
+
+    is_mva: by column. None only for values that no meter has read, such as residuals and gross demand.
+    """
     changed = values.copy(order="K")
     for injection in injections:
         changed[injection.start : injection.end, injection.route.columns] += injection.change
-    if folds is not None:
-        changed[:, folds] = np.abs(changed[:, folds])
+    if is_mva is not None:
+        changed[:, is_mva] = np.abs(changed[:, is_mva])
     return changed
+
+
+def route_readings(study: Study, injection: Injection) -> np.ndarray:
+    """Stamps by `route.columns`: the readings with one transfer added, at no cost for the rest of a fleet."""
+    columns = injection.route.columns
+    alone = replace(injection, route=Route(0, tuple(range(1, len(columns)))))
+    return inject(study.power.iloc[:, columns].to_numpy(), [alone], study.is_mva[columns])
 
 
 def injected_shifts(power: pd.DataFrame, injections: Sequence[Injection], prefix: str = "injected") -> Shifts:

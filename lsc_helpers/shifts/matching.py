@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.shifts.log import nearest_edge
 from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.study.time import STAMP
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import STAMP, to_stamps
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Tolerance:
 
 FOUND = Tolerance()
 ONSET_ONLY = Tolerance(end_stamps=np.inf)
+LEAST_OVERLAP = 0.5
 
 
 def match(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: Tolerance = FOUND) -> pd.DataFrame:
@@ -42,6 +45,22 @@ def overlaps(found: Shifts, known: Shifts, record_end: pd.Timestamp) -> pd.DataF
     starts, ends = pairs[["found_start", "known_start"]], pairs[["found_end", "known_end"]]
     common = (ends.min(axis=1) - starts.max(axis=1)) / (ends.max(axis=1) - starts.min(axis=1))
     return pairs.assign(overlap=common).loc[common > 0, ["found_id", "known_id", "overlap"]].reset_index(drop=True)
+
+
+def true_pairs(found: Shifts, truth: Shifts, record_end: pd.Timestamp) -> pd.DataFrame:
+    """The pairs (found_id, known_id) that make an alarm true: a match, or half of the time that either covers."""
+    shared = overlaps(found, truth, record_end)
+    pairs = pd.concat([match(found, truth, record_end), shared[shared.overlap >= LEAST_OVERLAP]])
+    return pairs[["found_id", "known_id"]].drop_duplicates(ignore_index=True)
+
+
+def is_real(study: Study, alarms: pd.DataFrame, truth: Shifts, window: int) -> np.ndarray:
+    """The rule for single steps (`stamp`, `column`), which have no end for `true_pairs` to check: whether a true
+    transfer starts or ends on each one's substation within `window` stamps."""
+    legs = truth.timed_legs().melt("substation", ["start", "end"], value_name="time")
+    edges = pd.DataFrame({"column": study.ids.get_indexer(legs.substation), "stamp": to_stamps(legs.time, study.times)})
+    edges = edges[edges.stamp.between(0, len(study.times) - 1) & (edges.column >= 0)].sort_values(["column", "stamp"])
+    return np.asarray(nearest_edge(edges, alarms.stamp.to_numpy(int), alarms.column.to_numpy(int))[1] <= window)
 
 
 def is_found(found: Shifts, known: Shifts, record_end: pd.Timestamp, tolerance: Tolerance = FOUND) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the workbench knows: a study, its screen, the chosen detector and threshold. No widgets here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from lsc_helpers.history import normal
 from lsc_helpers.history.decisions import record_decision
 from lsc_helpers.history.screen import screen
 from lsc_helpers.screening.trials import Trials
-from lsc_helpers.shifts.injection import Injection, Route, inject, injected_shifts
+from lsc_helpers.shifts.injection import Injection, injected_shifts, route_readings
 from lsc_helpers.shifts.matching import match
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.sources.decision_file import Status
@@ -112,9 +112,7 @@ class Session:
             candidates.events.id.isin(match(candidates, truth, power.index[-1]).found_id)
         ).ranked()
         found = matched.where(np.arange(len(matched)) == 0)
-        alone = replace(injection, route=Route(0, tuple(range(1, len(columns)))))
-        changed = inject(power.iloc[:, columns].to_numpy(), [alone], self.study.is_mva[columns])
-        readings = pd.DataFrame(changed, power.index, power.columns[columns])
+        readings = pd.DataFrame(route_readings(self.study, injection), power.index, power.columns[columns])
         return Trial(truth, readings, found)
 
     def prepare_trials(self) -> None:

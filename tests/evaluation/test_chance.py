@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsc_helpers.evaluation.chance import closure_edges, nearest_edge, nearness, review_list, week_shifts
+from lsc_helpers.evaluation.chance import nearness, review_list, week_shifts
+from lsc_helpers.shifts.log import closure_edges, nearest_edge
 
 DAY, WEEK = 48, 336
 CLOSURE = ("a", "", "2023-01-11", "2023-01-21")

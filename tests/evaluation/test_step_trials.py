@@ -86,7 +86,7 @@ def test_a_trial_agrees_with_running_the_whole_detector_on_the_injected_residual
     batches = draw_batches(small_study, steps, {HEADLINE_BAND: 40})[:3]
     direct = []
     for batch in batches:
-        residual = inject(steps.residual.to_numpy(), batch_injections(small_study, batch, "constant MW"))
+        residual = inject(steps.residual.to_numpy(), batch_injections(small_study, batch, "constant MW"), None)
         residual = pd.DataFrame(residual, small_study.times, small_study.ids)
         found = single_series(steps_of(small_study, residual, steps.expected, steps.unit), rule)
         direct += best_scores(found, batch_truth(small_study, batch, 0), small_study.times[-1]).tolist()

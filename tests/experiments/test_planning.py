@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lsc_helpers.evaluation.chance import logged_by_chance
 from lsc_helpers.experiments.planning.tables import (
     energy_by_link,
     energy_by_substation,
-    logged_by_chance,
     yearly_figures,
 )
 from lsc_helpers.shifts.tables import make_shifts

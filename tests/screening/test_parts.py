@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lsc_helpers.expected.blocks import split_fleet
 from lsc_helpers.expected.edges import ANY_RAMP, measure_edges
 from lsc_helpers.expected.whitening import correlate, fit_filter
 from lsc_helpers.experiments.screen.sensitivity import smallest_found
-from lsc_helpers.screening.blocks import split_fleet
 from lsc_helpers.screening.routes import route_table, weigh_routes
 from lsc_helpers.screening.table import range_max
 from lsc_helpers.screening.threshold import evidence_threshold

@@ -9,7 +9,7 @@ from lsc_helpers.history.screen import screen
 from lsc_helpers.screening.links import find_links
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Route, make_injection
-from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER
+from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER, Shifts
 from lsc_helpers.study.model import build_study
 
 pytestmark = pytest.mark.xdist_group("screen")
@@ -106,3 +106,36 @@ def test_a_what_if_is_caught_when_large_and_missed_when_tiny(study, result):
         injection = make_injection(np.random.default_rng(0), study.power.to_numpy(), route, 90 * DAY, 93 * DAY, share)
         caught.append(bool((trials.what_if(injection).events.score > result.threshold).any()))
     assert caught == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"study": pd.DataFrame()}, r"make_study\(power, timezone\)"),
+        ({"study": "absent.yml"}, "absent.yml"),
+        ({"budget": "3"}, "budget is '3', which is not a number"),
+        ({"threshold": True}, "threshold is True"),
+        ({"previous": "results"}, "what `screen` returned"),
+    ],
+)
+def test_a_wrong_argument_says_what_to_give(study, arguments, message):
+    with pytest.raises(LscError, match=message):
+        screen(**{"study": study, **arguments})
+
+
+def test_an_earlier_result_can_be_given_whole(study, result):
+    renamed = Shifts(*(each.assign(id="old " + each.id) for each in (result.candidates.events, result.candidates.legs)))
+    again = screen(study, previous=replace(result, candidates=renamed))
+    assert again.shifts.events.id.tolist() == ("old " + result.shifts.events.id).tolist()
+
+
+def test_a_study_file_can_be_given_by_its_path(normal, tmp_path):
+    normal.iloc[: 10 * DAY, 2:4].rename_axis("time").to_csv(tmp_path / "power.csv")
+    (tmp_path / "study.yml").write_text("timezone: UTC\npower: power.csv\n")
+    assert screen(str(tmp_path / "study.yml")).study.ids.tolist() == ["C", "D"]
+
+
+def test_a_screen_displays_its_leading_shifts_with_names_escaped(result):
+    page = replace(result, study=replace(result.study, name="<b>"))._repr_html_()
+    assert f"Screen of &lt;b&gt;: {len(result.shifts)} of {len(result.candidates)} candidates" in page
+    assert result.shifts.events.id[0] in page

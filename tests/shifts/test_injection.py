@@ -15,7 +15,7 @@ def test_a_square_slice_of_a_flat_load():
     injection = make_injection(np.random.default_rng(0), power, ROUTE, 2, 6, share, drift=0)
     assert share == pytest.approx(0.15)
     assert injection.share_of_receiving == pytest.approx(0.25)
-    assert inject(power, [injection])[[1, 2, 5, 6]] == pytest.approx(
+    assert inject(power, [injection], None)[[1, 2, 5, 6]] == pytest.approx(
         np.array([power[0], *[[8.5, 5.125, 2.375]] * 2, power[0]])
     )
     assert donor_share(power, Route(0), 2, 6, 0.25) == pytest.approx(0.125)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.shifts.log import explaining_closures
-from lsc_helpers.shifts.matching import is_found, overlaps
+from lsc_helpers.shifts.matching import is_found, overlaps, true_pairs
 from lsc_helpers.shifts.tables import ONE_SIDED, TRANSFER, shifts_from_rows
 
 
@@ -46,3 +46,10 @@ def test_a_shift_names_the_closure_that_fits_it_best(small_study):
     named = [explaining_closures(shift(*span, name), study)[0] for span in ((25, 71), (100, 150), (230, 260))]
     assert named == ["whole", "unlogged", "unlogged"]
     assert explaining_closures(shift(25, 71, name), replace(study, closures=None))[0] == ""
+
+
+def test_an_alarm_is_true_if_it_matches_or_shares_half_the_time():
+    def is_true(found, truth):
+        return len(true_pairs(shift(*found), shift(*truth), at(500)))
+
+    assert [is_true((0, 2), (2, 4)), is_true((0, 100), (50, 100)), is_true((0, 100), (51, 100))] == [1, 1, 0]

@@ -6,22 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.evaluation.budget import charged_alarms
-from lsc_helpers.evaluation.chance import closure_edges, nearest_edge, nearness, week_shifts
+from lsc_helpers.evaluation.chance import nearness, week_shifts
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.experiments.audit.precision import Audit, Evidence, Figure
 from lsc_helpers.experiments.audit.sources import Source
+from lsc_helpers.shifts.log import closure_edges
+from lsc_helpers.shifts.matching import is_real
 from lsc_helpers.shifts.tables import Shifts, make_shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import month_numbers
 
 ESTIMATORS: dict[str, Figure] = {"Published": "precision", "Rescaled": "rescaled"}
-
-
-def is_real(study: Study, alarms: pd.DataFrame, truth: Shifts, window: int) -> np.ndarray:
-    """Whether a true transfer on each alarm's own substation starts or ends within `window` stamps of it."""
-    edges = charged_alarms(study, truth).sort_values(["column", "stamp"])
-    return np.asarray(nearest_edge(edges, alarms.stamp.to_numpy(int), alarms.column.to_numpy(int))[1] <= window)
 
 
 def random_excesses(

@@ -4,17 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import convolve1d, gaussian_filter1d, uniform_filter, uniform_filter1d
+from scipy.ndimage import convolve1d, gaussian_filter1d, uniform_filter1d
 
-from lsc_helpers.detectors.steps import LEAST_UNIT_MW, MAD_TO_SD
+from lsc_helpers.detectors.steps import LEAST_UNIT_MW
+from lsc_helpers.expected.scales import by_day, mad_sd, nearby_ratio, weighted_size
 from lsc_helpers.study.time import DAY
 
-REGIME_DAYS = 31
-RESTLESS_DAYS = 9
 SLOW_DAYS = 1.5
 USUAL_DAYS = 31
 HABIT_DAYS = 6
-NEARBY_SLOTS = 5
 # The mean size of a Student-t variable with 5 degrees of freedom and scale 1.
 MEAN_SIZE = 0.949
 MEMORY = (0.9, 0.97)
@@ -22,28 +20,13 @@ MOST_WHITE_SHARE = 0.45
 
 
 @dataclass(frozen=True)
-class Noise:
+class LocalNoise:
     """Per stamp: the scale in MW of a step between half-hours, the share of its variance that each half-hour's white
     noise brings, and the autocorrelation of the rest."""
 
     scale: np.ndarray
     white_share: np.ndarray
     memory: np.ndarray
-
-
-def by_day(values: np.ndarray) -> np.ndarray:
-    """Days by half-hours, padded with zeros."""
-    return np.pad(values, (0, -len(values) % DAY)).reshape(-1, DAY)
-
-
-def nearby_sum(values: np.ndarray, days: int = REGIME_DAYS) -> np.ndarray:
-    """For each stamp, the total over the days around it."""
-    totals = convolve1d(by_day(values).sum(axis=1, dtype=float), np.ones(days), mode="constant")
-    return np.repeat(totals, DAY)[: len(values)]
-
-
-def nearby_ratio(top: np.ndarray, bottom: np.ndarray, days: int = REGIME_DAYS) -> np.ndarray:
-    return nearby_sum(top, days) / np.maximum(nearby_sum(bottom, days), 1e-12)
 
 
 def usual_day(flow: np.ndarray, half_hour: np.ndarray) -> np.ndarray:
@@ -85,27 +68,21 @@ def centre(residual: np.ndarray, most_mw: float = np.inf) -> np.ndarray:
     return np.clip(level, -most_mw, most_mw) + habit * np.clip(nearby_ratio(habit_steps * steps, habit_steps**2), 0, 1)
 
 
-def measure_noise(error: np.ndarray, steady: np.ndarray | None = None) -> Noise:
+def measure_noise(error: np.ndarray, steady: np.ndarray | None = None) -> LocalNoise:
     """`steady` is the chance that nothing switched going into each stamp. Without it, large steps are set aside."""
     steps = np.diff(error, prepend=np.nan)
     known, steps = np.isfinite(steps), np.nan_to_num(steps)
     size = np.abs(steps)
-    typical = max(MAD_TO_SD * float(np.median(size[known])) if known.any() else 0, LEAST_UNIT_MW)
+    typical = max(float(mad_sd(steps[known], centre=0)) if known.any() else 0, LEAST_UNIT_MW)
     if steady is None:
         weight = known.astype(float)
         for _ in range(3):
             weight = known * (size <= 3 * nearby_ratio(weight * size, weight))
     else:
         weight = known * steady
-    # A few readings' worth of the typical step carries the scale across gaps.
-    scale = nearby_ratio(weight * size + typical / DAY, weight + 1 / DAY, RESTLESS_DAYS)
-    totals, counts = (
-        uniform_filter(by_day(values), (REGIME_DAYS, NEARBY_SLOTS), mode=("constant", "wrap")).ravel()[: len(size)]
-        for values in (weight * size / scale + 0.05, weight + 0.05)
-    )
-    scale = np.maximum(scale * totals / counts / MEAN_SIZE, typical / 4)
+    scale = np.maximum(weighted_size(size, weight, typical) / MEAN_SIZE, typical / 4)
     z = np.clip(steps / scale, -3, 3) * weight
     white_share = -nearby_ratio(z * np.roll(z, 1), z**2 * np.roll(weight, 1))
     level = np.nan_to_num(error)
     memory = nearby_ratio(level * np.roll(level, 2), level * np.roll(level, 1))
-    return Noise(scale, np.clip(white_share, 0, MOST_WHITE_SHARE), np.clip(memory, *MEMORY))
+    return LocalNoise(scale, np.clip(white_share, 0, MOST_WHITE_SHARE), np.clip(memory, *MEMORY))

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsc_helpers.experiments.engines.background import centre, measure_noise, nearby_sum
+from lsc_helpers.expected.scales import nearby_sum
+from lsc_helpers.experiments.engines.background import centre, measure_noise
 from lsc_helpers.experiments.engines.model import CHANGES_UNITS, Model, Series, flow_without_engine, tally
 from lsc_helpers.experiments.engines.moves import MOVES, Rate
 from lsc_helpers.experiments.engines.switching_filter import Posterior

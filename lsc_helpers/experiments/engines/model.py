@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsc_helpers.experiments.engines.background import Noise
+from lsc_helpers.experiments.engines.background import LocalNoise
 from lsc_helpers.experiments.engines.moves import MOVES, PARTS, Rate
 from lsc_helpers.experiments.engines.switching_filter import Moves, Posterior, Stamps, forward_backward
 
@@ -49,7 +49,7 @@ class Model:
     unit_mw: float
     block_mw: float
     expected: np.ndarray
-    noise: Noise
+    noise: LocalNoise
     changes: np.ndarray
     parts: np.ndarray
     start: np.ndarray

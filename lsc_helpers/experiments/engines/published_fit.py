@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
 
 from lsc_helpers.detectors.steps import LEAST_UNIT_MW
+from lsc_helpers.expected.scales import mad_sd
 from lsc_helpers.experiments.engines.detection import Detection, week_parts
 from lsc_helpers.experiments.engines.meter import REACTIVE_FLOOR_MVA, active_power, usable
 from lsc_helpers.experiments.engines.published import (
@@ -33,7 +33,7 @@ MOST_RHO = 0.995
 
 
 @dataclass(frozen=True)
-class Noise:
+class PublishedNoise:
     """The innovation scale is `scale_mw` at `load_mw`, and a line in load that stops at a quarter of that."""
 
     rho: float
@@ -51,7 +51,7 @@ class Published:
     profile: pd.Series
 
 
-def fit_noise(power: pd.Series, expected: np.ndarray, is_mva: bool) -> Noise:
+def fit_published_noise(power: pd.Series, expected: np.ndarray, is_mva: bool) -> PublishedNoise:
     """From the odd months of engine-free readings, or from all where those hold too few."""
     residual = pd.Series(usable(power) - expected, power.index)
     odd = residual.where(in_odd_month(power.index))
@@ -63,12 +63,12 @@ def fit_noise(power: pd.Series, expected: np.ndarray, is_mva: bool) -> Noise:
     bands = rows.assign(innovation=rows.now - rho * rows.before).groupby(
         np.ceil(rows.load.rank(method="first", pct=True) * LOAD_BANDS)
     )
-    scales, centre = bands.innovation.agg(median_abs_deviation, scale="normal"), float(rows.load.median())
+    scales, centre = bands.innovation.agg(mad_sd), float(rows.load.median())
     line = np.linalg.lstsq(np.column_stack([np.ones(len(scales)), bands.load.median() - centre]), scales)[0]
-    return Noise(rho, max(line[0], LEAST_UNIT_MW), line[1], centre)
+    return PublishedNoise(rho, max(line[0], LEAST_UNIT_MW), line[1], centre)
 
 
-def prepare(power: pd.Series, expected: np.ndarray, is_mva: bool, noise: Noise) -> Readings:
+def prepare(power: pd.Series, expected: np.ndarray, is_mva: bool, noise: PublishedNoise) -> Readings:
     reactive, times = REACTIVE_FLOOR_MVA if is_mva else None, power.index
     scale = noise.scale_mw + noise.slope * (active_power(expected, reactive) - noise.load_mw)
     context = week_parts(times.hour * HOUR, times.day_of_week, 4 * HOUR)

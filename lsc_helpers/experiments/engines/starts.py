@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.experiments.engines.background import REGIME_DAYS, by_day, measure_noise
+from lsc_helpers.expected.scales import REGIME_DAYS, by_day
+from lsc_helpers.experiments.engines.background import measure_noise
 from lsc_helpers.experiments.engines.learning import FIRST_CHANGES, FIRST_PARTS, FIRST_RETURNING, RATES, local_rate
 from lsc_helpers.experiments.engines.model import Model, Series
 from lsc_helpers.study.time import DAY

@@ -111,25 +111,25 @@ def _forward(moves: Moves, stamps: Stamps, running_from: float) -> tuple:
                 excess = kept_share[move] * moments[state, 1]
                 predicted = expected[t] + level + excess + block[move] - output[move]
                 is_reversed = folds and predicted < 0
-                surprise = (-flow[t] if is_reversed else flow[t]) - predicted
+                innovation = (-flow[t] if is_reversed else flow[t]) - predicted
                 level_variance = memory[t] ** 2 * moments[state, 2] + wander[t] + leap_variance[move]
                 excess_variance = kept_share[move] ** 2 * moments[state, 3] + added[move]
                 covariance = memory[t] * kept_share[move] * moments[state, 4]
                 to_level, to_excess = level_variance + covariance, excess_variance + covariance
                 precision = 1 / (to_level + to_excess + white[t] + output_variance[move])
-                weight *= np.sqrt(precision) / (1 + surprise**2 * precision / FREEDOM) ** 3
+                weight *= np.sqrt(precision) / (1 + innovation**2 * precision / FREEDOM) ** 3
                 if weight <= bar[move] * best:
                     continue
                 best, total, to = max(best, weight), total + weight, target[move]
-                new_level = level + to_level * precision * surprise
-                new_excess = excess + to_excess * precision * surprise
+                new_level = level + to_level * precision * innovation
+                new_excess = excess + to_excess * precision * innovation
                 weights[to] += weight
                 sums[to, 0] += weight * new_level
                 sums[to, 1] += weight * new_excess
                 sums[to, 2] += weight * (new_level**2 + level_variance - to_level**2 * precision)
                 sums[to, 3] += weight * (new_excess**2 + excess_variance - to_excess**2 * precision)
                 sums[to, 4] += weight * (new_level * new_excess + covariance - to_level * to_excess * precision)
-                mw = max(output[move] - output_variance[move] * precision * surprise, 0)
+                mw = max(output[move] - output_variance[move] * precision * innovation, 0)
                 filtered[t] += weight * (mw >= running_from)
                 kept[end], values[end, 0], values[end, 1], values[end, 2] = move, weight, mw, is_reversed
                 end += 1

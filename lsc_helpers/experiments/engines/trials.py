@@ -9,7 +9,7 @@ from lsc_helpers.expected.fit import expected_power
 from lsc_helpers.experiments.engines.detection import MOST_UNITS, Detection, spells
 from lsc_helpers.experiments.engines.meter import REACTIVE_FLOOR_MVA, active_power, reading, usable
 from lsc_helpers.experiments.engines.published import Readings
-from lsc_helpers.experiments.engines.published_fit import Published, detect_published, fit_noise, prepare
+from lsc_helpers.experiments.engines.published_fit import Published, detect_published, fit_published_noise, prepare
 from lsc_helpers.experiments.engines.scan import Finding, find_engine
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.study.model import Study
@@ -69,7 +69,9 @@ def typical_substation(study: Study) -> str | None:
 def unit_for_noise(study: Study) -> float:
     """MW, to two figures: as far above the noise of the study's first substation as the published unit was."""
     site = study.subset(study.ids[:1])
-    noise = fit_noise(site.power.iloc[:, 0], expected_power(site).iloc[:, 0].to_numpy(float), bool(site.is_mva[0]))
+    noise = fit_published_noise(
+        site.power.iloc[:, 0], expected_power(site).iloc[:, 0].to_numpy(float), bool(site.is_mva[0])
+    )
     return float(f"{PUBLISHED_UNIT_SCALES * noise.scale_mw:.2g}")
 
 
@@ -148,7 +150,9 @@ def published_readings(trial: Trial) -> Readings:
     """The trial as the published model sees it, with its noise fitted before the injection."""
     clean, expected = trial.bed.study.power.iloc[:, 0], trial.bed.expected.iloc[:, 0].to_numpy(float)
     is_mva = bool(trial.bed.study.is_mva[0])
-    return prepare(pd.Series(trial.readings, clean.index), expected, is_mva, fit_noise(clean, expected, is_mva))
+    return prepare(
+        pd.Series(trial.readings, clean.index), expected, is_mva, fit_published_noise(clean, expected, is_mva)
+    )
 
 
 @cached
@@ -163,6 +167,6 @@ def run_trial(trial: Trial, published: Published) -> tuple[Detection, Finding]:
 def published_at(site: Study, published: Published, clean_stamps: int | None = None) -> tuple[Detection, np.ndarray]:
     """The published model at one substation, with its noise from the first `clean_stamps`; and the residual."""
     power, expected = site.power.iloc[:, 0], expected_power(site).iloc[:, 0].to_numpy(float)
-    noise = fit_noise(power.iloc[:clean_stamps], expected[:clean_stamps], bool(site.is_mva[0]))
+    noise = fit_published_noise(power.iloc[:clean_stamps], expected[:clean_stamps], bool(site.is_mva[0]))
     readings = prepare(power, expected, bool(site.is_mva[0]), noise)
     return detect_published(readings, site.times, published), readings.values - expected

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsc_helpers.experiments.labelling.card_steps import BLIND_MW, MARGIN, OFFSETS, CardSteps
+from lsc_helpers.expected.least_squares import BLIND_MW
+from lsc_helpers.experiments.labelling.card_steps import MARGIN, OFFSETS, CardSteps
 from lsc_helpers.experiments.labelling.cards import SEARCH
 from lsc_helpers.experiments.labelling.stories import ARRIVAL_CHANCES, Story, best_story
 from lsc_helpers.study.time import DAY
@@ -102,7 +103,7 @@ def _features(steps: CardSteps, story: Story, sizes: Sizes, onset: int, end: int
     partners = [side for side in range(len(steps.card.sides)) if side != lead]
     level_z = sizes.level / sizes.level_error
     # The days after would hold the echo of a large transfer.
-    before = steps.surprise[lead, : MARGIN + OFFSETS[0]]
+    before = steps.innovation[lead, : MARGIN + OFFSETS[0]]
     features = {
         "all series": max(story.odds(), LEAST_ODDS),
         "both sides": max(story.odds(story.lead + story.partner), LEAST_ODDS),

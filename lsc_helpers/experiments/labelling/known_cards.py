@@ -10,6 +10,7 @@ import pandas as pd
 from lsc_helpers.experiments.labelling.cards import SEARCH, Card, make_card, metered_sides
 from lsc_helpers.shifts.injection import Injection, Route, Shape, donor_share, draw_route, inject, make_injection
 from lsc_helpers.shifts.operations import logged_operations, plausible_operations
+from lsc_helpers.shifts.placing import Room
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, STAMP, WEEK
@@ -21,7 +22,6 @@ SHARES_OF_RECEIVING = (0.05, 0.40)
 LARGE_SHARE, LONG_STAMPS = 0.25, 6 * HOUR
 SHORTEST, LONGEST = 2 * HOUR, 30 * DAY
 JITTER = (1 * HOUR, 3 * HOUR)
-MOST_MISSING = 0.2
 QUIET_STAMPS = WEEK
 
 LEAST_LOGGED_OPERATIONS = 20
@@ -87,9 +87,7 @@ class Dealer:
         ]
         other_weeks = in_training_weeks(len(self.power)) != training
         blocked = during_closure(study, 0 if training else QUIET_STAMPS) | other_weeks[:, None]
-        self.blocked_before, self.missing_before = (
-            np.pad(flags.cumsum(axis=0, dtype="int32"), ((1, 0), (0, 0))) for flags in (blocked, np.isnan(self.power))
-        )
+        self.room = Room(np.isnan(self.power), blocked)
         self.slots = study.calendar.slot.to_numpy(int)
 
     def deal(
@@ -137,17 +135,10 @@ class Dealer:
 
     def _quiet_moves(self, route: Route, start: int, end: int) -> np.ndarray:
         """The moves in stamps, by whole weeks of the local clock, that leave the route quiet for a day either side."""
-        length = len(self.power)
-        starts = np.arange(start % WEEK, length, WEEK)
+        starts = np.arange(start % WEEK, len(self.power), WEEK)
         starts -= (self.slots[starts] - self.slots[start] + DAY // 2) % DAY - DAY // 2
-        starts = starts[(starts != start) & (starts >= DAY) & (starts + end - start + DAY <= length)]
-        first, last = starts[:, None] - DAY, starts[:, None] + end - start + DAY
-        blocked, missing = (
-            before[last, route.columns] - before[first, route.columns]
-            for before in (self.blocked_before, self.missing_before)
-        )
-        quiet = ((blocked == 0) & (missing <= MOST_MISSING * (last - first))).all(axis=1)
-        return np.asarray(starts[quiet & (self.slots[starts] == self.slots[start])] - start)
+        starts = self.room.quiet(route.columns, starts[starts != start], end - start, DAY)
+        return np.asarray(starts[self.slots[starts] == self.slots[start]] - start)
 
     def _transfer(
         self, rng: np.random.Generator, kind: Kind, transfers: Transfers, route: Route, start: int, end: int

@@ -1,15 +1,13 @@
-"""What shifts mean for planners: energy moved, yearly peaks, and how much a match with the log is worth."""
+"""What shifts mean for planners: energy moved, and yearly peaks."""
 
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
-from lsc_helpers.shifts.tables import FAULT, Shifts, concat_shifts, hours_in_force
+from lsc_helpers.shifts.tables import FAULT, Shifts, hours_in_force
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
 
 _HOUR = pd.Timedelta("1h")
-_CHANCE_WEEKS = (-8, -5, -3, 3, 5, 8)
 _YEARLY_COLUMNS = [
     *("substation", "year", "coverage"),
     *("measured_peak", "corrected_peak", "peak_shift"),
@@ -38,20 +36,6 @@ def energy_by_substation(shifts: Shifts, study: Study) -> pd.Series:
     legs = shifts.timed_legs()
     moved = (legs.mw.abs() * hours_in_force(legs, study)).groupby(legs.substation).sum()
     return moved.reindex(study.ids, fill_value=0.0)
-
-
-def logged_by_chance(shifts: Shifts, study: Study) -> float:
-    """The share of shifts that the log would seem to explain anyway: as it does when they are moved by whole weeks."""
-    events = shifts.events
-    moved = concat_shifts(
-        Shifts(
-            events.assign(id=events.id + f" {weeks}", start=events.start + offset, end=events.end + offset),
-            shifts.legs.assign(id=shifts.legs.id + f" {weeks}"),
-        )
-        for weeks, offset in ((weeks, pd.Timedelta(weeks=weeks)) for weeks in _CHANCE_WEEKS)
-    )
-    inside = moved.where(moved.events.start.between(study.times[0], study.times[-1]))
-    return float((explaining_closures(inside, study) != UNLOGGED).mean())
 
 
 def yearly_figures(study: Study, normal_power: pd.DataFrame, shifts: Shifts) -> pd.DataFrame:

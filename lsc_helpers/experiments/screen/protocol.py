@@ -1,6 +1,8 @@
 """The screen beside the published arms, in the neighbour-scores protocol."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,14 @@ from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
 from lsc_helpers.detectors.neighbours import Score, candidate_features, own_step
 from lsc_helpers.detectors.single_series import EndRule, past_only_steps
 from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
-from lsc_helpers.evaluation.injection_set import Band, Batch, batch_injections, batch_truth, draw_batches, set_truth
-from lsc_helpers.evaluation.recall import best_scores
+from lsc_helpers.evaluation.injection_set import Band, batch_injections, draw_batches, set_truth
 from lsc_helpers.evaluation.step_trials import best_step_scores, hold_to_budget, onset_candidates, training_examples
+from lsc_helpers.evaluation.trials import run_trials
 from lsc_helpers.runtime.cache import cached
-from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.screening.screener import fit_screener
 from lsc_helpers.screening.trials import Trials
-from lsc_helpers.shifts.injection import HEADLINE_SHAPES
+from lsc_helpers.shifts.injection import HEADLINE_SHAPES, Injection
+from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study
 
 SCREEN, SCREEN_DEFAULT = "Screen", "Screen, default threshold"
@@ -37,8 +39,8 @@ def protocol_trial(study: Study, counts: dict[Band, int], most_batches: int, see
     if not batches:
         return events
     screener = fit_screener(study)
-    trials = Trials(study, screener)
-    best = np.concatenate(list(parallel_map(partial(_try_batch, trials), enumerate(batches), "Trying the screen")))
+    worlds = [batch_injections(study, batch, shape) for batch, shape in zip(batches, cycle(HEADLINE_SHAPES))]
+    _, best = screen_trials(study, worlds, "Trying the screen")
     found = {
         SCREEN: best > budget_threshold(charged_alarms(study, screener.candidates), budget),
         SCREEN_DEFAULT: best > screener.threshold,
@@ -56,7 +58,11 @@ def protocol_trial(study: Study, counts: dict[Band, int], most_batches: int, see
     return events.assign(**found)
 
 
-def _try_batch(trials: Trials, numbered: tuple[int, Batch]) -> np.ndarray:
-    (number, batch), study = numbered, trials.study
-    found = trials.candidates(batch_injections(study, batch, HEADLINE_SHAPES[number % len(HEADLINE_SHAPES)]))
-    return best_scores(found, batch_truth(study, batch, number), study.times[-1])
+def screen_trials(study: Study, worlds: Sequence[Sequence[Injection]], label: str) -> tuple[Shifts, np.ndarray]:
+    """The truth about the worlds' transfers, and the fitted screen's best score for each."""
+    truth, scores = run_trials(study, worlds, partial(_detect, Trials(study, fit_screener(study))), label)
+    return truth, scores[SCREEN].to_numpy()
+
+
+def _detect(trials: Trials, injections: Sequence[Injection]) -> dict[str, Shifts]:
+    return {SCREEN: trials.candidates(injections)}

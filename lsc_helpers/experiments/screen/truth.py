@@ -4,12 +4,9 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.history.screen import Screen
-from lsc_helpers.shifts.matching import match, overlaps
+from lsc_helpers.shifts.matching import match, true_pairs
 from lsc_helpers.shifts.tables import FAULT, Shifts
 from lsc_helpers.sources.simulator.simulate import Simulation
-
-# An alarm is true if it and a real transfer on one of its substations share this much of the time that either covers.
-LEAST_OVERLAP = 0.5
 
 
 def transfer_alarms(alarms: Shifts) -> Shifts:
@@ -20,10 +17,9 @@ def graded_alarms(alarms: Shifts, truth: Shifts, record_end: pd.Timestamp) -> pd
     """The transfer alarms with `is_true`, and for those with both edges right, `true_mw` and `covered`."""
     alarms = transfer_alarms(alarms)
     exact = match(alarms, truth, record_end).merge(truth.events, left_on="known_id", right_on="id")
-    shared = overlaps(alarms, truth, record_end).query(f"overlap >= {LEAST_OVERLAP}")
     events = alarms.events.assign(true_mw=alarms.events.id.map(exact.groupby("found_id").moved_mw.max()).astype(float))
     return events.assign(
-        is_true=events.id.isin([*exact.found_id, *shared.found_id]),
+        is_true=events.id.isin(true_pairs(alarms, truth, record_end).found_id),
         covered=events.true_mw.between(events.moved_mw_low, events.moved_mw_high),
     )
 

@@ -77,7 +77,7 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
     runs_from, jumpy_from = (int(share * len(times)) // DAY * DAY for share in (engine.ENGINE_FROM, engine.JUMPY_FROM))
     output = engine.engine_output(stream(5), times) * (np.arange(len(times)) >= runs_from)
     jumps = engine.jumpy_noise(stream(6), len(times)) * (np.arange(len(times)) >= jumpy_from)
-    readings, normal = inject(gross, injections), gross
+    readings, normal = inject(gross, injections, None), gross
     for column, site in enumerate(sites.itertuples()):
         generation = demand.make_solar(stream(7, column), site.solar_mw, true_weather) if site.solar_mw else 0
         at_switching = to_stamps(switched.start[switched.substation == site.Index], times)

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.evaluation.chance import week_shifts
-from lsc_helpers.experiments.audit.checks import is_real, random_excesses, thinned_log_estimates, with_complete_log
+from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates, with_complete_log
 from lsc_helpers.experiments.audit.sources import Source
+from lsc_helpers.shifts.matching import is_real
 from lsc_helpers.shifts.tables import concat_shifts, single_leg_shifts
 from lsc_helpers.sources.simulator.simulate import simulate
 

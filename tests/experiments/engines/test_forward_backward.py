@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import t as student
 
 from lsc_helpers.experiments.engines import published
-from lsc_helpers.experiments.engines.background import Noise
+from lsc_helpers.experiments.engines.background import LocalNoise
 from lsc_helpers.experiments.engines.learning import FIRST_CHANGES, FIRST_PARTS
 from lsc_helpers.experiments.engines.model import Model, Series, _moves, infer
 from lsc_helpers.experiments.engines.moves import MOVES, Rate
@@ -102,7 +102,7 @@ def whole_model(length):
     def each(value):
         return np.full(length, value)
 
-    noise = Noise(each(0.3), each(0.1), each(0.9))
+    noise = LocalNoise(each(0.3), each(0.1), each(0.9))
     return Model(
         2.0, 1.7, each(7.0), noise, FIRST_CHANGES, FIRST_PARTS, each(0.03), each(0.03), each(0.02), each(0.01), 0.15
     )
@@ -129,14 +129,14 @@ def our_paths(model, flow):
             keep[:, :, None] * variance[path] * keep[:, None] + added[:, None] * np.eye(2),
         )
         total = variance.sum(axis=(1, 2)) + 0.009 + moves.output_variance[move]
-        surprise = value - (7 + mean.sum(axis=1) + moves.block[move] - moves.output[move])
-        chance = chance[path] * moves.chance[move] * rates[move] * student.pdf(surprise, 5, 0, np.sqrt(total))
+        innovation = value - (7 + mean.sum(axis=1) + moves.block[move] - moves.output[move])
+        chance = chance[path] * moves.chance[move] * rates[move] * student.pdf(innovation, 5, 0, np.sqrt(total))
         gain = variance.sum(axis=2) / total[:, None]
         mean, variance = (
-            mean + gain * surprise[:, None],
+            mean + gain * innovation[:, None],
             variance - gain[:, :, None] * gain[:, None] * total[:, None, None],
         )
-        output = moves.output[move] - moves.output_variance[move] * surprise / total
+        output = moves.output[move] - moves.output_variance[move] * innovation / total
         state, runs = moves.target[move], np.column_stack([runs[path], output >= 1])
     return chance @ runs / chance.sum()
 

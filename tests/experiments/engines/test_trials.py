@@ -7,7 +7,12 @@ from scipy.signal import lfilter
 
 from lsc_helpers.experiments.engines import trials
 from lsc_helpers.experiments.engines.detection import Detection, spells
-from lsc_helpers.experiments.engines.published_fit import best_size, detect_published, fit_noise, fit_published
+from lsc_helpers.experiments.engines.published_fit import (
+    best_size,
+    detect_published,
+    fit_published,
+    fit_published_noise,
+)
 from lsc_helpers.experiments.engines.scores import daily_counts, step_detector_counts, trial_counts, value
 
 
@@ -64,7 +69,7 @@ def test_the_noise_fit_recovers_memory_and_a_scale_that_follows_load():
     times = pd.date_range("2022", periods=40_000, freq="30min", tz="UTC")
     load = 7 + 3 * np.sin(np.arange(len(times)) / 7.6)
     error = lfilter([1], [1, -0.9], (0.2 + 0.03 * (load - 7)) * np.random.default_rng(0).standard_normal(len(times)))
-    noise = fit_noise(pd.Series(load + error, times), load, is_mva=False)
+    noise = fit_published_noise(pd.Series(load + error, times), load, is_mva=False)
     assert (noise.rho, noise.scale_mw, noise.slope) == pytest.approx((0.9, 0.2, 0.03), rel=0.07)
 
 

@@ -1,4 +1,4 @@
-"""The screen's model of a network's noise, fitted once and then held fixed."""
+"""The model of a network's noise, fitted once and then held fixed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from lsc_helpers.expected.blocks import split_fleet
 from lsc_helpers.expected.edges import Edges, edge_spread, measure_edges, tail_levels
 from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.models import Ridge
@@ -14,7 +15,6 @@ from lsc_helpers.expected.peers import POOL, choose_peers, peer_signal, without_
 from lsc_helpers.expected.splits import InSample
 from lsc_helpers.expected.whitening import fit_filter, hold_over_gaps
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.screening.blocks import split_fleet
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, thinned
 
@@ -41,6 +41,7 @@ class Site:
     tail_z: float
     tail_mw: float
     sample: np.ndarray
+    is_mva: bool
 
     @property
     def known(self) -> np.ndarray:
@@ -55,7 +56,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Backdrop:
+class Covariates:
     """What all substations share, by stamp: the local half-hour, whether a holiday is near, and the fleet's median
     step as a share of load."""
 
@@ -65,13 +66,13 @@ class Backdrop:
 
 
 @dataclass(frozen=True)
-class Noise:
+class NoiseModel:
     sites: list[Site]
     linked: list[np.ndarray]
-    backdrop: Backdrop
+    covariates: Covariates
 
 
-def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> Noise:
+def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> NoiseModel:
     """Ridge expected power, cleaned by unlinked peers, with each substation's own filter and tails."""
     power, expected = study.power.to_numpy().T, fit_expected(study, Ridge(), InSample())[:, :, 0].T
     slot = study.calendar.slot.to_numpy()
@@ -82,9 +83,10 @@ def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True
     peers: dict[int, np.ndarray] = {}
     for pool in split_fleet(linked, POOL):
         peers |= zip(pool, choose_peers(signals, pool, linked), strict=True)
-    jobs = ((*pair, signals[peers[column][: None if use_peers else 0]]) for column, pair in enumerate(pairs))
+    is_mva = study.is_mva.tolist()
+    jobs = ((*pair, signals[peers[c][: None if use_peers else 0]], is_mva[c]) for c, pair in enumerate(pairs))
     sites = list(parallel_map(partial(_fit_site, slot), jobs, "Noise", len(pairs)))
-    return Noise(sites, list(linked), Backdrop(slot, _near_holiday(study), _fleet_step(sites)))
+    return NoiseModel(sites, list(linked), Covariates(slot, _near_holiday(study), _fleet_step(sites)))
 
 
 def _held_residual(power: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,8 +100,8 @@ def _signal(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     return np.asarray(peer_signal(residual) * np.minimum(1, uniform_filter1d(known * np.float32(2), DAY)))
 
 
-def _fit_site(slot: np.ndarray, job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> Site:
-    power, expected, peers = job
+def _fit_site(slot: np.ndarray, job: tuple[np.ndarray, np.ndarray, np.ndarray, bool]) -> Site:
+    power, expected, peers, is_mva = job
     residual, known = _held_residual(power, expected)
     residual = hold_over_gaps(without_peers(residual, known, peers), known)
     taps = fit_filter(residual, known, slot)
@@ -108,7 +110,7 @@ def _fit_site(slot: np.ndarray, job: tuple[np.ndarray, np.ndarray, np.ndarray]) 
     edges = Edges(edges.z / spread[:, None], edges.error * spread[:, None], edges.echo)
     load = max(float(np.abs(power[known]).mean()) if known.any() else 0, 1e-3)
     sample = np.clip(edges.z[1, thinned(len(known))], -3, 3)
-    return Site(power, expected, residual, taps, spread, load, *tail_levels(edges, known), sample)
+    return Site(power, expected, residual, taps, spread, load, *tail_levels(edges, known), sample, is_mva)
 
 
 def _near_holiday(study: Study) -> np.ndarray:

@@ -1,0 +1,137 @@
+"""The one placer of injections: where a record has room for a transfer, and whole worlds of random ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsc_helpers.shifts.injection import Injection, Route, make_injection, spread_route
+from lsc_helpers.shifts.operations import UNMETERED_SHARE
+from lsc_helpers.study.time import DAY
+
+# The published limit on the share of a transfer's readings that may be missing.
+MOST_MISSING = 0.2
+LEAST_USUAL_LOAD = 0.1
+# A longer transfer leaves room for others inside it.
+LONGEST_ALONE = 30 * DAY
+LONGEST_RAMP = 4
+DRIFT_PER_STAMP = (0.006, 0.03)
+
+
+class Room:
+    """Where transfers may go, and what each of several worlds already holds. Masks are stamps by substations."""
+
+    def __init__(self, missing: np.ndarray, barred: np.ndarray | None = None, worlds: int = 1) -> None:
+        self._missing, self._barred = (
+            np.pad(mask.cumsum(axis=0, dtype="int32"), ((1, 0), (0, 0)))
+            for mask in (missing, np.zeros_like(missing) if barred is None else barred)
+        )
+        self._worlds, self._taken = worlds, [np.empty((0, 3), int)] * missing.shape[1]
+
+    def quiet(self, columns: Sequence[int], starts: np.ndarray, length: int, margin: int = 0) -> np.ndarray:
+        """The starts from which `length` stamps, and `margin` either side, lie in the record with none barred and
+        few missing at any of the columns."""
+        starts = starts[(starts >= margin) & (starts + length + margin < len(self._missing))]
+        first, last = starts[:, None] - margin, starts[:, None] + length + margin
+        missing, barred = (total[last, columns] - total[first, columns] for total in (self._missing, self._barred))
+        return np.asarray(starts[((barred == 0) & (missing <= MOST_MISSING * (last - first))).all(axis=1)])
+
+    def free(self, columns: Sequence[int], starts: np.ndarray, length: int) -> np.ndarray:
+        """Worlds by starts: whether `length` stamps from there are still untaken at all of the columns."""
+        world, first, last = np.concatenate([self._taken[column] for column in columns]).T
+        clashes, onsets = np.nonzero((starts < last[:, None]) & (starts + length > first[:, None]))
+        free = np.ones((self._worlds, len(starts)), bool)
+        free[world[clashes], onsets] = False
+        return free
+
+    def take(self, columns: Sequence[int], first: int, last: int, world: int = 0) -> None:
+        for column in columns:
+            self._taken[column] = np.vstack([self._taken[column], [world, first, last]])
+
+
+@dataclass(frozen=True)
+class TransferKind:
+    """Its chance, and the bounds of its stamps and of its share of the DONOR's load. Both are log-uniform."""
+
+    chance: float
+    stamps: tuple[int, int]
+    shares: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Mix:
+    """What a world holds. Each donor tries one of `kinds` in every `spacing` stamps, `clearance` from other edges.
+
+    still_open: a transfer in force at the record's end, which each donor tries first.
+    unmetered_donors: the share of all transfers that are a gain from an unmetered donor. Their moved MW is negative.
+    """
+
+    kinds: tuple[TransferKind, ...]
+    spacing: int
+    clearance: int
+    still_open: TransferKind | None = None
+    unmetered_donors: float = 0.0
+
+
+def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed: Sequence[int]) -> list[Injection]:
+    """One world of transfers from the donors in `linked` to their neighbours, wherever there is room.
+
+    Each has its own seed, so a longer record repeats the draws of a shorter one.
+    """
+    length, missing = len(power), np.isnan(power)
+    room, injections = Room(missing), []
+    usual = np.nansum(np.abs(power), axis=0) / np.maximum((~missing).sum(axis=0), 1)
+    chances = np.cumsum([kind.chance for kind in mix.kinds])
+    for period in range(-1 if mix.still_open else 0, -(-length // mix.spacing)):
+        for donor in np.random.default_rng([*seed, period + 1]).permutation(list(linked)):
+            rng = np.random.default_rng([*seed, period + 1, donor])
+            kind = mix.kinds[np.searchsorted(chances[:-1], rng.random() * chances[-1])]
+            start = period * mix.spacing + int(rng.integers(mix.spacing))
+            end = start + round(_log_uniform(rng, kind.stamps))
+            if period < 0 and mix.still_open:
+                kind = mix.still_open
+                start, end = length - round(_log_uniform(rng, kind.stamps)), length
+                if rng.random() > kind.chance:
+                    continue
+            route = _route(rng, int(donor), linked[donor])
+            quiet = room.quiet(route.columns, np.array([start]), end - start)
+            if not (
+                start >= DAY
+                and room.free(route.columns, quiet, end - start).any()
+                and not missing[np.ix_([start, end - 1], route.columns)].any()
+                and np.nanmean(power[start:end, donor]) > LEAST_USUAL_LOAD * usual[donor]
+            ):
+                continue
+            injection = _ramped(rng, power, route, start, end, _log_uniform(rng, kind.shares))
+            is_gain = not route.receivers and rng.random() < mix.unmetered_donors / UNMETERED_SHARE
+            injections.append(replace(injection, change=-injection.change) if is_gain else injection)
+            for first, last in [(start, start), (end, end)] if end - start > LONGEST_ALONE else [(start, end)]:
+                room.take(route.columns, first - mix.clearance, last + mix.clearance)
+    return injections
+
+
+def _ramped(rng: np.random.Generator, power: np.ndarray, route: Route, start: int, end: int, share: float) -> Injection:
+    """A transfer with ramped edges that partly follows the donor's profile; wholly, if it takes most of its load."""
+    ramp_in, ramp_out = np.maximum(rng.uniform(-0.5, min(LONGEST_RAMP, (end - start) / 4), 2), 0)
+    return make_injection(
+        rng,
+        power,
+        route,
+        start,
+        end,
+        share,
+        "donor profile" if share > 0.5 else "fitted mix",
+        drift=_log_uniform(rng, DRIFT_PER_STAMP),
+        ramps=(ramp_in, ramp_out if end < len(power) else 0),
+        most_of_donor=1.0,
+    )
+
+
+def _route(rng: np.random.Generator, donor: int, linked: np.ndarray) -> Route:
+    if not len(linked) or rng.random() < UNMETERED_SHARE:
+        return Route(donor)
+    return spread_route(rng, donor, int(rng.choice(linked)), linked)
+
+
+def _log_uniform(rng: np.random.Generator, bounds: tuple[float, float]) -> float:
+    return float(bounds[0] * (bounds[1] / bounds[0]) ** rng.random())
