@@ -4,10 +4,11 @@ import os
 import re
 import sys
 from datetime import date
+from http import HTTPStatus
 from pathlib import Path
 
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.sources.download import download
+from lsc_helpers.sources.download import Unreachable, download
 from lsc_helpers.sources.starter import TEMPLATES, copy_if_absent
 from lsc_helpers.sources.study_file import STUDY_FILE_NAME
 
@@ -16,7 +17,7 @@ FIRST_MONTH = "2024-01"
 
 
 def download_months(folder: Path, url: str | None = None, first: str | None = None, last: str | None = None) -> Path:
-    """Fetch the months that `folder` lacks, by default up to the last whole one. Returns the study file."""
+    """Fetch the months that are new or revised, by default up to the last whole one. Returns the study file."""
     url, first = url or os.environ.get("LSC_NZ_URL") or PUBLISHER_URL, first or FIRST_MONTH
     if not url.startswith(("http://", "https://")):
         raise LscError(f"'{url}' is not a web address. It should start with https://.")
@@ -26,10 +27,18 @@ def download_months(folder: Path, url: str | None = None, first: str | None = No
         raise LscError(
             f"There is no month from {first} to {last or 'the last whole one'}. Give an earlier first month."
         )
-    found = 0
+    found, is_reachable = 0, True
     for count, number in enumerate(numbers, 1):
         year, month = number // 12, number % 12 + 1
-        outcome = _fetch(url.rstrip("/"), folder / "months" / f"{year}{month:02}_Grid_export.csv")
+        file = folder / "months" / f"{year}{month:02}_Grid_export.csv"
+        outcome: str | None = "already here, but the server could not be asked for a revision"
+        try:
+            if is_reachable or not file.exists():
+                outcome = _fetch(f"{url.rstrip('/')}/{file.name}", file)
+        except Unreachable:
+            if not file.exists():
+                raise
+            is_reachable = False
         print(f"[{count}/{len(numbers)}] {year}-{month:02}: {outcome or 'not published, so left out'}", file=sys.stderr)
         found += bool(outcome)
     if not found:
@@ -45,16 +54,12 @@ def _month_number(month: str) -> int:
 
 
 def _fetch(url: str, file: Path) -> str | None:
-    if file.exists():
-        return "already here"
-    # Checked under another name, so that a proxy's sign-in page is never kept as a month.
-    unchecked = file.with_suffix(".unchecked")
-    if not download(f"{url}/{file.name}", unchecked):
-        return None
-    with unchecked.open("rb") as contents:
-        is_month = b"tp1" in contents.readline(10_000).lower()
-    if not is_month:
-        unchecked.unlink()
-        raise LscError(f"{url}/{file.name}: is not a table of trading periods. Check the address and any proxy.")
-    unchecked.replace(file)
-    return f"downloaded {file.stat().st_size / 1e6:.1f} MB"
+    def refuse_sign_in_page(fetched: Path) -> None:
+        with fetched.open("rb") as contents:
+            if b"tp1" not in contents.readline(10_000).lower():
+                raise LscError(f"{url}: is not a table of trading periods. Check the address and any proxy.")
+
+    was_here = file.exists()
+    if download(url, file, refuse_sign_in_page) == HTTPStatus.OK:
+        return f"downloaded {'again, ' * was_here}{file.stat().st_size / 1e6:.1f} MB"
+    return "already here" if was_here else None

@@ -17,9 +17,9 @@ def month_file(month, kwh=500):
         f"TP{n + 1}" for n in range(50)
     )
     days = range(1, calendar.monthrange(2024, month)[1] + 1)
-    readings = ",".join(str(kwh + period) for period in range(48))
+    readings = {day: ",".join(str(kwh + period * day) for period in range(48)) for day in days}
     return "\n".join(
-        [header, *(f"ABC0331,NET,GN,T,kWh,{day:02}/{month:02}/2024,{readings},," for day in days)]
+        [header, *(f"ABC0331,NET,GN,T,kWh,{day:02}/{month:02}/2024,{readings[day]},," for day in days)]
     ).encode()
 
 
@@ -30,9 +30,14 @@ class Publisher(BaseHTTPRequestHandler):
         body = self.server.months.get(month, 404)
         if isinstance(body, int):
             return self.send_error(body)
+        version = hashlib.sha256(body).hexdigest()
+        if self.server.honours_ranges and self.headers["If-None-Match"] == version:
+            self.server.unchanged.append(month)
+            self.send_response(304)
+            return self.end_headers()
         first = int(wanted[6:-1]) if wanted and self.server.honours_ranges else 0
         self.send_response(206 if first else 200)
-        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("ETag", version)
         self.send_header("Content-Length", str(len(body) - first))
         if first:
             self.send_header("Content-Range", f"bytes {first}-{len(body) - 1}/{len(body)}")
@@ -50,7 +55,7 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Publisher) as server:
         server.months = {"202401": month_file(1), "202403": month_file(3)}
-        server.requests, server.breaks, server.honours_ranges = [], 0, True
+        server.requests, server.unchanged, server.breaks, server.honours_ranges = [], [], 0, True
         command = ["download-nz", str(tmp_path), "--url", f"http://127.0.0.1:{server.server_port}"]
         server.fetch = lambda last="2024-01": main([*command, "--first", "2024-01", "--last", last])
         server.january = tmp_path / "months" / "202401_Grid_export.csv"
@@ -68,11 +73,23 @@ def test_months_become_a_credited_study_with_a_gap_for_the_missing_one(server, t
     assert study.power.ABC0331["2023-12-31 11:00Z"] == 1
 
 
-def test_only_absent_months_are_asked_for_again(server):
+@pytest.mark.parametrize("honours_conditions", [True, False])
+def test_only_revised_months_are_fetched_again(server, capsys, honours_conditions):
     server.fetch("2024-03")
-    server.requests.clear()
+    server.months["202401"], server.honours_ranges = month_file(1, 700), honours_conditions
+    capsys.readouterr()
     assert server.fetch("2024-03") == 0
-    assert server.requests == [("202402", None)]
+    assert server.january.read_bytes() == month_file(1, 700)
+    assert "2024-03: already here\n" in capsys.readouterr().err
+    assert server.unchanged == ["202403"] * honours_conditions
+
+
+@pytest.mark.parametrize(("answer", "code"), [(503, 0), (404, 0), (b"<html>Sign in", 1)])
+def test_month_outlives_a_bad_answer(server, answer, code):
+    server.fetch()
+    server.months["202401"] = answer
+    assert server.fetch() == code
+    assert server.january.read_bytes() == month_file(1)
 
 
 @pytest.mark.parametrize("honours_ranges", [True, False])
@@ -81,7 +98,7 @@ def test_broken_transfer_carries_on(server, honours_ranges):
     assert server.fetch() == 0
     assert server.requests == [("202401", None), ("202401", "bytes=1000-")]
     assert server.january.read_bytes() == month_file(1)
-    assert list(server.january.parent.iterdir()) == [server.january]
+    assert sorted(file.suffix for file in server.january.parent.iterdir()) == [".csv", ".version"]
 
 
 @pytest.mark.parametrize("kwh", [500, 700])
