@@ -64,7 +64,7 @@ def _lab(arguments: argparse.Namespace) -> None:
 def _check(arguments: argparse.Namespace) -> int:
     from lsc_helpers.sources.check import check_study
 
-    text, problems = check_study(arguments.study)
+    text, problems = check_study(arguments.study, arguments.detail)
     # A pipe on Windows cannot carry every letter of a name.
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     return 1 if problems else 0
@@ -143,6 +143,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     check = command("check", _check, "Show what was read from each file of a study, and what is wrong with it.")
     check.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
+    check.add_argument("--detail", action="store_true", help="list every file, finding and substation")
 
     init = command("init", _init, "Make a folder with your own notebooks, params and a commented study file.")
     init.add_argument("folder", type=Path, metavar="DIR", help="files that are there already are kept")

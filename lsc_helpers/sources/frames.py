@@ -24,6 +24,7 @@ def make_study(
     *,
     neighbours: Frame | None = None,
     substations: Frame | None = None,
+    bad_periods: Frame | None = None,
     weather: Frame | None = None,
     switching_log: Frame | None = None,
     labelled_shifts: Frame | None = None,
@@ -47,6 +48,7 @@ def make_study(
     tables = {
         "neighbours": neighbours,
         "substations": substations,
+        "bad_periods": bad_periods,
         "weather": weather,
         "switching_log": switching_log,
         "labelled_shifts": labelled_shifts,

@@ -89,6 +89,7 @@ class TableKeys(Settings):
 
     files: Annotated[Names, Field(min_length=1)]
     sheet: Names = ()
+    header: Annotated[tuple[Annotated[int, Field(ge=0, le=100_000)], ...], BeforeValidator(_listed)] = ()
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     where: dict[str, Names] = Field(default_factory=dict)
     decimal: Annotated[Literal["point", "comma"] | None, AnyCase] = None
@@ -102,8 +103,12 @@ class TableKeys(Settings):
         return {"files": value} if isinstance(value, str | list) else value
 
 
+class SiteKeys(TableKeys):
+    substation: str | None = None
+
+
 class SeriesKeys(TableKeys):
-    time: Annotated[Names, Field(max_length=2)] = ()
+    time: Annotated[Names, Field(max_length=5)] = ()
     columns: Names = ()
     ignore: Names = ()
     duplicates: Annotated[Literal["first", "last", "mean"] | None, AnyCase] = None
@@ -146,7 +151,8 @@ class StudyKeys(Settings):
     power: Annotated[tuple[PowerKeys, ...], BeforeValidator(_power_sources)] = ()
     neighbours: TableKeys | None = None
     weather: SeriesKeys | None = None
-    substations: TableKeys | None = None
+    substations: SiteKeys | None = None
+    bad_periods: SiteKeys | None = None
     switching_log: TableKeys | None = None
     labelled_shifts: TableKeys | None = None
     unmetered: Names = ()

@@ -15,7 +15,7 @@ from lsc_helpers.sources.neighbours import read_neighbours
 from lsc_helpers.sources.power.read import read_power
 from lsc_helpers.sources.shift_table import read_shifts
 from lsc_helpers.sources.study_file import read_study_file, study_files, study_path
-from lsc_helpers.sources.substations import read_substations
+from lsc_helpers.sources.substations import read_bad_periods, read_substations
 from lsc_helpers.sources.weather import read_weather
 from lsc_helpers.study.model import Study, build_study
 from lsc_helpers.study.time import YEAR
@@ -52,7 +52,7 @@ def load_simulation(path: str | Path | None = None) -> "Simulation | None":
 
 def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Study:
     """Like `load_study`, with all that is found left in `findings`. With `keep_going`, an error in a table other than
-    power is one more problem there."""
+    power is left there too."""
     keys = read_study_file(path)
     if keys.simulate and (simulation := load_simulation(path)):
         return simulation.study
@@ -81,16 +81,19 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
         except LscError as error:
             if not keep_going:
                 raise
-            findings.problem(key, str(error))
+            findings.error(key, str(error))
             return None
 
-    described = _described(described, optional("substations", read_substations, _matcher(described, keys)))
+    described = _described(
+        described, optional("substations", read_substations, keys.substations, _matcher(described, keys))
+    )
     matcher = _matcher(described, keys)
     labels = optional("labelled_shifts", read_shifts, matcher)
     study = build_study(
         readings,
         keys.timezone,
         described,
+        optional("bad_periods", read_bad_periods, keys.bad_periods, matcher),
         name=keys.name or "Study",
         holidays=keys.holidays,
         neighbours=optional("neighbours", read_neighbours, matcher),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsc_helpers.sources.cells.clocks import checked_times
+from lsc_helpers.sources.cells.clocks import END_NAMES, START_NAMES, checked_times
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.numbers import required_numbers
 from lsc_helpers.sources.cells.read import read_lists
@@ -15,8 +15,6 @@ from lsc_helpers.sources.keys import TableKeys
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import TIME_TYPE
 
-START_NAMES = ["start", "starttime", "startutc", "startdate", "onset", "closed"]
-END_NAMES = ["end", "endtime", "endutc", "enddate", "opened"]
 _RECEIVER_NAMES = ["receivers", "receiver"]
 _SIZE_NAMES = ["movedmw", "mw"]
 _HEADINGS = {*START_NAMES, *END_NAMES, "donor", *_RECEIVER_NAMES, *_SIZE_NAMES}

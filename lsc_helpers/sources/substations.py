@@ -1,14 +1,16 @@
-"""The table of substations: names, units and places."""
+"""The table of substations: names, units, places and dates. And the periods when their readings are bad."""
 
 import numpy as np
 import pandas as pd
 
 from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.sources.cells.clocks import END_NAMES, START_NAMES, checked_times, event_times
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.numbers import required_numbers
 from lsc_helpers.sources.cells.read import read_lists
 from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import counted, listed
+from lsc_helpers.sources.keys import SiteKeys
 
 # In order of preference.
 ID_NAMES = [
@@ -19,12 +21,12 @@ NAME_NAMES = ["name", "substationname", "timeseriesname", "sitename", "substatio
 UNIT_NAMES = ["unit", "units", "unitmeasure", "unitofmeasure", "uom"]
 LATITUDE_NAMES = ["latitude", "lat"]
 LONGITUDE_NAMES = ["longitude", "lon", "long", "lng"]
-_HEADINGS = {*ID_NAMES, *NAME_NAMES, *UNIT_NAMES, *LATITUDE_NAMES, *LONGITUDE_NAMES}
+_HEADINGS = {*ID_NAMES, *NAME_NAMES, *UNIT_NAMES, *LATITUDE_NAMES, *LONGITUDE_NAMES, *START_NAMES, *END_NAMES}
 
 
-def read_substations(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
-    """Name, unit, latitude and longitude by id, for the substations that have readings."""
-    parts = [_described(table, matcher) for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)]
+def read_substations(source: Source, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame | None:
+    """Name, unit, latitude, longitude, opened and closed by id, for the substations that have readings."""
+    parts = [_described(table, keys, matcher) for table in read_lists(source, _is_heading)]
     if not parts:
         return None
     described = pd.concat(parts).query("id != ''").groupby("id", sort=False)
@@ -38,14 +40,36 @@ def read_substations(source: Source, matcher: IdMatcher) -> pd.DataFrame | None:
     return described.first()
 
 
-def _described(table: Table, matcher: IdMatcher) -> pd.DataFrame:
-    id_column = table.required(["id", *ID_NAMES])
+def _is_heading(name: str) -> bool:
+    return name_key(name) in _HEADINGS
+
+
+def _id_column(table: Table, keys: SiteKeys, matcher: IdMatcher) -> int:
+    """A column with a usual name that holds some of the study's ids, or else the one column that does."""
+    if keys.substation:
+        return table.named(keys.substation, "substation")
+    found = {c: [matcher.candidates(cell) for cell in table.text(c)] for c in range(len(table.names))}
+    counts = {column: len({own for ids in cells for own in ids}) for column, cells in found.items()}
+    likely = [column for column, count in counts.items() if 2 * count > max(counts.values())]
+    named = table.find(["id", *ID_NAMES], without=[c for c in counts if likely and not counts[c]])
+    if named is not None:
+        return named
+    if not likely or any(found[column] != found[likely[0]] for column in likely):
+        fix = table.source.add("substation: COLUMN")
+        raise table.error(f"it is not clear which of {listed(table.names, 8)} holds the substations' ids. {fix}")
+    return likely[0]
+
+
+def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame:
+    id_column = _id_column(table, keys, matcher)
     table = table.dropping(table.text(id_column).str.casefold().isin(["total", "grand total"]), "a total")
     columns = {
         "name": table.find(NAME_NAMES, [id_column]),
         "unit": table.find(UNIT_NAMES),
         "latitude": table.find(LATITUDE_NAMES),
         "longitude": table.find(LONGITUDE_NAMES),
+        "opened": table.find(["opened"]),
+        "closed": table.find(["closed"]),
     }
     if unread := [name for c, name in enumerate(table.names) if name and c not in (id_column, *columns.values())]:
         table.note(f"not read: {listed(unread)}")
@@ -61,4 +85,32 @@ def _described(table: Table, matcher: IdMatcher) -> pd.DataFrame:
         described[name] = required_numbers(table, column := columns[name])
         if column is not None and (wrong := np.abs(described[name]) > most).any():
             raise table.cell_error(wrong, column, f"is not a {name} in degrees. Correct it or leave it empty.")
+    for name in ("opened", "closed"):
+        described[name] = event_times(table, columns[name])
+        if len(unread := list(table.text(columns[name])[described[name].isna()].replace("", None).dropna())):
+            text = f"'{name}' was left empty where it is no date since 1950, like 2024-01-31: {listed(unread, 3)}"
+            table.source.findings.problem(table, text)
+    if columns["closed"] is not None and (wrong := described.closed <= described.opened).any():
+        raise table.cell_error(wrong, columns["closed"], "is not after 'opened'. Correct one of them.")
     return described
+
+
+def read_bad_periods(source: Source, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame | None:
+    """Columns substation ("" for all), start and end (NaT for no end)."""
+    parts = [_bad_periods(table, keys, matcher) for table in filter(len, read_lists(source, _is_heading))]
+    source.findings.note(source.files[0], counted(sum(map(len, parts)), "bad period"))
+    return pd.concat(parts, ignore_index=True) if parts else None
+
+
+def _bad_periods(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame:
+    site = _id_column(table, keys, matcher)
+    start, end = table.required([*START_NAMES, "from"]), table.required([*END_NAMES, "to"])
+    periods = pd.DataFrame({"start": checked_times(table, start), "end": checked_times(table, end)})
+    if periods.start.isna().any():
+        raise table.cell_error(periods.start.isna(), start, "is not a time. Give one like 2024-01-31 13:30.")
+    if (backwards := periods.end <= periods.start).any():
+        text = "is not after the start. A date alone is the midnight that begins it, so end a bad day with the next."
+        raise table.cell_error(backwards, end, text)
+    (ids,) = matcher.match_columns(table, [site], "its period was left out")
+    # An id that matches nothing must not pass for an empty cell, which stands for every substation.
+    return periods.assign(substation=ids)[(ids != "") | (table.text(site) == "")]

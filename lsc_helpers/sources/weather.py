@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.sources.cells.clocks import is_placeholder, to_utc
+from lsc_helpers.sources.cells.clocks import is_placeholder, other_clock_fix, refuse_fixed_clock, to_utc
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
 from lsc_helpers.sources.cells.read import read_tables
-from lsc_helpers.sources.cells.table import Source, Table, name_key
-from lsc_helpers.sources.cells.timed import series_heading, timed_rows, without_repeats
+from lsc_helpers.sources.cells.table import Source, name_key
+from lsc_helpers.sources.cells.timed import Timed, series_heading, timed_rows, without_repeats
 from lsc_helpers.sources.findings import listed
 from lsc_helpers.sources.keys import SeriesKeys
 from lsc_helpers.study.time import STAMP
@@ -22,9 +22,21 @@ def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> p
     """Each numeric column on `times`, with NaN where the weather is not known. None if it never is."""
     parts: dict[str, list[pd.Series]] = defaultdict(list)
     spellings: dict[str, str] = {}
+    records = []
     for table in filter(len, read_tables(source, series_heading(keys))):
-        for name, series in _columns(table, keys):
-            parts[spellings.setdefault(name.casefold(), name)].append(series)
+        timed = timed_rows(table, keys)
+        timed = timed.where(~is_placeholder(timed.stamps))
+        own_times = to_utc(timed.stamps, zone := timed.table.source.zone, in_sequence=True)
+        if np.isnat(own_times).any() and not keys.timezone:
+            text = f"was skipped by the clocks in {zone}. {other_clock_fix(source, zone)}"
+            raise timed.table.cell_error(np.isnat(own_times), timed.used[-1], text)
+        if not timed.stamps.is_utc.all():
+            records.append((str(table), zone, own_times))
+        for name, values in _columns(timed, keys):
+            parts[spellings.setdefault(name.casefold(), name)].append(
+                pd.Series(values, own_times)[~np.isnat(own_times)]
+            )
+    refuse_fixed_clock(source, records)
     columns = {name: _on_grid(_single(name, pd.concat(series), source, keys), times) for name, series in parts.items()}
     weather = pd.DataFrame(columns, times).dropna(axis="columns", how="all")
     if weather.empty:
@@ -37,14 +49,8 @@ def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> p
     return weather
 
 
-def _columns(table: Table, keys: SeriesKeys) -> list[tuple[str, pd.Series]]:
-    timed = timed_rows(table, keys)
-    timed = timed.where(~is_placeholder(timed.stamps))
+def _columns(timed: Timed, keys: SeriesKeys) -> list[tuple[str, np.ndarray]]:
     table = timed.table
-    times = to_utc(timed.stamps, source_zone := table.source.zone, in_sequence=True)
-    if np.isnat(times).any() and not keys.timezone:
-        fix = table.source.add("timezone: UTC", f"timezone: {source_zone}")
-        raise table.cell_error(np.isnat(times), timed.used[-1], f"was skipped by the clocks in {source_zone}. {fix}")
     used = [*timed.used, *(table.named(name, "ignore") for name in [*keys.ignore, *keys.where])]
     rest = [
         c for c, name in enumerate(table.names) if c not in used and name_key(name) not in ("", "index", "unnamed0")
@@ -52,7 +58,7 @@ def _columns(table: Table, keys: SeriesKeys) -> list[tuple[str, pd.Series]]:
     named = [table.named(name, "columns") for name in keys.columns]
     numbers = {column: required_numbers(table, column) for column in named} or read_numbers(table, rest, np.float64)
     table.note(timed.description)
-    return [(table.names[column], pd.Series(values, times)[~np.isnat(times)]) for column, values in numbers.items()]
+    return [(table.names[column], values) for column, values in numbers.items()]
 
 
 def _single(name: str, series: pd.Series, source: Source, keys: SeriesKeys) -> pd.Series:

@@ -30,6 +30,7 @@ class Study:
     neighbours: columns a and b, each pair once.
     weather: numeric columns on the index of `power`.
     closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
+        `end` is NaT for a closure that is still in force.
     labelled_shifts: the user's labels; start, end, donor ("" if unmetered), receivers (a tuple of ids), moved_mw.
     folder: where the study file is, and so where `decisions.csv` is kept.
     """

@@ -48,7 +48,7 @@ class Folder:
         return load_study(self.study_file(**keys))
 
     def check(self, **keys):
-        return check_study(self.study_file(**keys))
+        return check_study(self.study_file(**keys), detail=True)
 
     def power(self, content=None, zone="Europe/London", **keys):
         if content is not None:

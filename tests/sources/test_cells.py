@@ -66,7 +66,7 @@ def test_times_spelled_differently(folder, first, second):
         ("time,A\n", "no readings below its header"),
         ("time,A\n2024-01-15 13:00,\n2024-01-15 13:30,n/a\n", "every reading is missing"),
         ("time,A\n2024-01-15 13:00,1\n", "only one time"),
-        ("2024-01-15 13:00,1\n2024-01-15 13:30,2\n", "Put a row of column names"),
+        ("2024-01-15 13:00,1,5\n2024-01-15 13:30,2,6\n", "`value: column 2`"),
         ("A,B\n1,2\n3,4\n", "`time: COLUMN`"),
         (CLEAN.replace("1.5", "about 1.5"), "row 2, column 'A': 'about 1.5' is not a number"),
         (CLEAN.replace("15 13:30", "35 13:30"), "row 3, column 'time': '2024-01-35 13:30' is not a date"),
@@ -137,5 +137,5 @@ def test_json_feed_describes_its_substation(folder):
     feed = {"TimeSeriesID": 3, "TimeSeriesName": "Elm", "Units": "MVA", "Latitude": 52.5, "Longitude": -1, "data": data}
     folder.write("feed/3.json", json.dumps(feed))
     folder.write("feed/4.json", json.dumps(feed | {"TimeSeriesID": 4, "data": []}))
-    assert folder.load(power="feed").substations.loc["3"].tolist() == ["Elm", "MVA", 52.5, -1]
+    assert folder.load(power="feed").substations.loc["3"].tolist() == ["Elm", "MVA", 52.5, -1, pd.NaT, pd.NaT]
     assert "4.json" in folder.check(power="feed")[0]

@@ -17,7 +17,7 @@ def test_check_shows_what_was_read(folder, capsys):
     assert main(["check", str(folder.study_file())]) == 0
     text = capsys.readouterr().out
     assert "time from 'time' (Europe/London clock), every 30 minutes, at the start of each period" in text
-    assert re.search(r"^A +MW +2024-01-15 02:00 +2024-01-16 23:30 +3 +1 +0 ", text, re.M)
+    assert re.search(r"^A +MW +2024-01-15 02:00 +2024-01-16 23:30 +3 +1 +4\.0", text, re.M)
 
 
 def test_check_lists_every_problem_and_fails(folder, capsys):
@@ -29,6 +29,36 @@ def test_check_lists_every_problem_and_fails(folder, capsys):
     problems = text.partition("4 problems:")[2]
     assert all(part in problems for part in ("'Elm'", "log.csv: is empty", "all for 'None'", "same for 'Flat'"))
     assert "\x1b" not in text
+
+
+def test_check_of_many_files_fits_two_screens(folder, capsys):
+    times = pd.date_range("2024-01-15", periods=6, freq="30min")
+    for number in range(60):
+        values = [*np.arange(5) + number, "n/a"]
+        folder.write(f"out/S{number}.csv", pd.DataFrame({"time": times, "MW": values, f"note {number}": "x"}))
+        folder.write(f"out/empty {number}.csv", "")
+    folder.write("links.csv", "")
+    study = str(folder.study_file(power="out", neighbours="links.csv"))
+    assert main(["check", study]) == 1
+    text = capsys.readouterr().out
+    assert len(text.splitlines()) < 40
+    assert re.search(r"61 problems:\n.*links.csv: is empty.*\n.*left out \[and 59 more like it\]", text)
+    assert main(["check", study, "--detail"]) == 1
+    text = capsys.readouterr().out
+    assert all(f"S{number}.csv" in text and f"\nS{number} " in text for number in range(60))
+
+
+def test_check_ranks_what_is_masked(folder):
+    values = 5 + np.sin(np.arange(480) / 7.6)
+    table = pd.DataFrame({"time": pd.date_range("2024-01-15", periods=480, freq="30min"), "A": values, "B": values + 1})
+    table.loc[50, "A"] = 90
+    folder.write("power.csv", table)
+    assert "No problems found" in folder.check()[0]
+    folder.write("bad.csv", "substation,start,end\nB,2024-01-20,2024-01-22\n")
+    text, problems = folder.check(bad_periods="bad.csv")
+    assert "listed as bad: 96 at 1 substation; most at 'B' (96 between 2024-01-20 and 2024-01-21)\n  spike: 1 " in text
+    assert "many readings are masked at 'B'." in text
+    assert ("No problems found" in text, problems) == (False, 0)
 
 
 def test_readings_without_a_time_are_a_problem(folder):

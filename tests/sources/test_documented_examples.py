@@ -43,5 +43,5 @@ def test_example_reads_as_shown(example, folder):
 
 
 def test_page_has_every_example_and_key():
-    assert len(EXAMPLES) == 10
+    assert len(EXAMPLES) == 11
     assert [key for key in [*StudyKeys.model_fields, *PowerKeys.model_fields] if f"`{key}`" not in PAGE] == []

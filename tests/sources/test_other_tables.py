@@ -9,6 +9,7 @@ from lsc_helpers.runtime.outputs import write_csv
 from lsc_helpers.shifts.tables import shifts_from_rows
 from lsc_helpers.sources.power.read import read_record
 from lsc_helpers.sources.shift_table import read_shift_table
+from lsc_helpers.study.faults import Fault
 
 HOSTILE = ["<script>", "=1+1", "a;b", "'t Zand", "NA", 'say "hi", twice']
 
@@ -68,7 +69,7 @@ def test_substations_table(folder):
     folder.write("sites.csv", "ID;Name;Unit;Lat;Lon\nbirch;Birch Hill;mva;52,5;-1,25\n")
     folder.write("links.csv", "a,b\nAlder,birch hill\n")
     study = folder.load(substations="sites.csv", neighbours="links.csv")
-    assert study.substations.loc["Birch"].tolist() == ["Birch Hill", "MVA", 52.5, -1.25]
+    assert study.substations.loc["Birch"].tolist() == ["Birch Hill", "MVA", 52.5, -1.25, pd.NaT, pd.NaT]
     assert study.substations.loc["Alder"].tolist()[:2] == ["Alder", "MW"]
     assert links(study) == [("Alder", "Birch")]
 
@@ -79,7 +80,9 @@ def test_substations_table(folder):
         ("id,unit\nAlder,kW\n", "row 2, column 'unit': 'kW' is not MW or MVA"),
         ("id,latitude\nAlder,412000\n", "is not a latitude"),
         ("id,unit\nAlder,MW\nALDER,MVA\n", "'Alder' has more than one unit"),
-        ("code,unit\nAlder,MW\n", "no column is named 'id'"),
+        ("code,unit\nElm,MW\n", "`substation: COLUMN`"),
+        ("code,backup\nAlder,Birch\nBirch,Alder\n", "`substation: COLUMN`"),
+        ("id,opened,closed\nAlder,2024-01-02,2024-01-01\n", "is not after 'opened'"),
     ],
 )
 def test_wrong_substations_table(folder, text, message):
@@ -140,3 +143,52 @@ def test_record_keeps_a_steady_output(folder):
     np.testing.assert_array_equal(read_record(file, "One", study), [np.nan] * 2 + [48] * 28)
     with pytest.raises(LscError, match="Did you mean 'two'"):
         read_record(file, "twoo", study)
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("Region,Asset code,Name\nEast,birch,Birch Hill\n", {}),
+        ("id,code,name\n1,Birch,Birch Hill\n", {}),
+        ("backup,code,name\nAlder,Birch,Birch Hill\n", {"substation": "code"}),
+    ],
+)
+def test_ids_under_another_heading(folder, text, keys):
+    folder.write("sites.csv", text)
+    assert list(folder.load(substations={"files": "sites.csv", **keys}).substations.name) == ["Alder", "Birch Hill"]
+
+
+def masked_rows(study, fault):
+    return {own: list(np.flatnonzero(codes == fault)) for own, codes in study.faults.items()}
+
+
+def test_opening_and_closing_dates(folder, caplog):
+    write_power(folder, ["A", "B", "C"], periods=6)
+    folder.write("sites.csv", "id,Opened,Closed\nA,15/01/2024 02:00,\nB,,2024-01-15T02:00Z\nC,1965,no\n")
+    study = folder.load(timezone="Europe/Paris", substations="sites.csv")
+    assert masked_rows(study, Fault.UNOPENED) == {"A": [0, 1], "B": [], "C": []}
+    assert masked_rows(study, Fault.CLOSED) == {"A": [], "B": [4, 5], "C": []}
+    assert "'1965'" in caplog.text
+
+
+def test_bad_periods(folder, caplog):
+    write_power(folder, ["A", "B"], periods=6)
+    rows = ["a,2024-01-15 01:00,2024-01-15 01:40", ",2024-01-15 03:30,", "Elm,2024-01-01,", "unknown,2024-01-01,"]
+    folder.write("bad.csv", "\n".join(["substation,start,end", *rows]))
+    study = folder.load(timezone="Europe/Paris", bad_periods="bad.csv")
+    assert masked_rows(study, Fault.LISTED) == {"A": [0, 1, 5], "B": [5]}
+    assert "'Elm'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("substation,start,end\nAlder,2024-01-15,2024-01-15\n", "end a bad day with the next"),
+        ("substation,start,end\nAlder,soon,\n", "row 2, column 'start': 'soon' is not a time"),
+        ("start,end\n2024-01-15,\n", "`substation: COLUMN`"),
+    ],
+)
+def test_wrong_bad_periods(folder, text, message):
+    folder.write("bad.csv", text)
+    with pytest.raises(LscError, match=message):
+        folder.load(bad_periods="bad.csv")

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,8 +159,14 @@ def test_columns_added_up(folder):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (rows("time,MW,MVA", "00:00,1,1", "00:30,2,2"), "`value: MW` or `value: MVA`"),
-        (rows("time,A (MW),A (MVA)", "00:00,1,1", "00:30,2,2"), "both in MVA and in MW"),
+        (rows("time,MW,kW", "00:00,1,1", "00:30,2,2"), "`value: MW` or `value: kW`"),
+        (rows("time,site,unit,value", "00:00,A,MW,1", "00:30,A,MW,1", "01:00,A,MVA,2"), "both in MVA and in MW"),
+        (rows("time,MW", "00:00,9100", "00:30,9300"), "9,200, which is too much to be MW"),
+        (rows("time,A,B,baro", "00:00,1,2,1013", "00:30,1,2,1015"), "'baro' usually reads 1,014"),
+        (rows("time,demand,x1,x2,x3", "00:00,1,2,3,4", "00:30,1,2,3,4"), "`value: demand`"),
+        (rows("time,A MW,A tap", "00:00,1,2", "00:30,1,2"), "`ignore: [A tap]`"),
+        (rows("time,A_P,A_Q", "00:00,1,2", "00:30,1,2"), "`ignore: [A_Q]`"),
+        (rows("time,A (MW),B (MW),tide", "00:00,1,2,3", "00:30,1,2,3"), "`ignore: [tide]`"),
         (rows("time,A", "00:00,-1", "00:30,-2"), "`negative_import: true`"),
         (rows("time,A", "00:00,4100", "00:30,4200"), "`unit: kW`"),
         ("Demand in kW\n" + rows("time,A", "00:00,41", "00:30,42"), "`unit: kW`"),
@@ -190,3 +198,89 @@ def test_zeros_stay_and_faults_are_masked(folder):
     values[100:150], values[200], values[300:320] = 0, 90, values[299]
     power = folder.power(pd.DataFrame({"time": ramp("2024-01-01", days=10).index, "A": values})).A
     assert list(np.flatnonzero(power.isna())) == [200, *range(300, 320)]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        *(
+            "pressure",
+            "Relative humidity",
+            "spot_price_gbp",
+            "Price (£/MWh)",
+            "air_temp_c",
+            "temperature_2m",
+            "Outside (°C)",
+        ),
+        *("wind_speed_10m", "A amps", "A (A)", "Current (A)", "A kV", "kV", "A (MVA)", "A_MVAr", "Row", "#", "hour"),
+    ],
+)
+def test_other_quantity_is_no_substation(folder, other):
+    power = folder.power(rows(f"time,{other},A (MW),B", "00:00,7,1,3", "00:30,9,2,4"))
+    assert power.to_dict("list") == {"A": [1, 2], "B": [3, 4]}
+
+
+def test_places_that_sound_like_quantities_are_substations(folder):
+    places = ["Reading", "Price Street", "Alder 11 kV", "Birch 33kV", "Temple", "Wind Farm", "Elm (A)", "Elm (B)"]
+    assert list(folder.power(rows(",".join(["time", *places]), "00:00" + ",1" * 8, "00:30" + ",2" * 8))) == places
+
+
+def test_row_numbers_under_any_name(folder):
+    table = pd.DataFrame({"seq": range(10, 16), "time": ramp(SPRING).index[:6], "A": range(6)})
+    assert list(folder.power(table)) == ["A"]
+    assert list(folder.power(table.assign(seq=table.seq + 0.25))) == ["seq", "A"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys", "value", "unit"), [("3,5", {}, 5, "MW"), ("3,", {}, 3, "MVA"), ("3,5", {"unit": "MVA"}, 3, "MVA")]
+)
+def test_mw_is_preferred_to_mva(folder, cells, keys, value, unit):
+    folder.write("Elm.csv", rows("time,MVA,MW,temp", f"00:00,{cells},20", f"00:30,{cells},21"))
+    study = folder.load(power={"files": "Elm.csv", **keys})
+    assert (study.power.to_dict("list"), study.substations.unit.Elm) == ({"Elm": [value] * 2}, unit)
+
+
+@pytest.mark.parametrize(("unit", "first"), [("kW", 9.1), ("MW", 9100)])
+def test_unit_key_overrules_the_header(folder, unit, first):
+    assert folder.power(rows("time,A (MW)", "00:00,9100", "00:30,9300"), unit=unit).A.iloc[0] == pytest.approx(first)
+
+
+@pytest.mark.parametrize("nothing", [None, []])
+def test_feed_with_empty_and_tiny_files(folder, nothing):
+    def reading(minute, value):
+        start = pd.Timestamp("2024-01-15T00:00Z") + pd.Timedelta(minutes=minute)
+        return {"value": value, "startTime": str(start), "endTime": str(start + pd.Timedelta("30min"))}
+
+    for number, data in enumerate([[reading(0, 1)], nothing, [reading(30, 2), reading(120, 3)]]):
+        folder.write(f"feed/{number}.json", json.dumps({"TimeSeriesID": 8, "Units": "MW", "data": data}))
+    np.testing.assert_array_equal(folder.power(files="feed")["8"], [1, 2, np.nan, np.nan, 3])
+    assert folder.check(power="feed")[1] == 0
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    first=st.sampled_from([SPRING, AUTUMN, "2023-12-31"]),
+    step=st.sampled_from([15, 30, 60]),
+    names=st.sampled_from([["Year", "Month", "Day", "Hour", "Minute"], list("vwxyz")]),
+    month=st.sampled_from(["%m", "%b"]),
+)
+def test_time_in_separate_columns(folder, first, step, names, month):
+    truth = ramp(first, step)
+    fields = ["%Y", month, "%d", "%H", "%M"][: 4 if step == 60 else 5]
+    parts = {name: wall(truth.index).strftime(field) for name, field in zip(names, fields, strict=False)}
+    power = folder.power(pd.DataFrame({"A": truth.to_numpy(), **parts}), time=list(parts) if "v" in parts else [])
+    by_minute = pd.Series(truth.to_numpy().repeat(step), pd.date_range(truth.index[0], periods=3 * 1440, freq="min"))
+    assert_reads_as(power.A, by_minute.resample("30min").mean())
+
+
+@pytest.mark.parametrize(
+    ("header", "date"), [("year,month,day," + ",".join(f"h{n}" for n in range(1, 25)), "2024,1,15"), ("", "2024-01-15")]
+)
+def test_day_of_hours_after_its_date(folder, header, date):
+    power = folder.power(f"{header}\n{date},{','.join(map(str, range(24)))}\n", id="A").A
+    assert_reads_as(power, pd.Series(np.arange(24).repeat(2), ramp("2024-01-15", days=1).index))
+
+
+def test_hours_from_1_to_24_end_their_periods(folder):
+    table = pd.DataFrame({"date": "2024-01-15", "hour": range(1, 25), "A": range(24)})
+    assert_reads_as(folder.power(table).A, pd.Series(np.arange(24).repeat(2), ramp("2024-01-15", days=1).index))

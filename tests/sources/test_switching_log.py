@@ -1,14 +1,18 @@
 import re
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
+from lsc_helpers.shifts.operations import logged_operations
 from lsc_helpers.sources.check import check_study
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.sources.log.workbook import action_kind, switch_key
 from lsc_helpers.sources.simulator.export import export_study
+from lsc_helpers.study.closures import during_closure
 
 HEADER = ["Job no.", "Logged", "By", "Actual", "Status", "Operation", "Where", "Feeder"]
 
@@ -99,11 +103,12 @@ def test_plain_log(folder):
         ",,2024-01-01,2024-01-02",
     ]
     folder.write("log.csv", "\n".join(["a,b,start,end", *lines]))
-    assert folder.load(switching_log="log.csv").closures.iloc[:, :4].to_numpy().tolist() == [["C1", 1, "Alder", ""]]
+    assert folder.load(switching_log="log.csv").closures.iloc[:, :4].to_numpy().tolist() == [
+        ["C1", 1, "Alder", ""],
+        ["C2", 2, "Birch", "Alder"],
+    ]
     text = folder.check(switching_log="log.csv")[0]
-    assert all(
-        reason in text for reason in ("a duplicate", "never reopened (row 4)", "neither side is metered (row 5)")
-    )
+    assert all(reason in text for reason in ("a duplicate", "1 still in force", "neither side is metered (row 5)"))
     folder.write("log.csv", "a,b,start,end\nAlder,Birch,2024-01-14,2024-01-12\n")
     with pytest.raises(LscError, match="is before the start"):
         folder.load(switching_log="log.csv")
@@ -121,3 +126,15 @@ def test_exported_simulation_reads_back_the_same(small_simulation, tmp_path, pow
         True,
     )
     assert check_study(tmp_path)[1] == 0
+
+
+def test_closure_still_in_force_explains_its_shift(folder, shifts_of):
+    times = pd.date_range("2024-01-01", periods=20 * 48, freq="30min", tz="UTC")
+    folder.write("power.csv", pd.DataFrame(np.random.default_rng(0).normal(9, 1, (960, 2)), times, ["a", "b"]).to_csv())
+    folder.write("log.csv", "id,a,b,start,end\nJ1,a,b,2024-01-10 09:00,\n")
+    study = folder.load(switching_log="log.csv")
+    assert study.closures.end.isna().all()
+    shifts = shifts_of(("S1", "2024-01-10 09:30", None, "a", "b", 9), ("S2", "2024-01-03 09:30", None, "a", "b", 9))
+    assert list(explaining_closures(shifts, study)) == ["J1", UNLOGGED]
+    assert list(during_closure(study, padding=0)[:, 0]) == list(times >= "2024-01-10 09:00Z")
+    assert logged_operations(study).empty

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lsc_helpers.sources.cells.table import Table, as_text, words
+from lsc_helpers.sources.cells.table import Table, as_text
 
 NO_TIME = np.datetime64("NaT", "us")
 SECOND = np.timedelta64(1_000_000, "us")
@@ -55,6 +55,10 @@ def looks_dated(cell: str) -> bool:
     return bool(_STAMP_SHAPE.match(cell))
 
 
+def holds_a_date(line: str) -> bool:
+    return bool(re.search(_DATE, line, re.I))
+
+
 def looks_like_clock(cell: str) -> bool:
     return bool(_CLOCK_SHAPE.match(cell))
 
@@ -62,18 +66,14 @@ def looks_like_clock(cell: str) -> bool:
 def read_stamps(table: Table, column: int) -> Stamps:
     """A column of dates or times. A cell that holds none is NaT."""
     cells = table.columns[column]
-    says_utc = not {"utc", "gmt"}.isdisjoint(words(table.names[column])) and not re.search(
-        r"[+-]\d", table.names[column]
-    )
-    says_utc = says_utc and not table.source.keys.timezone
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         zone = getattr(cells.type, "tz", None)
         times = cells.cast(pa.timestamp("us", zone), safe=False).to_numpy()
-        return Stamps(times, np.full(len(table), bool(zone) or says_utc))
+        return Stamps(times, np.full(len(table), bool(zone)))
     encoded = as_text(cells).fill_null("").dictionary_encode().combine_chunks()
     codes = encoded.indices.to_numpy()
     stamps = _iso_stamps(encoded.dictionary) or _spelled_stamps(table, column, encoded.dictionary, codes)
-    return Stamps(stamps.times, stamps.is_utc | says_utc, stamps.has_24)[codes]
+    return stamps[codes]
 
 
 def clock_seconds(cells: pa.Array | list[str]) -> np.ndarray:
@@ -116,7 +116,7 @@ def _spelled_stamps(table: Table, column: int, cells: pa.Array, codes: np.ndarra
     (date_codes, dates), (clock_codes, clocks) = _dates_and_clocks(cells)
     days = _days(table, column, pd.Index(_fields(dates, _DATE_ALONE).date), date_codes[codes])
     fields = _fields(clocks, _CLOCK_AND_ZONE)
-    offsets = {zone: _offset_seconds(zone, table.source.timezone) for zone in fields.zone.unique()}
+    offsets = {zone: offset_seconds(zone, table.source.timezone) for zone in fields.zone.unique()}
     seconds = np.where(pc.equal(clocks, ""), 0, _seconds(fields))
     times = days[date_codes] + ((seconds - fields.zone.map(offsets).to_numpy()) * SECOND)[clock_codes]
     is_utc = np.array(fields.zone != "")[clock_codes]
@@ -182,12 +182,17 @@ def _read_dates(dates: pd.Index, spellings: tuple[str, ...]) -> np.ndarray:
     return days
 
 
-def _offset_seconds(zone: str, timezone: str) -> float:
+def offset_seconds(zone: str, timezone: str) -> float:
     """The offset that `+05:30`, `Z` or one of the study zone's own abbreviations stands for; NaN if unknown."""
     if zone in ("", "z", "utc", "gmt"):
         return 0.0
     if offset := re.search(r"([+-])(\d{1,2}?):?(\d\d)?$", zone):
         hours, minutes = (offset[2], offset[3] or 0) if len(offset[0]) > 3 else (offset[0][1:], 0)
         return int(f"{offset[1]}1") * (int(hours) * 3600.0 + int(minutes) * 60)
-    seasons = (pd.Timestamp(2024, month, 15, tz=timezone) for month in (1, 7))
-    return next((time.utcoffset().total_seconds() for time in seasons if time.tzname().lower() == zone), np.nan)
+    return zone_offsets(timezone).get(zone.upper(), np.nan)
+
+
+def zone_offsets(zone: str) -> dict[str, float]:
+    """Each of a zone's abbreviations, with its seconds ahead of UTC."""
+    seasons = (pd.Timestamp(2024, month, 15, tz=zone) for month in (1, 7))
+    return {time.tzname().upper(): time.utcoffset().total_seconds() for time in seasons}

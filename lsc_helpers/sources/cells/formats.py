@@ -1,4 +1,4 @@
-"""CSV, workbooks, Parquet, JSON and DataFrames as columns of cells, with the header found below any title."""
+"""CSV, workbooks, Parquet, JSON and DataFrames as columns of cells."""
 
 import csv
 import datetime
@@ -9,7 +9,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -22,7 +22,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from lsc_helpers.runtime.errors import LscError, refuse_above, suggestion
-from lsc_helpers.sources.cells.dates import looks_dated
+from lsc_helpers.sources.cells.dates import holds_a_date
+from lsc_helpers.sources.cells.header import IsHeading, find_header, header_row, joined_name
 from lsc_helpers.sources.cells.table import Source, Table, clean_text
 from lsc_helpers.sources.findings import listed
 from lsc_helpers.sources.keys import MAX_READINGS, MAX_SUBSTATIONS
@@ -32,12 +33,11 @@ MAX_TEXT_BYTES = 16_000_000_000
 MAX_JSON_LETTERS = 500_000_000
 MAX_SHEET_CELLS = 100_000_000
 HEAD_ROWS = 60
+LONGEST_PREAMBLE = 1_000
 HEAD_LETTERS = 2_000_000
 # In order of preference: a comma in a file that another separator suits as well is a decimal comma.
 SEPARATORS = "\t;,|"
 SPLIT_IT = "Split it into several files."
-
-IsHeading = Callable[[str], bool]
 
 
 def read_file(source: Source, path: Path, is_heading: IsHeading) -> list[Table]:
@@ -68,27 +68,16 @@ def _damaged(path: Path, error: Exception) -> LscError:
     return LscError(f"{path}: cannot be read ({reason}). Check that it is whole and of the kind that its name says.")
 
 
-def _header_row(rows: list[list[str]], is_heading: IsHeading) -> int:
-    """The first of the rows that hold most known names, and then most cells. A row with a date is no header."""
-
-    def merit(number: int) -> tuple[bool, int, int]:
-        cells = [cell.strip() for cell in rows[number] if cell.strip()]
-        if not cells or any(map(looks_dated, cells[:12])):
-            return False, 0, 0
-        return True, sum(map(is_heading, cells)) if len(cells) > 1 else 0, len(cells)
-
-    filled = [number for number, row in enumerate(rows) if any(cell.strip() for cell in row)]
-    best = max(filled, key=merit, default=0)
-    dated = [number for number in filled if not merit(number)[0]]
-    if not dated or merit(best)[1]:
-        return best
-    # With no name to go by, the header is above the first of the fullest dated rows, or else there is none.
-    first_data = max(dated, key=lambda number: min(sum(map(bool, rows[number])), len(rows[number]) // 2 + 1))
-    return max((number for number in filled if number < first_data), key=merit, default=first_data)
-
-
-def _title(rows: list[list[str]]) -> str:
-    return "\n".join(" ".join(row).strip() for row in rows).strip()
+def _head(lines: Iterable[str], source: Source) -> list[str]:
+    """The lines among which the header is: a few, or as many as it takes to be well into the dated ones."""
+    head, dated = [], 0
+    least = HEAD_ROWS + max(source.keys.header, default=0)
+    for line in islice(lines, least + LONGEST_PREAMBLE):
+        head.append(line)
+        dated += holds_a_date(line[:200])
+        if len(head) >= least and dated >= HEAD_ROWS // 2:
+            break
+    return head
 
 
 def _open_text(source: Source, path: Path) -> io.TextIOBase:
@@ -102,30 +91,30 @@ def _split(text: str, separator: str) -> Iterator[list[str]]:
 
 def _csv_tables(source: Source, path: Path, is_heading: IsHeading) -> list[Table]:
     with _open_text(source, path) as file:
-        text = "".join(islice(iter(lambda: file.readline(HEAD_LETTERS), ""), HEAD_ROWS))
+        text = "".join(_head(iter(lambda: file.readline(HEAD_LETTERS), ""), source))
     if not text.strip():
         return []
     heads = {mark: list(_split(text, mark)) for mark in SEPARATORS if mark in text}
     separator = max(heads, key=lambda mark: _regularity(heads[mark], is_heading), default=",")
     head = heads.get(separator) or list(_split(text, separator))
-    header = _header_row(head, is_heading)
-    width = len(head[header])
+    header = find_header(source, path, head, is_heading)
+    width = len(header.names)
     refuse_above(MAX_SUBSTATIONS + 100, width, "columns", path, "Screen one region at a time.")
-    columns, rows = _csv_body(source, path, separator, header, width)
-    return [Table(source, path, clean_text(head[header]), columns, rows, title=_title(head[:header]))]
+    columns, rows = _csv_body(source, path, separator, header.body, width)
+    return [Table(source, path, header.names, columns, rows, title=header.title)]
 
 
 def _regularity(rows: list[list[str]], is_heading: IsHeading) -> tuple[bool, int]:
     """Whether a separator brings out a header, and how many rows it splits into the same number of cells."""
-    header = rows[_header_row(rows, is_heading)]
+    header = rows[header_row(rows, is_heading)]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return len(header) > 1 and any(is_heading(cell.strip()) for cell in header), max(widths.values(), default=0)
 
 
 def _csv_body(
-    source: Source, path: Path, separator: str, header: int, width: int
+    source: Source, path: Path, separator: str, skipped: int, width: int
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """The cells below the header as text, and their row numbers. Arrow sets aside rows of another width."""
+    """The cells below the `skipped` rows as text, and their row numbers. Arrow sets aside rows of another width."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -154,14 +143,15 @@ def _csv_body(
         refuse_above(MAX_TEXT_BYTES, size, "bytes", path, SPLIT_IT)
     body = pa.Table.from_batches(batches, reader.schema)
     rows = np.delete(np.arange(1, len(body) + len(ragged) + 1, dtype=np.int32), [row - 1 for row in ragged])
-    above = int(np.searchsorted(rows, header + 2))
+    above = int(np.searchsorted(rows, skipped + 1))
     body, rows = body.slice(above), rows[above:]
-    mended = {row: next(_split(text, separator), []) for row, text in ragged.items() if row > header + 1}
+    mended = {row: next(_split(text, separator), []) for row, text in ragged.items() if row > skipped}
     for row, cells in mended.items():
         if "".join(cells[width:]).strip() or ragged[row].count('"') % 2:
             raise LscError(
                 f"{path}, row {row}: its cells do not fit the header's {width}. "
-                f"Put a pair of double quotes round any cell that holds {separator!r}."
+                f"Put a pair of double quotes round any cell that holds {separator!r}. "
+                f"If row {skipped} is not the header: {source.add('header: ROW')}"
             )
     if mended:
         extra = _text_columns([[*cells, *[""] * width][:width] for cells in mended.values()], width)
@@ -193,7 +183,7 @@ def _frame_table(source: Source, path: Path, frame: pd.DataFrame) -> Table:
     levels = [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]
     named = [(name or "", cells) for name, cells in levels if name or not pd.api.types.is_integer_dtype(cells)]
     named += frame.items()
-    names = [" ".join(map(_cell_text, name if isinstance(name, tuple) else [name])) for name, _ in named]
+    names = [joined_name(map(_cell_text, name if isinstance(name, tuple) else [name])) for name, _ in named]
     return _typed_table(source, path, names, [_arrow_column(cells) for _, cells in named])
 
 
@@ -212,7 +202,7 @@ def _typed_table(source: Source, path: Path, names: list[str], columns: list[pa.
 
 
 def _json_tables(source: Source, path: Path) -> list[Table]:
-    """A list of records, or an object with one such list whose other fields hold for every record."""
+    """A list of records, or of objects that each hold a table: see `_json_records`."""
     with _open_text(source, path) as file:
         text = file.read(MAX_JSON_LETTERS + 1)
     refuse_above(MAX_JSON_LETTERS, len(text), "characters", path, SPLIT_IT)
@@ -220,16 +210,33 @@ def _json_tables(source: Source, path: Path) -> list[Table]:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise _damaged(path, error) from None
-    records = []
-    for item in document if isinstance(document, list) else [document]:
-        if not isinstance(item, dict):
-            raise LscError(f"{path}: holds no list of records. Each reading should be an object of named fields.")
-        shared = {name: value for name, value in item.items() if not isinstance(value, list | dict)}
-        lists = [value for value in item.values() if isinstance(value, list) and all(type(v) is dict for v in value)]
-        records += [shared | record for record in max(lists, key=len)] if lists else [shared]
-    names = list(dict.fromkeys(name for record in records for name in record))
+    items = document if isinstance(document, list) else [document]
+    if not all(isinstance(item, dict) for item in items):
+        raise LscError(f"{path}: holds no list of records. Each reading should be an object of named fields.")
+    parts = [_json_records(item) for item in items]
+    records = [record for own, _ in parts for record in own]
+    names = list(dict.fromkeys(name for record in records or items for name in record))
+    about = parts[0][1] if parts else {}
+    title = "\n".join(f"{name} | {value}" for name, value in about.items())
     columns = _text_columns([[_cell_text(record.get(name)) for name in names] for record in records], len(names))
-    return [Table(source, path, clean_text(names), columns, np.arange(1, len(records) + 1))]
+    return [Table(source, path, clean_text(names), columns, np.arange(1, len(records) + 1), title=title)]
+
+
+def _json_records(item: dict[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The rows that one object stands for, and the fields that are no part of them.
+
+    It may hold a list of records, which share its other fields. NGED's feed sends `"data": null` for an empty one.
+    Or it may hold an object with a list for each column, as Open-Meteo's `hourly` is. Else it is itself a record.
+    """
+    shared = {name: value for name, value in item.items() if not isinstance(value, list | dict)}
+    lists = [value for value in item.values() if isinstance(value, list) and all(type(v) is dict for v in value)]
+    blocks = [b for b in item.values() if isinstance(b, dict) and b and all(type(v) is list for v in b.values())]
+    if blocks and not any(lists):
+        block = max(blocks, key=lambda block: max(map(len, block.values())))
+        return [dict(zip(block, row, strict=True)) for row in zip_longest(*block.values())], shared
+    if lists or item.get("data", "") is None:
+        return [shared | record for record in max(lists, key=len, default=[])], {}
+    return [shared], {}
 
 
 def read_sheets(source: Source, path: Path) -> Iterator[tuple[str, list[list[str]]]]:
@@ -274,8 +281,7 @@ def _cell_text(cell: object) -> str:
 
 
 def _sheet_table(source: Source, path: Path, sheet: str, rows: list[list[str]], is_heading: IsHeading) -> Table:
-    header = _header_row(rows[:HEAD_ROWS], is_heading)
-    names = clean_text(rows[header]) if rows else []
-    numbers = np.arange(header + 2, len(rows) + 1)
-    columns = _text_columns(rows[header + 1 :], len(names))
-    return Table(source, path, names, columns, numbers, sheet, _title(rows[:header]))
+    head = rows[: len(_head((" ".join(row[:20]) for row in rows), source))]
+    names, body, title = find_header(source, path, head, is_heading) if rows else ([], 0, "")
+    columns = _text_columns(rows[body:], len(names))
+    return Table(source, path, names, columns, np.arange(body + 1, len(rows) + 1), sheet, title)

@@ -17,8 +17,8 @@ SUGGESTIONS = 3
 
 
 def id_key(text: str) -> str:
-    """What is left of an id without its case, stray spaces, leading zeros and `.0`."""
-    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """What is left of an id without its case, stray spaces, closing full stop, leading zeros and `.0`."""
+    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", key)
     return whole[1] if whole else key
 

@@ -7,7 +7,8 @@ import numpy as np
 from tqdm import tqdm
 
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.sources.cells.formats import IsHeading, read_file
+from lsc_helpers.sources.cells.formats import read_file
+from lsc_helpers.sources.cells.header import IsHeading
 from lsc_helpers.sources.cells.ids import id_key
 from lsc_helpers.sources.cells.table import Source, Table
 from lsc_helpers.sources.findings import counted, listed
@@ -20,7 +21,7 @@ def read_tables(source: Source, is_heading: IsHeading, every_sheet: bool = False
 
     A sheet with no known heading is skipped where another has one, unless the caller wants `every_sheet`.
     """
-    for path in tqdm(source.files, "Reading", unit="file", delay=QUIET_SECONDS, leave=False):
+    for path in tqdm(source.files, "Reading", unit="file", delay=QUIET_SECONDS, mininterval=1, leave=False):
         yield from _file_tables(source, path, is_heading, every_sheet or bool(source.keys.sheet))
 
 

@@ -48,6 +48,7 @@ class Source:
     """Some files and how to read them. `key` is theirs in the study file, if any, and `timezone` is the study's.
 
     frame: a table in memory that is read in place of a file. `files` then holds what messages call it.
+    stated_zone: the clock that one table says that it keeps.
     """
 
     key: str | None
@@ -56,11 +57,12 @@ class Source:
     timezone: str
     findings: Findings
     frame: pd.DataFrame | None = None
+    stated_zone: str | None = None
 
     @property
     def zone(self) -> str:
         """The zone of stamps that have no offset."""
-        return self.keys.timezone or self.timezone
+        return self.keys.timezone or self.stated_zone or self.timezone
 
     def add(self, *lines: str) -> str:
         """The sentence that tells the user what to write in the study file."""
@@ -114,7 +116,10 @@ class Table:
         """The column that a key of the study file names."""
         column = self.names.index(name) if name in self.names else self.find([name_key(name) or name])
         if column is None:
-            raise self.error(f"'{key}' names the column '{name}', which is not there. {suggestion(name, self.names)}")
+            hint = suggestion(name, self.names)
+            raise self.header_error(
+                f"'{key}' names the column '{name}', which is not there. {hint if '?' in hint else ''}".strip()
+            )
         if self.names.count(self.names[column]) > 1:
             raise self.error(f"'{key}' names the column '{name}', but several have that name. Give each its own.")
         return column
@@ -122,7 +127,7 @@ class Table:
     def required(self, names: list[str], without: Collection[int | None] = ()) -> int:
         column = self.find(map(name_key, names), without)
         if column is None:
-            raise self.error(f"no column is named '{names[0]}'. The header has {listed(self.names)}; rename one.")
+            raise self.header_error(f"no column is named '{names[0]}': rename one.")
         return column
 
     def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
@@ -173,6 +178,13 @@ class Table:
 
     def error(self, text: str) -> LscError:
         return LscError(printable(f"{self}: {text}"))
+
+    def header_error(self, text: str, *lines: str) -> LscError:
+        """A column is not there, which may be because the wrong row was taken for the header."""
+        fix = f" {self.source.add(*lines)}" if lines else ""
+        if self.source.key and self.source.frame is None and not {".json", ".parquet"} & {*self.path.suffixes}:
+            fix += " If that is not the header, `header: ROW` says which row is, and `header: 0` that there is none."
+        return self.error(f"{text} The header has {listed(self.names, 12)}.{fix}")
 
     def cell_error(self, wrong: np.ndarray | pd.Series, column: int, text: str) -> LscError:
         """An error that quotes the first cell for which `wrong` is true."""

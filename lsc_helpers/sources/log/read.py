@@ -2,15 +2,13 @@
 
 import pandas as pd
 
-from lsc_helpers.sources.cells.clocks import checked_times
-from lsc_helpers.sources.cells.dates import looks_dated
+from lsc_helpers.sources.cells.clocks import END_NAMES, START_NAMES, checked_times
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.read import read_lists
 from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import counted
 from lsc_helpers.sources.log.workbook import STEP_HEADINGS, sheet_closures
 from lsc_helpers.sources.neighbours import SIDE_NAMES, side_columns
-from lsc_helpers.sources.shift_table import END_NAMES, START_NAMES
 from lsc_helpers.study.closures import number_operations
 from lsc_helpers.study.model import CLOSURE_COLUMNS
 
@@ -19,11 +17,12 @@ _SAME_CLOSURE = ["id", "switch", "side_a", "side_b", "start", "end"]
 
 
 def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -> pd.DataFrame | None:
-    """The closures in order of start, with their operations numbered. None if there is none."""
+    """The closures in order of start, with their operations numbered. One still in force has no end.
+
+    None if there is none.
+    """
     parts = []
     for table in read_lists(source, lambda name: name_key(name) in _HEADINGS, every_sheet=True):
-        if any(map(looks_dated, table.names)):
-            table = table.without_header()
         if table.sheet is not None and (name_key(table.sheet) == "info" or _is_notes(table)):
             table.note("skipped: it is not a log")
         elif table.find(START_NAMES) is not None:
@@ -42,6 +41,8 @@ def read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -
     closures = closures.assign(id=_unique_ids(closures.id), operation=number_operations(closures))
     outside = int(((closures.end < times[0]) | (closures.start > times[-1])).sum())
     text = f"{counted(len(closures), 'closure')} in {counted(closures.operation.nunique(), 'operation')}"
+    if in_force := int(closures.end.isna().sum()):
+        text += f", of which {in_force:,} still in force"
     report = source.findings.problem if outside == len(closures) else source.findings.note
     report(place, f"{text}; {outside:,} outside the period of the readings" if outside else text)
     return closures[CLOSURE_COLUMNS]
@@ -62,7 +63,6 @@ def _plain_closures(table: Table, matcher: IdMatcher) -> pd.DataFrame:
     closures = closures.assign(side_a=side_a, side_b=side_b.mask(side_b == side_a, ""))
     reasons = {
         "no start": closures.start.isna(),
-        "a close that is never reopened": closures.end.isna(),
         "neither side is metered": (side_a == "") & (side_b == ""),
     }
     kept = pd.Series(True, closures.index)

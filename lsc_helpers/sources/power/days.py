@@ -24,7 +24,7 @@ class DayColumns(NamedTuple):
     are_numbered: bool
 
 
-def day_columns(table: Table) -> DayColumns | None:
+def day_columns(table: Table, used: list[int | None]) -> DayColumns | None:
     clocks = [column for column, name in enumerate(table.names) if looks_like_clock(name)]
     if len(clocks) >= FEWEST_PERIODS:
         minutes = np.round(np.nan_to_num(clock_seconds([table.names[column] for column in clocks])) / 60).astype(int)
@@ -34,12 +34,21 @@ def day_columns(table: Table) -> DayColumns | None:
             minutes[-1] = DAY_MINUTES
         order = np.argsort(minutes, kind="stable")
         return DayColumns([clocks[at] for at in order], minutes[order], "end" if minutes.min() else "start", False)
-    found = {column: re.fullmatch(r"(\D*)(\d{1,4})", name.lower()) for column, name in enumerate(table.names)}
+    found = {
+        column: re.fullmatch(r"(\D*)(\d{1,4})", name.lower())
+        for column, name in enumerate(table.names)
+        if column not in used
+    }
     prefixes = [match[1] for match in found.values() if match]
     prefix = max(set(prefixes), key=prefixes.count, default=None)
     numbered = sorted((int(match[2]), column) for column, match in found.items() if match and match[1] == prefix)
     step = period_minutes(len(numbered))
-    if step is None or numbered[0][0] > 1 or (np.diff([number for number, _ in numbered]) != 1).any():
+    # Without a header, columns are numbered from the left of the file.
+    if (
+        step is None
+        or (numbered[0][0] > 1 and prefix != "column ")
+        or (np.diff([number for number, _ in numbered]) != 1).any()
+    ):
         return None
     return DayColumns([column for _, column in numbered], np.arange(len(numbered)) * step, "start", True)
 

@@ -6,10 +6,16 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.sources.cells.clocks import is_placeholder, to_utc
-from lsc_helpers.sources.cells.dates import Stamps
+from lsc_helpers.sources.cells.clocks import (
+    END_NAMES,
+    START_NAMES,
+    is_placeholder,
+    other_clock_fix,
+    refuse_mislabelled_clock,
+)
+from lsc_helpers.sources.cells.dates import Stamps, read_stamps
 from lsc_helpers.sources.cells.table import Table, is_text, name_key
-from lsc_helpers.sources.cells.timed import DAY_MINUTES, MINUTE, Timed, timed_rows
+from lsc_helpers.sources.cells.timed import DAY_MINUTES, MINUTE, Timed, all_midnight, timed_rows
 from lsc_helpers.sources.cells.units import SCALES, SPELLINGS, named_unit
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import PowerKeys
@@ -26,6 +32,7 @@ class Piece:
     """`unit` is what the file or the study file said that the readings were in; `values` are in MW or MVA.
 
     text_columns: the table's columns of codes, which may be what tells two readings for one time apart.
+    wall_zone: the zone that stamps were taken to be in, if they could show it to be wrong by repeating no hour.
     """
 
     id: str
@@ -37,17 +44,23 @@ class Piece:
     is_named_by_file: bool
     facts: dict[str, object]
     text_columns: list[str]
+    wall_zone: str | None
 
 
 def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> list[Piece]:
     timed = _within_dates(timed_rows(table, keys), keys)
-    if not len(timed.table):
+    table = timed.table
+    if not len(table):
         return []
     shape, all_series = table_series(timed, keys, among_sheets)
     if not all_series:
         return []
     longest = max(all_series, key=lambda series: len(series.values))
-    step, side = _table_step(table, longest.stamps), _side(table, keys, longest)
+    step = _table_step(timed, longest.stamps)
+    side = _side(table, keys, longest, step)
+    is_by_day = all_midnight(timed.stamps)
+    if not is_by_day:
+        refuse_mislabelled_clock(table, longest.stamps)
     pieces, previous, skipped, codes = [], None, 0, _code_columns(table)
     for series in all_series:
         # Meters mostly share their stamps, and then share their periods too.
@@ -64,8 +77,10 @@ def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> l
         if len(values):
             values = _in_mw(values, series.unit, periods)
             place, by_file = str(table), series.is_named_by_file
+            # A row for each day has no room to repeat an hour, on any clock.
+            zone = None if series.stamps.is_utc.all() or is_by_day else table.source.zone
             pieces.append(
-                Piece(series.id, series.part, series.unit, periods, values, place, by_file, series.facts, codes)
+                Piece(series.id, series.part, series.unit, periods, values, place, by_file, series.facts, codes, zone)
             )
     units = {SPELLINGS[series.unit] if series.unit else _unstated_unit(table) for series in all_series}
     table.note(f"{shape}; in {listed(sorted(units), quote='')}")
@@ -93,8 +108,10 @@ def _within_dates(timed: Timed, keys: PowerKeys) -> Timed:
     """The rows from `since` until `before`. A time that cannot be real is refused before anything is sized by it."""
 
     def midnight(day: date) -> np.ndarray:
-        wall = np.array([day], "datetime64[us]")
-        return np.where(timed.stamps.is_utc, to_utc(Stamps(wall, np.array([False])), timed.table.source.zone), wall)
+        source = timed.table.source
+        time = pd.Timestamp(day).tz_localize(keys.timezone or source.timezone, True, "shift_forward")
+        utc, wall = (time.tz_convert(zone).tz_localize(None).to_datetime64() for zone in ("UTC", source.zone))
+        return np.where(timed.stamps.is_utc, utc, wall)
 
     if keys.since or keys.before:
         keep = np.ones(len(timed.table), bool)
@@ -108,8 +125,13 @@ def _within_dates(timed: Timed, keys: PowerKeys) -> Timed:
     return timed
 
 
-def _table_step(table: Table, stamps: Stamps) -> float:
-    step = usual_step(stamps)
+def _table_step(timed: Timed, stamps: Stamps) -> float:
+    table, step = timed.table, usual_step(stamps)
+    # A feed's file may hold a reading or two, too few to show the step, but says when each starts and ends.
+    start, end = table.find(START_NAMES), table.find(END_NAMES)
+    if not step <= LONGEST_STEP and start is not None and end is not None:
+        length = np.median((read_stamps(table, end).times - read_stamps(table, start).times) / MINUTE)
+        step = float(length) if length > 0 else step
     if np.isnan(step):
         raise table.error("has readings at only one time, so their step is unknown. Export a longer period.")
     if not 1 <= step <= LONGEST_STEP:
@@ -122,14 +144,15 @@ def _table_step(table: Table, stamps: Stamps) -> float:
     return step
 
 
-def _side(table: Table, keys: PowerKeys, series: Series) -> str:
+def _side(table: Table, keys: PowerKeys, series: Series, step: float) -> str:
     """Stamps mark the start unless something says otherwise. Whole days that end on midnight cast doubt on that."""
     if stated := keys.stamps or series.side:
         return stated
-    ends = np.array([series.stamps.times.min() - int(usual_step(series.stamps)) * MINUTE, series.stamps.times.max()])
+    ends = np.array([series.stamps.times.min() - int(step) * MINUTE, series.stamps.times.max()])
     clocks = [ends]
-    if series.stamps.is_utc.all():
-        clocks.append(pd.DatetimeIndex(ends, tz="UTC").tz_convert(table.source.zone).tz_localize(None).to_numpy())
+    if series.stamps.is_utc.all() or table.source.stated_zone == "UTC":
+        zone = table.source.keys.timezone or table.source.timezone
+        clocks.append(pd.DatetimeIndex(ends, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy())
     if any(not (to_minutes(clock) % DAY_MINUTES).any() for clock in clocks):
         fix = table.source.add("stamps: end", "stamps: start")
         raise table.error(f"runs from just after midnight to midnight, so its stamps may mark each period's end. {fix}")
@@ -142,10 +165,9 @@ def _skipped_readings(table: Table, series: Series, periods: Periods) -> int:
     skipped[periods.rows] = False
     if skipped.any() and not table.source.keys.timezone:
         zone, when = table.source.zone, pd.Timestamp(as_times(to_minutes(series.stamps.times[skipped]))[0])
-        fix = table.source.add("timezone: UTC", "timezone: UTC+10")
         raise table.error(
             f"has a reading at {when:%Y-%m-%d %H:%M}, which the clocks skipped in {zone}, so it may keep another "
-            f"clock. {fix} If it does follow the local clock, add `timezone: {zone}` there to drop that hour."
+            f"clock. {other_clock_fix(table.source, zone)}"
         )
     return int(skipped.sum())
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lsc_helpers.runtime.errors import LscError, refuse_above
+from lsc_helpers.sources.cells.clocks import refuse_fixed_clock
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.read import read_tables
 from lsc_helpers.sources.cells.table import Source
@@ -21,7 +22,7 @@ from lsc_helpers.sources.power.pieces import Piece, table_pieces
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
 
-# No distribution substation carries this much, so readings that usually do are in kW.
+# No distribution substation carries this much, so readings that usually do are in kW, or are not power.
 IMPLAUSIBLE_MW = 1_000
 # Up to two days of readings, a year or more from all others, have a mistyped date.
 STRAY_DAYS = 2
@@ -65,9 +66,11 @@ def _source_meters(source: Source, keys: PowerKeys) -> dict[str, Meter]:
     if not pieces:
         narrowed = " that 'where', 'since' and 'before' keep" if keys.where or keys.since or keys.before else ""
         raise LscError(f"{source.files[0]}: has no readings below its header{narrowed}. Check the export.")
-    _refuse_span(pieces, source)
+    distinct = list({id(piece.periods): piece for piece in pieces}.values())
+    _refuse_span(distinct, len({piece.id for piece in pieces}), source)
+    refuse_fixed_clock(source, ((p.place, p.wall_zone, as_times(p.periods.start)) for p in distinct if p.wall_zone))
     meters = substation_meters(pieces, source, keys)
-    _refuse_doubtful_sign_or_unit(meters, source, keys, has_unit=all(piece.unit for piece in pieces))
+    _refuse_doubtful_sign_or_unit(meters, source, keys)
     return meters
 
 
@@ -77,9 +80,8 @@ def _refuse_size(substations: int, stamps: int, place: object) -> None:
     refuse_above(MAX_READINGS, substations * stamps, "half-hourly values", place, _NARROW)
 
 
-def _refuse_span(pieces: list[Piece], source: Source) -> None:
+def _refuse_span(distinct: list[Piece], substations: int, source: Source) -> None:
     """Refuse stray dates and too large a table, before a grid is made to hold them."""
-    distinct = {id(piece.periods): piece for piece in pieces}.values()
     days = np.unique(np.concatenate([pd.unique(piece.periods.start // DAY_MINUTES) for piece in distinct]))
     runs = np.split(days, np.flatnonzero(np.diff(days) > STRAY_DISTANCE_DAYS) + 1)
     stray = min(runs[0], runs[-1], key=len)
@@ -89,17 +91,29 @@ def _refuse_span(pieces: list[Piece], source: Source) -> None:
         raise LscError(
             f"{place}: a reading on {day} (UTC) is a year or more from the rest. Correct its date. {_NARROW}"
         )
-    _refuse_size(len({piece.id for piece in pieces}), int(days[-1] - days[0]) * 48, source.files[0])
+    _refuse_size(substations, int(days[-1] - days[0]) * 48, source.files[0])
 
 
-def _refuse_doubtful_sign_or_unit(meters: dict[str, Meter], source: Source, keys: PowerKeys, has_unit: bool) -> None:
+def _refuse_doubtful_sign_or_unit(meters: dict[str, Meter], source: Source, keys: PowerKeys) -> None:
     """The wrong sign would swap donors and receivers, and the wrong unit would make every size a thousandfold."""
-    levels = {}
+    levels, vast = {}, {}
     for own, meter in meters.items():
         # An odd stride visits every time of day.
         sample = meter.values[:: len(meter.values) // 1_000 * 6 + 1]
-        if len(sample := sample[np.isfinite(sample) & (sample != 0)]):
-            levels[own] = float(np.median(sample))
+        if (sample := sample[np.isfinite(sample)]).any():
+            levels[own] = float(np.median(sample[sample != 0]))
+            if abs(usual := float(np.median(sample))) > IMPLAUSIBLE_MW:
+                vast[own] = usual
+    if vast and not keys.unit:
+        own, fix = next(iter(vast)), source.add("unit: kW", "unit: kWh", "unit: MW")
+        if 2 * len(vast) <= len(levels):
+            fix = (
+                f"If it is no substation: {source.add('ignore: COLUMN')} If it is in kW, put (kW) after its name. "
+                "`missing:` lists values that stand for a gap, and `unit: MW` says that it is right."
+            )
+        raise LscError(
+            f"{source.files[0]}: {listed([own])} usually reads {vast[own]:,.0f}, which is too much to be MW. {fix}"
+        )
     negative = [own for own, level in levels.items() if level < 0]
     if 2 * len(negative) > len(levels) and keys.negative_import is None:
         fix = source.add("negative_import: true", "negative_import: false")
@@ -107,9 +121,6 @@ def _refuse_doubtful_sign_or_unit(meters: dict[str, Meter], source: Source, keys
     if negative:
         text = f"mostly negative, so taken to export: {listed(negative)}. If that is import, see 'negative_import'"
         (source.findings.problem if keys.negative_import is True else source.findings.note)(source.key, text)
-    if levels and not has_unit and (usual := np.median(np.abs(list(levels.values())))) > IMPLAUSIBLE_MW:
-        fix = source.add("unit: kW", "unit: kWh", "unit: MW")
-        raise LscError(f"{source.files[0]}: gives no unit, and its usual {usual:,.0f} is too much to be MW. {fix}")
 
 
 def _continued(own: str, earlier: Meter, later: Meter, source: Source) -> Meter:

@@ -1,6 +1,7 @@
 """The three shapes of a power table: a column for each substation, a row for each reading, or a row for each day."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import translate
@@ -11,7 +12,7 @@ import pandas as pd
 from lsc_helpers.runtime.errors import refuse_above
 from lsc_helpers.sources.cells.dates import Stamps
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
-from lsc_helpers.sources.cells.table import Table, name_key
+from lsc_helpers.sources.cells.table import Table, name_key, words
 from lsc_helpers.sources.cells.timed import Timed, all_midnight
 from lsc_helpers.sources.cells.units import (
     SCALES,
@@ -25,7 +26,12 @@ from lsc_helpers.sources.keys import MAX_SUBSTATIONS, PowerKeys
 from lsc_helpers.sources.power.days import day_columns, unrolled
 from lsc_helpers.sources.substations import ID_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NAME_NAMES, UNIT_NAMES
 
-_NOT_SUBSTATIONS = ("", "total", "grandtotal", "index", "unnamed0", "year", "month", "weekday")
+_NOT_SUBSTATIONS = {
+    *("", "#", "total", "grandtotal", "index", "idx", "unnamed0", "row", "rowid", "rowno", "rownum", "rownumber", "no"),
+    *("record", "year", "month", "week", "day", "weekday", "dayofweek", "hour", "minute", "holiday", "period"),
+}
+# A first column that counts up by one for this long numbers the rows.
+FEWEST_COUNTED_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -51,16 +57,20 @@ def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str
     if substation is None and not keys.columns:
         substation = _substation_column(table, used)
     unit = table.find(UNIT_NAMES)
-    periods = day_columns(table) if all_midnight(timed.stamps) and not (keys.value or keys.columns) else None
+    periods = (
+        day_columns(table, [*used, substation])
+        if all_midnight(timed.stamps) and not (keys.value or keys.columns)
+        else None
+    )
     readings: dict[str, tuple[np.ndarray, str | None]]
     if periods:
         shape = f"a row for each day, with {len(periods.columns)} periods"
         readings = {"": (np.column_stack(list(_numbers(table, periods.columns).values())), None)}
     else:
         filters = [table.named(name, "where") for name in keys.where]
-        numbers = _value_columns(table, keys, [*used, *filters, substation, unit], substation is not None)
+        numbers = _value_columns(timed, keys, [*used, *filters, substation, unit], substation is not None)
         names = [table.names[column] for column in numbers]
-        is_one_meter = keys.value or keys.id or keys.id_from or all(map(names_a_quantity, names))
+        is_one_meter = keys.value or keys.id or keys.id_from or all(map(names_a_quantity, names)) or _is_unnamed(names)
         if substation is None and (keys.columns or not is_one_meter):
             shape = f"a column for each of {counted(len(names), 'substation')}"
             return shape, list(_wide_series(timed, keys, numbers, parts, unit))
@@ -119,7 +129,8 @@ def _substation_column(table: Table, used: list[int]) -> int | None:
     return None
 
 
-def _value_columns(table: Table, keys: PowerKeys, used: list[int | None], is_long: bool) -> dict[int, np.ndarray]:
+def _value_columns(timed: Timed, keys: PowerKeys, used: list[int | None], is_long: bool) -> dict[int, np.ndarray]:
+    table = timed.table
     if keys.value or keys.columns:
         key = "value" if keys.value else "columns"
         return _numbers(table, [table.named(name, key) for name in getattr(keys, key)])
@@ -127,23 +138,73 @@ def _value_columns(table: Table, keys: PowerKeys, used: list[int | None], is_lon
     names = table.names
     # `Alder Total` is a place, and so is `<>`, whose name key is empty.
     wanted = [c for c in rest if (name_key(names[c]) or names[c]) not in _NOT_SUBSTATIONS]
-    wanted = [column for column in wanted if not names_another_quantity(names[column])]
+    wanted = [column for column in wanted if not _is_unnamed([names[column]]) or table.sample(column)]
+    units = timed.unit_row or [""] * len(names)
+    wanted = [c for c in wanted if not (names_another_quantity(names[c]) or names_another_quantity(f"({units[c]})"))]
     quantities = [c for c in wanted if names_a_quantity(names[c]) or (is_long and named_unit(names[c]))]
     if is_long:
         wanted = quantities or [
             c for c in wanted if name_key(names[c]) not in (*LATITUDE_NAMES, *LONGITUDE_NAMES, *ID_NAMES)
         ]
     numbers = read_numbers(table, wanted)
+    numbers = {c: values for c, values in numbers.items() if c > 0 or not _counts_rows(values)}
+    numbers = _one_quantity_each(timed, keys, numbers)
     if not numbers:
-        raise table.error(f"no column of readings is among {listed(names, 8)}. {table.source.add('value: COLUMN')}")
-    if not is_long and len(numbers) > 1 and 2 * len(quantities) >= len(numbers) > len(quantities):
-        fix = table.source.add(f"value: {names[quantities[0]]}", "columns: [SUBSTATION, ...]")
-        raise table.error(f"could be one substation's readings or a column for each substation. {fix}")
+        raise table.header_error("has no column of readings.", "value: COLUMN")
+    if not is_long and len(numbers) > 1:
+        _refuse_doubtful_substations(timed, keys, list(numbers))
     if unread := [names[c] or f"column {c + 1}" for c in rest if c not in numbers and table.sample(c)]:
         table.note(f"not read as power: {listed(unread)}")
     if not is_long and (nameless := [c + 1 for c in rest if c > 0 and not names[c] and table.sample(c)]):
         table.source.findings.problem(table, f"column {nameless[0]} has no name, so it was left out")
     return numbers
+
+
+def _is_unnamed(names: list[str]) -> bool:
+    return all(re.fullmatch(r"column \d+", name) for name in names)
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    return len(values) >= FEWEST_COUNTED_ROWS and np.array_equal(values, np.round(values[0]) + np.arange(len(values)))
+
+
+def _one_quantity_each(timed: Timed, keys: PowerKeys, numbers: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
+    """Of a place's MW and MVA, the MW unless it is empty or the `unit` key says MVA; and never its amps."""
+    names, by_place = timed.table.names, defaultdict(list)
+    for column in numbers:
+        place = "" if names_a_quantity(names[column]) else without_unit(re.sub(r" *\(A\)$", "", names[column]))
+        by_place[place].append(column)
+
+    def merit(column: int) -> tuple[bool, bool]:
+        is_apparent = (_column_unit(timed, column) or "").endswith("va")
+        return bool(np.isfinite(numbers[column]).any()), is_apparent == (keys.unit or "").endswith("va")
+
+    unwanted = set()
+    for columns in by_place.values():
+        if len(columns) > 1 and (stated := [column for column in columns if _column_unit(timed, column)]):
+            best = max(map(merit, stated))
+            unwanted |= {c for c in columns if names[c].endswith("(A)") or (c in stated and merit(c) < best)}
+    return {column: values for column, values in numbers.items() if column not in unwanted}
+
+
+def _refuse_doubtful_substations(timed: Timed, keys: PowerKeys, columns: list[int]) -> None:
+    """No list of words knows every other quantity, so columns that are not named alike are asked about."""
+    table, names = timed.table, [timed.table.names[column] for column in columns]
+    quantities = list(filter(names_a_quantity, names))
+    # Reading is also a town.
+    is_mixed = 2 * len(quantities) >= len(names) or any("reading" not in name.lower() for name in quantities)
+    if (is_mixed and len(quantities) < len(names)) or _is_unnamed(names):
+        fix = table.source.add(f"value: {(quantities or names)[0]}", "columns: [SUBSTATION, ...]", "ignore: COLUMN")
+        raise table.error(f"{listed(names, 8)} could be one substation's readings or a column for each. {fix}")
+    unitless = [table.names[column] for column in columns if not _column_unit(timed, column)]
+    # In `Alder MW, Alder tap` and in `Alder P, Alder Q`, the second may be something else at the same place.
+    places = {words(without_unit(name)) for name in {*names} - {*unitless}}
+    places |= {words(name)[:-1] for name in unitless if words(name)[-1:] == ("p",)}
+    beside = [name for name in unitless if words(name)[:-1] in places and words(name)[-1:] != ("p",)]
+    doubtful = unitless if 2 * len(unitless) < len(names) and not keys.unit else beside
+    if doubtful and not quantities:
+        fix = table.source.add(f"ignore: [{', '.join(doubtful[:8])}]", "columns: [SUBSTATION, ...]")
+        raise table.error(f"other columns are named as power, but not {listed(doubtful, 8)}. {fix}")
 
 
 def _wide_series(

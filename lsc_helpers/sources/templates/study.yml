@@ -13,7 +13,8 @@ simulate: {substations: 8, years: 2}
 # holidays: GB-ENG                 # a country, or a country and region
 # neighbours: neighbours.csv       # columns a, b: pairs that can exchange load
 # weather: weather.csv             # a time and any numeric columns, at any step
-# substations: substations.csv     # id, and any of name, unit (MW or MVA), latitude, longitude
+# substations: substations.csv     # id, and any of name, unit (MW or MVA), latitude, longitude, opened, closed
+# bad_periods: bad.csv             # substation, start, end: readings that you know to be wrong
 # switching_log: log.xlsx          # side_a, side_b, start, end; or a control room's workbook
 # labelled_shifts: labels.csv      # start, end, donor, receivers, moved_mw
 # credit: Who provided the data    # shown on every page
@@ -22,6 +23,7 @@ simulate: {substations: 8, years: 2}
 #
 # power:
 #   files: exports/*.csv
+#   header: 3                      # the row that names the columns
 #   value: MW                      # which column holds the power
 #   unit: kWh                      # MW, kW, MWh, kWh, MVA or kVA
 #   stamps: end                    # whether a stamp marks the start or the end of its period
