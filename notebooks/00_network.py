@@ -32,9 +32,9 @@ from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.closures import closure_sides
-from lsc_helpers.study.faults import Fault
+from lsc_helpers.study.faults import masked_stretches
 from lsc_helpers.study.model import sample_substations
-from lsc_helpers.study.time import DAY, WEEK
+from lsc_helpers.study.time import DAY, HOUR, WEEK
 
 
 class Bars(NotebookParameters):
@@ -45,6 +45,8 @@ class Bars(NotebookParameters):
 
 class Parameters(NotebookParameters):
     substations_shown: PositiveInt
+    stretches_marked: PositiveInt
+    examples_per_cause: PositiveInt
     use_weather: bool
     residual_points: PositiveInt
     clear_step_units: PositiveFloat
@@ -61,20 +63,18 @@ labels = readings.substation_labels(study)
 # %% [markdown]
 # ## The readings
 #
-# Three kinds of fault are masked before anything else is done: gaps, single-reading spikes, and stuck meters. A run
-# of zeros is kept, because it can be a whole substation's load moved elsewhere.
+# A reading is usable if it is there and is not masked as bad telemetry. Every other page works from usable readings
+# alone.
 
 # %%
-fault_counts = pd.DataFrame({name: np.bincount(codes, minlength=len(Fault)) for name, codes in study.faults.items()}).T
-fault_shares = fault_counts.sum() / fault_counts.sum(axis=None)
+overview = study.overview()
 mean_load = pd.Series({name: power.abs().mean() for name, power in study.power.items()})
 period = f"{day(study.times[0], study.timezone)} to {day(study.times[-1], study.timezone)}"
 
 show.say(
-    f"The study has {count(len(study.ids), 'substation')}, read every half-hour from {period}. Of all the readings "
-    f"there should be, {percent(fault_shares[Fault.NONE], 1)} are usable and {percent(fault_shares[Fault.GAP], 1)} "
-    f"are gaps. The masks take out {count(fault_counts[Fault.SPIKE].sum(), 'spike')} and "
-    f"{count(fault_counts[Fault.STUCK].sum(), 'reading')} from stuck meters."
+    f"The study has {count(len(study.ids), 'substation')}, read every half-hour from {period}. Of all the half-hours, "
+    f"{percent(overview.usable.mean(), 1)} are usable, {percent(overview.missing.mean(), 1)} are gaps and "
+    f"{percent(overview.masked.mean(), 1)} are masked."
 )
 if study.is_mva.any():
     show.say(
@@ -87,26 +87,74 @@ show.table(
             "Substation": labels,
             "Unit": study.substations.unit,
             "Mean load": mean_load,
-            "Peak": pd.Series({name: power.max() for name, power in study.power.items()}),
-            "Usable": fault_counts[Fault.NONE] / len(study.times),
-            "Spikes": fault_counts[Fault.SPIKE],
-            "Stuck readings": fault_counts[Fault.STUCK],
-            "Neighbours": [len(linked) for linked in study.linked],
+            "Peak": overview.peak,
+            "Usable": overview.usable,
+            "Gaps": overview.missing,
+            "Masked": overview.masked,
+            "Neighbours": overview.neighbours,
             "Closures": closure_sides(study).substation.value_counts().reindex(study.ids, fill_value=0),
         }
     )
     .drop(columns=["Neighbours"] * (study.neighbours is None) + ["Closures"] * (study.closures is None))
     .reset_index(drop=True),
     "Every substation. Loads are in the row's unit.",
-    formats={"Usable": ".1%"},
+    formats=dict.fromkeys(["Usable", "Gaps", "Masked"], ".1%"),
 )
 if sample is not study:
     show.left_out(
-        f"The rest of this page uses a sample of {len(sample.ids):,} of the {len(study.ids):,} substations, drawn "
-        "as linked groups."
+        f"But for what was masked, the rest of this page uses a sample of {len(sample.ids):,} of the "
+        f"{len(study.ids):,} substations, drawn as linked groups."
     )
 if sample.power.isna().any(axis=None):
     show.figure(readings.coverage_figure(sample), "The share of readings that are missing or masked. Darker is worse.")
+
+# %% [markdown]
+# ## What was masked, where and why
+#
+# A faulty meter steps just as a load shift does, so its readings are masked before anything is fitted. The causes are
+# spikes, a wrong unit or sign, a stuck meter, copied days, months of zeros that no neighbour mirrors, the time before
+# a substation opens or after it closes, and periods that the study lists as bad. Zeros that last hours or weeks are
+# kept, because they can be a whole substation's load moved elsewhere.
+
+# %%
+stretches = masked_stretches(study.faults).sort_values("half_hours", ascending=False, kind="stable")
+stretches = stretches.assign(hours=stretches.half_hours / HOUR)
+by_cause = stretches.groupby("cause").agg(
+    Substations=("substation", "nunique"), Stretches=("hours", "size"), Hours=("hours", "sum")
+)
+by_cause = by_cause.sort_values("Hours", ascending=False).rename_axis("Cause")
+
+# %%
+if stretches.empty:
+    show.say("Nothing was masked.")
+else:
+    show.say(
+        f"The masks cover {count(len(stretches), 'stretch', 'stretches')} at "
+        f"{count(stretches.substation.nunique(), 'substation')}."
+    )
+    show.table(by_cause, "Masked time by cause.", formats={"Hours": ",.1f"})
+    most_masked = overview.masked.nlargest(params.substations_shown).index
+    marked = stretches[stretches.substation.isin(most_masked)].head(params.stretches_marked)
+    only = f" Only the {len(marked):,} longest at the substations with most masked are drawn."
+    show.figure(readings.masks_figure(study, marked), "When and why." + only * (len(marked) < len(stretches)))
+    examples = {
+        f"{row.cause.capitalize()}: {labels[row.substation]}, {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}": (
+            readings.stretch_figure(study, stretches, row.Index)
+        )
+        for row in stretches.groupby("cause").head(params.examples_per_cause).itertuples()
+    }
+    show.gallery(
+        examples,
+        "The longest stretches of each cause, shaded. The panels have their own scales, and months of zeros are not "
+        "drawn.",
+        "masked",
+    )
+    listed = stretches.assign(substation=stretches.substation.map(labels))
+    show.table(
+        listed[["substation", "cause", "start", "end", "hours"]].rename(columns=str.capitalize),
+        "Every masked stretch, longest first. One with no end lasts to the end of the record.",
+        formats={"Hours": ",.1f"},
+    )
 
 # %% [markdown]
 # ## Links and the switching log
@@ -187,7 +235,7 @@ clear_mw = params.clear_step_units * noise_mw
 clear_share = (clear_mw / mean_load[mean_load > 0]).median()
 coverage = (
     f"The study has {count(len(study.ids), 'substation')} from {period}, and "
-    f"{percent(fault_shares[Fault.NONE], 1)} of the readings are usable."
+    f"{percent(overview.usable.mean(), 1)} of the readings are usable."
 )
 question = "How small a shift can these readings show?"
 
@@ -267,4 +315,6 @@ show.table(comparison, "Residual statistics over substations, beside those that 
 # - The smallest clear shift is for one that lasts a day or more. Shorter ones must be larger.
 # - The published noise units were for another model, and are scaled here by the published ratio between the two.
 #   They are in MW, so they suit only substations of about the same size.
+# - A fault that stays within a few times the usual load, such as one of two transformers dropping out of a total,
+#   looks like a shift with an unmetered partner and is not masked.
 # - Readings in MVA are treated as MW when sizes are compared.

@@ -1,5 +1,8 @@
 # A larger fleet is sampled down to this many substations for the plots and the noise figures.
 substations_shown: 32
+# The most masked stretches that the timeline marks, and how many of each cause are plotted close up.
+stretches_marked: 2000
+examples_per_cause: 3
 use_weather: true
 # The residual plots share this many points. Beyond it they are thinned, which keeps the page to about 3 MB.
 residual_points: 1350000

@@ -4,11 +4,37 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from lsc_helpers.figures.series import local_clock, panel_axis, series_trace, stacked_layout, time_title
-from lsc_helpers.figures.theme import BLUE, EXPECTED, GRID, MEASURED, RESIDUAL, SKY, plot_text
+from lsc_helpers.figures.series import local_clock, panel_axis, series_trace, shading, stacked_layout, time_title
+from lsc_helpers.figures.theme import (
+    BLUE,
+    EXPECTED,
+    GREEN,
+    GREY,
+    GRID,
+    INK,
+    MEASURED,
+    ORANGE,
+    PURPLE,
+    RESIDUAL,
+    SKY,
+    VERMILION,
+    plot_text,
+)
+from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import STAMP
 
 _LONGEST_TICK = 18
+_FAULT_COLOURS = {
+    Fault.SPIKE: VERMILION,
+    Fault.STUCK: ORANGE,
+    Fault.MISSCALED: PURPLE,
+    Fault.COPIED: GREEN,
+    Fault.UNOPENED: SKY,
+    Fault.CLOSED: BLUE,
+    Fault.DEAD: INK,
+    Fault.LISTED: GREY,
+}
 
 
 def substation_labels(study: Study) -> pd.Series:
@@ -49,6 +75,57 @@ def coverage_figure(study: Study) -> go.Figure:
         "yaxis": {**substation_axis(study, study.ids), "showgrid": False},
     }
     return go.Figure(heatmap, layout)
+
+
+def masks_figure(study: Study, stretches: pd.DataFrame) -> go.Figure:
+    """When each of some `masked_stretches` falls, one row per substation, coloured by cause."""
+    ids = study.ids[study.ids.isin(stretches.substation)]
+    traces = []
+    for fault, own in stretches.groupby("fault"):
+        edges = [local_clock(times, study.timezone).astype(str) for times in (own.start, _ends(study, own))]
+        row, colour, breaks = ids.get_indexer(own.substation), _FAULT_COLOURS[Fault(fault)], np.full(len(own), None)
+        traces.append(
+            go.Scatter(
+                x=np.column_stack([*edges, breaks]).ravel(),
+                y=np.column_stack([row, row, breaks]).ravel(),
+                name=Fault(fault).phrase,
+                mode="lines+markers",
+                line={"width": 6, "color": colour},
+                # The marks keep a short stretch in sight, and spikes show above the rest.
+                marker={"symbol": "line-ns", "size": 9, "line": {"width": 2, "color": colour}},
+                zorder=int(fault == Fault.SPIKE),
+                hovertemplate="%{y}, %{x|%Y-%m-%d %H:%M}",
+            )
+        )
+    span = local_clock(study.times[[0, -1]], study.timezone).astype(str)
+    layout = {
+        "height": rows_height(len(ids)) + 30,
+        "showlegend": True,
+        "xaxis": {"type": "date", "range": list(span), "title": {"text": time_title(study.timezone)}},
+        "yaxis": substation_axis(study, ids),
+    }
+    return go.Figure(traces, layout)
+
+
+def stretch_figure(study: Study, stretches: pd.DataFrame, row: int, max_points: int = 1500) -> go.Figure:
+    """One of `masked_stretches` and the days around it: usable readings above, and what the meter said below."""
+    name, start, end = stretches.substation[row], stretches.start[row], _ends(study, stretches)[row]
+    margin = max(pd.Timedelta("3D"), (end - start) / 5)
+    usable = study.power[name][start - margin : end + margin]
+    zone, unit, colour = study.timezone, study.substations.unit[name], _FAULT_COLOURS[Fault(stretches.fault[row])]
+    traces = [series_trace(usable, zone, "Usable", MEASURED, max_points)]
+    if study.rejected is not None:
+        said = study.rejected[study.rejected.substation == name].set_index("time").power.reindex(usable.index)
+        dots = {"mode": "markers", "marker": {"size": 4, "color": colour}, "yaxis": panel_axis(1)}
+        traces.append(series_trace(said, zone, "Masked", colour, max_points, **dots))
+    layout = stacked_layout(["<b>Usable readings</b>", "<b>Masked readings</b>"], [unit, unit], zone)
+    span = local_clock(usable.index[[0, -1]], zone).astype(str)
+    layout["xaxis"]["range"] = list(span)
+    return go.Figure(traces, {**layout, "showlegend": False, "shapes": [shading(start, end, zone, colour)]})
+
+
+def _ends(study: Study, stretches: pd.DataFrame) -> pd.Series:
+    return stretches.end.fillna(study.times[-1] + STAMP)
 
 
 def expected_figure(study: Study, expected: pd.Series, rows: slice) -> go.Figure:

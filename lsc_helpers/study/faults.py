@@ -60,3 +60,15 @@ def masked_stretches(faults: pd.DataFrame) -> pd.DataFrame:
             "cause": pd.array([Fault(code).phrase for code in causes], "str"),
         }
     )
+
+
+def rejected_readings(readings: pd.DataFrame, faults: pd.DataFrame) -> pd.DataFrame:
+    """The time, substation and power of each masked reading, but for the months of zeros of an idle meter."""
+    codes = faults.to_numpy().T
+    columns, rows = np.divmod(np.flatnonzero(codes > Fault.GAP), codes.shape[1])
+    power = readings.to_numpy()[rows, columns]
+    idle = (power == 0) & np.isin(codes[columns, rows], [Fault.UNOPENED, Fault.CLOSED, Fault.DEAD])
+    kept = np.isfinite(power) & ~idle
+    return pd.DataFrame(
+        {"time": readings.index[rows[kept]], "substation": readings.columns[columns[kept]], "power": power[kept]}
+    )

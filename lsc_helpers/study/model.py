@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.study.calendar import local_calendar
-from lsc_helpers.study.faults import Fault
+from lsc_helpers.study.faults import Fault, rejected_readings
 from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.time import STAMP, TIME_TYPE, YEAR
 
@@ -32,6 +32,7 @@ class Study:
     closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
         `end` is NaT for a closure that is still in force.
     labelled_shifts: the user's labels; start, end, donor ("" if unmetered), receivers (a tuple of ids), moved_mw.
+    rejected: what the meters said where `power` is masked; time, substation, power.
     folder: where the study file is, and so where `decisions.csv` is kept.
     """
 
@@ -48,6 +49,7 @@ class Study:
     simulated: bool = False
     credit: str = ""
     folder: Path | None = field(default=None, compare=False)
+    rejected: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
     @property
     def times(self) -> pd.DatetimeIndex:
@@ -115,8 +117,12 @@ class Study:
                 receivers=[tuple(name for name in names if name in kept) for names in labels.receivers],
             )
             labels = labels[(labels.donor != "") | labels.receivers.astype(bool)].reset_index(drop=True)
+        rejected = self.rejected
+        if rejected is not None:
+            rejected = rejected[rejected.substation.isin(kept) & rejected.time.isin(self.times[rows])]
         return replace(
             self,
+            rejected=rejected,
             power=self.power.iloc[rows][kept],
             faults=self.faults.iloc[rows][kept],
             substations=self.substations.loc[kept],
@@ -157,7 +163,8 @@ def build_study(
         described[date] = pd.to_datetime(described[date], utc=True).astype(TIME_TYPE)
     linked = linked_columns(parts.get("neighbours"), readings.columns)
     power, faults = mask_faults(readings, linked, _stated_faults(readings.index, described, bad_periods))
-    return Study(timezone=timezone, power=power, faults=faults, substations=described, **{"name": "Study", **parts})
+    parts = {"name": "Study", "rejected": rejected_readings(readings, faults), **parts}
+    return Study(timezone=timezone, power=power, faults=faults, substations=described, **parts)
 
 
 def _stated_faults(

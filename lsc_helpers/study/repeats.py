@@ -5,11 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from lsc_helpers.study.runs import daily, nearby_percentile, true_runs
+from lsc_helpers.study.service import LONG_IDLE
 from lsc_helpers.study.time import DAY, HOUR, WEEK
 
 STUCK_STAMPS = 3 * HOUR
 # Many meters report only when the load has moved enough, and so hold a value for hours each night.
 STUCK_TIMES_HABIT = 3
+# With no load, an MVA meter still holds a small reactive flow.
+FLOOR_TIMES_IDLE = 3
 FROZEN_STAMPS = 3
 FROZEN_METERS = 3
 FROZEN_SHARE_OF_FLEET = 0.01
@@ -28,19 +31,24 @@ def stuck_stretches(values: np.ndarray, idle_below: np.ndarray) -> Iterator[tupl
     shared, meters = np.unique(np.concatenate(unusual), return_counts=True)
     frozen = shared[meters >= FROZEN_METERS + int(FROZEN_SHARE_OF_FLEET * len(values))]
     for column, (firsts, stops, habit) in enumerate(holds):
-        too_long = stops - firsts >= np.clip(STUCK_TIMES_HABIT * habit, STUCK_STAMPS, 2 * DAY)
+        # A whole day without change is too long for all but the coarsest meter, and two days for any.
+        too_long = stops - firsts >= np.clip(STUCK_TIMES_HABIT * habit, STUCK_STAMPS, np.clip(2 * habit, DAY, 2 * DAY))
         stuck = too_long | np.isin(spans[column], frozen)
         for first, stop in zip(firsts[stuck], stops[stuck], strict=True):
             # The first reading is the last true one, unless the meter leapt to it.
             held, before = values[column, first], values[column, max(first - 1, 0)]
             leapt = abs(held - before) > abs(before) / 2
             yield column, slice(first + (not leapt), stop)
+            # One odd reading within a hold has no sound ones beside it to show that it is a spike.
+            if first >= 2 and values[column, first - 2] == held:
+                yield column, slice(first - 1, first + 1)
 
 
 def _holds(series: np.ndarray, idle_below: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first row and stop of each run of equal readings, and the meter's usual longest run in a day around then."""
     firsts, stops = true_runs(series[1:] == series[:-1])
-    loaded = np.abs(series[firsts]) > idle_below
+    held = np.abs(series[firsts])
+    loaded = held > np.where(stops - firsts < LONG_IDLE, FLOOR_TIMES_IDLE * idle_below, idle_below)
     firsts, stops = firsts[loaded], stops[loaded] + 1
     long = stops - firsts >= FROZEN_STAMPS
     if not long.any():

@@ -65,7 +65,7 @@ def blips(series: np.ndarray, mirror: Mirror) -> Iterator[slice]:
         blip, sides = series[first:stop], np.abs(series[[first - 1, stop]])
         leap = min(sizes[first - 1], sizes[stop - 1])
         is_outage = len(blip) > 1 and bool(((blip >= 0) & (blip < sides.min())).all())
-        returns = abs(series[stop] - series[first - 1]) < leap
+        returns = abs(series[stop] - series[first - 1]) < leap / 2
         # The sound readings between two blips also leave those either side of them.
         if first == last_stop or is_outage or not returns or leap < sides.min() / 2:
             continue

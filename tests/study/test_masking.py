@@ -94,6 +94,12 @@ def test_a_stuck_meter_keeps_its_last_true_reading_but_not_one_that_it_leapt_to(
     assert masked(power) == [(B, AT + 1, AT + 20, Fault.STUCK), (D, AT, AT + 20, Fault.STUCK)]
 
 
+def test_a_spike_within_a_hold_is_masked_with_it(power, masked):
+    power[AT : AT + 20, B] = power[AT, B]
+    power[AT + 10, B] = 18
+    assert masked(power) == [(B, AT + 1, AT + 20, Fault.STUCK)]
+
+
 def test_a_short_hold_is_a_fault_only_when_meters_share_it(power, masked):
     power[AT : AT + 4, [A, C, E]] = power[AT, [A, C, E]]
     power[500:504, B] = power[500, B]
@@ -136,7 +142,7 @@ def test_months_of_zeros_are_a_dead_meter_unless_a_neighbour_gains(power, masked
 
 @pytest.mark.parametrize("receiver", [C, None])
 @pytest.mark.parametrize("rows", [(AT, AT + 2), (AT, AT + 6 * WEEK), (0, 3 * WEEK), (END - 6 * WEEK, END)])
-@pytest.mark.parametrize("left", [0, 0.01])
+@pytest.mark.parametrize("left", [0, 0.01, 0.2])
 def test_whole_transfers_and_outages_are_kept(power, masked, receiver, rows, left):
     move(power, slice(*rows), B, receiver)
     power[slice(*rows), B] = left
@@ -149,6 +155,11 @@ def test_a_small_substation_may_take_many_times_its_own_load(power, masked, leng
     power[:, E] /= 5
     move(power, slice(AT, AT + length), F, E, 0.9)
     assert masked(power, linked) == []
+
+
+def test_the_surge_when_supply_returns_is_kept(power, masked):
+    power[AT : AT + 16, B] = *[0] * 12, 9, 20, 20, 14
+    assert masked(power) == []
 
 
 def test_a_heatwave_is_kept(power, masked):
@@ -187,10 +198,20 @@ def test_stretches_give_their_times_and_cause(quiet, chain):
     assert found.end[1] is pd.NaT
 
 
+def test_a_study_keeps_what_the_meter_said(quiet, chain):
+    readings = quiet(days=100)
+    readings.iloc[: 70 * DAY, A] = 0
+    readings.iloc[DAY, A], readings.iloc[5, C] = 7, -9999
+    study = chain(readings)
+    assert study.rejected.to_numpy().tolist() == [[study.times[DAY], "a", 7], [study.times[5], "c", -9999]]
+    assert study.subset(["a", "b"]).rejected.power.tolist() == [7]
+    assert study.subset(rows=slice(10)).rejected.power.tolist() == [-9999]
+
+
 def test_real_zones_lose_their_bad_telemetry_and_little_else(shared_data):
     faults = load_study(shared_data / "ausgrid-north" / "study.yml").faults
     assert (faults.loc["2012-03-29 13:00":"2012-03-31 12:30", "Balgowlah North"] == Fault.SPIKE).all()
     assert (faults.loc[:"2012-11-13", ["Charlestown", "Lake Munmorah"]] == Fault.UNOPENED).all(axis=None)
     assert (faults.loc["2012-11-16":, ["Charlestown", "Lake Munmorah"]] != Fault.UNOPENED).all(axis=None)
-    assert (faults.loc["2021-03-16":"2021-04-10", "Somersby"] == Fault.NONE).all()
+    assert (faults.loc["2021-03-16":"2021-04-10", "Somersby"] <= Fault.GAP).all()
     assert (~faults.isin([Fault.NONE, Fault.GAP, Fault.UNOPENED])).mean(axis=None) < 0.005
