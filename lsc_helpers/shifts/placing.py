@@ -7,6 +7,7 @@ import numpy as np
 
 from lsc_helpers.shifts.injection import Injection, Route, make_injection, spread_route
 from lsc_helpers.shifts.operations import UNMETERED_SHARE
+from lsc_helpers.shifts.programmes import Move, Programme, log_uniform, single
 from lsc_helpers.study.time import DAY
 
 # The published limit on the share of a transfer's readings that may be missing.
@@ -15,7 +16,8 @@ LEAST_USUAL_LOAD = 0.1
 # A longer transfer leaves room for others inside it.
 LONGEST_ALONE = 30 * DAY
 LONGEST_RAMP = 4
-DRIFT_PER_STAMP = (0.006, 0.03)
+# The SD of the moved load's log drift: over a whole transfer, and the most in one stamp.
+WHOLE_DRIFT, MOST_DRIFT = (0.02, 0.6), 0.03
 
 
 class Room:
@@ -51,11 +53,16 @@ class Room:
 
 @dataclass(frozen=True)
 class TransferKind:
-    """Its chance, and the bounds of its stamps and of its share of the DONOR's load. Both are log-uniform."""
+    """Its chance, and the bounds of its stamps and of its share of the DONOR's load. Both are log-uniform.
+
+    slowest: the most stamps that an edge may take.
+    """
 
     chance: float
     stamps: tuple[int, int]
     shares: tuple[float, float]
+    programme: Programme = single
+    slowest: int = LONGEST_RAMP
 
 
 @dataclass(frozen=True)
@@ -87,51 +94,76 @@ def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed:
             rng = np.random.default_rng([*seed, period + 1, donor])
             kind = mix.kinds[np.searchsorted(chances[:-1], rng.random() * chances[-1])]
             start = period * mix.spacing + int(rng.integers(mix.spacing))
-            end = start + round(_log_uniform(rng, kind.stamps))
+            stamps = round(log_uniform(rng, *kind.stamps))
             if period < 0 and mix.still_open:
                 kind = mix.still_open
-                start, end = length - round(_log_uniform(rng, kind.stamps)), length
+                start = length - (stamps := round(log_uniform(rng, *kind.stamps)))
                 if rng.random() > kind.chance:
                     continue
-            route = _route(rng, int(donor), linked[donor])
-            quiet = room.quiet(route.columns, np.array([start]), end - start)
+            route, moves = _route(rng, int(donor), linked[donor]), kind.programme(rng, stamps)
+            spans = np.array([(start + move.start, min(start + move.start + move.stamps, length)) for move in moves])
+            first, last = int(spans.min()), int(spans.max())
+            held = (
+                [(edge, edge) for edge in spans.flat if edge < length]
+                if last - first > LONGEST_ALONE
+                else [(first, last)]
+            )
             if not (
-                start >= DAY
-                and room.free(route.columns, quiet, end - start).any()
-                and not missing[np.ix_([start, end - 1], route.columns)].any()
-                and np.nanmean(power[start:end, donor]) > LEAST_USUAL_LOAD * usual[donor]
+                first >= DAY
+                and (spans[:, 1] - spans[:, 0] > 1).all()
+                and len(room.quiet(route.columns, np.array([first]), last - first))
+                and all(room.free(route.columns, np.array([a]), b - a).all() for a, b in held)
+                and not missing[np.ix_((spans - [0, 1]).ravel(), route.columns)].any()
+                and np.nanmean(power[first:last, donor]) > LEAST_USUAL_LOAD * usual[donor]
             ):
                 continue
-            injection = _ramped(rng, power, route, start, end, _log_uniform(rng, kind.shares))
             is_gain = not route.receivers and rng.random() < mix.unmetered_donors / UNMETERED_SHARE
-            injections.append(replace(injection, change=-injection.change) if is_gain else injection)
-            for first, last in [(start, start), (end, end)] if end - start > LONGEST_ALONE else [(start, end)]:
-                room.take(route.columns, first - mix.clearance, last + mix.clearance)
+            share = log_uniform(rng, *kind.shares) * (-1 if is_gain else 1)
+            injections += make_moves(rng, power, route, start, moves, share, kind.slowest)
+            for a, b in held:
+                room.take(route.columns, a - mix.clearance, b + mix.clearance)
     return injections
 
 
-def _ramped(rng: np.random.Generator, power: np.ndarray, route: Route, start: int, end: int, share: float) -> Injection:
-    """A transfer with ramped edges that partly follows the donor's profile; wholly, if it takes most of its load."""
-    ramp_in, ramp_out = np.maximum(rng.uniform(-0.5, min(LONGEST_RAMP, (end - start) / 4), 2), 0)
-    return make_injection(
-        rng,
-        power,
-        route,
-        start,
-        end,
-        share,
-        "donor profile" if share > 0.5 else "fitted mix",
-        drift=_log_uniform(rng, DRIFT_PER_STAMP),
-        ramps=(ramp_in, ramp_out if end < len(power) else 0),
-        most_of_donor=1.0,
-    )
+def make_moves(
+    rng: np.random.Generator,
+    power: np.ndarray,
+    route: Route,
+    start: int,
+    moves: Sequence[Move],
+    share: float,
+    slowest: int = LONGEST_RAMP,
+) -> list[Injection]:
+    """A programme's transfers, with ramped edges. They partly follow the donor's profile; wholly, if they take most of
+    its load or last for months. A move the other way is made by the first receiver, or is a gain if there is none."""
+    follows, injections = rng.random(), []
+    for move in moves:
+        first, last = start + move.start, min(start + move.start + move.stamps, len(power))
+        own, own_share = route, share * move.part
+        if own_share < 0 and route.receivers:
+            own, own_share = Route(route.receivers[0], (route.donor,), (1.0,)), -own_share
+        ramps = np.maximum(rng.uniform(-0.125, 1, 2) * min(slowest, (last - first) / 4), 0)
+        injection = make_injection(
+            rng,
+            power,
+            own,
+            first,
+            last,
+            abs(own_share),
+            "fitted mix",
+            follows=1 if abs(share) > 0.5 else follows ** (0.3 if last - first > LONGEST_ALONE else 0.7),
+            drift=min(
+                log_uniform(rng, *WHOLE_DRIFT) / np.sqrt(max(last - first, (last - first) ** 2 / (60 * DAY))),
+                MOST_DRIFT,
+            ),
+            ramps=(ramps[0], ramps[1] * (last < len(power))),
+            most_of_donor=1.0,
+        )
+        injections.append(replace(injection, change=injection.change * np.sign(own_share)))
+    return injections
 
 
 def _route(rng: np.random.Generator, donor: int, linked: np.ndarray) -> Route:
     if not len(linked) or rng.random() < UNMETERED_SHARE:
         return Route(donor)
     return spread_route(rng, donor, int(rng.choice(linked)), linked)
-
-
-def _log_uniform(rng: np.random.Generator, bounds: tuple[float, float]) -> float:
-    return float(bounds[0] * (bounds[1] / bounds[0]) ** rng.random())
