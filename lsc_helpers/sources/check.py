@@ -99,6 +99,7 @@ def _overview(study: Study) -> str:
         "weather": study.weather,
         "switching log": study.closures,
         "labelled shifts": study.labelled_shifts,
+        "known transfers": study.known_transfers,
         "holidays": study.holidays,
     }
     absent = [name for name, part in parts.items() if part is None]

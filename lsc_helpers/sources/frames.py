@@ -1,6 +1,6 @@
 """Make a `Study` from DataFrames that are already in memory, through the readers that files go through."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -28,7 +28,11 @@ def make_study(
     weather: Frame | None = None,
     switching_log: Frame | None = None,
     labelled_shifts: Frame | None = None,
+    known_transfers: Frame | None = None,
     holidays: str | None = None,
+    permanent_after_days: int = 365,
+    year_starts: int | str = 1,
+    seasons: Mapping[str, Collection[int | str]] | None = None,
     unmetered: Sequence[str] = (),
     name: str | None = None,
     credit: str | None = None,
@@ -52,12 +56,20 @@ def make_study(
         "weather": weather,
         "switching_log": switching_log,
         "labelled_shifts": labelled_shifts,
+        "known_transfers": known_transfers,
     }
     frames, given = {}, {}
     for key, table in ({"power": power} | {key: table for key, table in tables.items() if table is not None}).items():
         frames[key], given[key] = _frame_and_keys(key, table)
     given["power"] |= power_keys
-    facts = {"name": name, "credit": credit, "simulated": simulated, "holidays": holidays, "unmetered": unmetered}
+    facts: dict[str, Any] = {
+        "name": name,
+        "credit": credit,
+        "simulated": simulated,
+        "holidays": holidays,
+        "unmetered": unmetered,
+    }
+    facts |= {"permanent_after_days": permanent_after_days, "year_starts": year_starts, "seasons": seasons or {}}
     keys, findings = validated(StudyKeys, given | facts | {"timezone": str(timezone)}, "make_study"), Findings()
     table_keys = {"power": keys.power[0], **keys.other_tables()}
     study = read_sources(

@@ -10,11 +10,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lsc_helpers.runtime.errors import suggestion
 from lsc_helpers.runtime.settings import Settings
+from lsc_helpers.sources.seasons import month_number, named_seasons, refuse_cut_seasons, season_months
 
 # The largest study that is accepted. Each limit is checked before the memory for it is taken.
 MAX_SUBSTATIONS = 10_000
 MAX_YEARS = 40
 MAX_READINGS = 1_000_000_000
+# The keys that shape the restored history. Each is a field of `Study` too.
+HISTORY_KEYS = ("permanent_after_days", "year_starts", "seasons")
 
 
 def _listed(value: Any) -> Any:
@@ -82,6 +85,7 @@ def _template(text: str) -> str:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 AnyCase = BeforeValidator(_lower)
+Months = Annotated[tuple[int, ...], BeforeValidator(season_months)]
 
 
 class TableKeys(Settings):
@@ -146,6 +150,9 @@ class StudyKeys(Settings):
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     holidays: Annotated[str, AfterValidator(_holiday_region)] | None = None
     credit: str | None = None
+    permanent_after_days: Annotated[int, Field(ge=30, le=730)] = 365
+    year_starts: Annotated[int, BeforeValidator(month_number)] = 1
+    seasons: Annotated[dict[str, Months], BeforeValidator(named_seasons)] = Field(default_factory=dict)
     simulated: bool = False
     simulate: SimulateKeys | None = None
     power: Annotated[tuple[PowerKeys, ...], BeforeValidator(_power_sources)] = ()
@@ -155,18 +162,27 @@ class StudyKeys(Settings):
     bad_periods: SiteKeys | None = None
     switching_log: TableKeys | None = None
     labelled_shifts: TableKeys | None = None
+    known_transfers: TableKeys | None = None
     unmetered: Names = ()
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if self.simulate:
-            if clashes := sorted(self.model_fields_set - {"name", "simulate"}):
+            if clashes := sorted(self.model_fields_set - {"name", "simulate", *HISTORY_KEYS}):
                 raise ValueError(f"a simulated study makes its own '{clashes[0]}'. Remove it, or remove 'simulate'.")
         elif not self.power:
             raise ValueError("the key 'power' is missing. Add a line such as `power: readings.csv`.")
         elif "timezone" not in self.model_fields_set:
             raise ValueError("the key 'timezone' is missing. Add a line such as `timezone: Europe/London`.")
         return self
+
+    @model_validator(mode="after")
+    def _keeps_seasons_whole(self) -> Self:
+        refuse_cut_seasons(self.seasons, self.year_starts)
+        return self
+
+    def history_settings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in HISTORY_KEYS}
 
     def other_tables(self) -> dict[str, TableKeys]:
         """The tables other than power, by key."""

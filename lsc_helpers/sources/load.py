@@ -13,7 +13,7 @@ from lsc_helpers.sources.findings import Findings, listed
 from lsc_helpers.sources.keys import MAX_READINGS, StudyKeys
 from lsc_helpers.sources.neighbours import read_neighbours
 from lsc_helpers.sources.power.read import read_power
-from lsc_helpers.sources.shift_table import read_shifts
+from lsc_helpers.sources.shift_table import read_known_transfers, read_shifts
 from lsc_helpers.sources.study_file import read_study_file, study_files, study_path
 from lsc_helpers.sources.substations import read_bad_periods, read_substations
 from lsc_helpers.sources.weather import read_weather
@@ -46,7 +46,9 @@ def load_simulation(path: str | Path | None = None) -> "Simulation | None":
     size = keys.simulate.substations * keys.simulate.years * YEAR
     refuse_above(MAX_READINGS, size, "half-hourly values", path, "Simulate fewer substations or years.")
     simulation = simulate(**keys.simulate.model_dump())
-    study = replace(simulation.study, name=keys.name or simulation.study.name, folder=path.parent)
+    study = replace(
+        simulation.study, name=keys.name or simulation.study.name, folder=path.parent, **keys.history_settings()
+    )
     return replace(simulation, study=study)
 
 
@@ -89,6 +91,7 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
     )
     matcher = _matcher(described, keys)
     labels = optional("labelled_shifts", read_shifts, matcher)
+    known = optional("known_transfers", read_known_transfers, matcher)
     study = build_study(
         readings,
         keys.timezone,
@@ -100,8 +103,10 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
         weather=optional("weather", read_weather, keys.weather, readings.index.rename("time")),
         closures=optional("switching_log", _read_closures, matcher, readings.index),
         labelled_shifts=None if labels is None or labels.empty else labels,
+        known_transfers=None if known is None or known.empty else known,
         simulated=keys.simulated,
         credit=keys.credit or "",
+        **keys.history_settings(),
     )
     if len(unread := study.ids[study.power.isna().all().to_numpy()]) == len(study.ids):
         raise LscError(f"{sources[0].files[0]}: every reading is missing. Check the export and the 'value' key.")

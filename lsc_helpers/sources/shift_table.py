@@ -1,6 +1,7 @@
-"""A user's table of shifts: their labels, or a `shifts.csv` that `lsc screen` wrote."""
+"""A user's table of shifts: their labels, their known transfers, or a `shifts.csv` that `lsc screen` wrote."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +19,7 @@ from lsc_helpers.study.time import TIME_TYPE
 _RECEIVER_NAMES = ["receivers", "receiver"]
 _SIZE_NAMES = ["movedmw", "mw"]
 _HEADINGS = {*START_NAMES, *END_NAMES, "donor", *_RECEIVER_NAMES, *_SIZE_NAMES}
+_ANSWERS = dict.fromkeys(["yes", "y", "true", "1"], True) | dict.fromkeys(["no", "n", "false", "0", ""], False)
 _TYPES = {"start": TIME_TYPE, "end": TIME_TYPE, "donor": "str", "receivers": object, "moved_mw": float}
 
 
@@ -32,7 +34,16 @@ def read_shift_table(path: str | Path, study: Study) -> pd.DataFrame:
 
 
 def read_shifts(source: Source, matcher: IdMatcher) -> pd.DataFrame:
-    parts = [_shifts(table, matcher) for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)]
+    return _read(source, lambda table: _shifts(table, matcher, table.required(END_NAMES)))
+
+
+def read_known_transfers(source: Source, matcher: IdMatcher) -> pd.DataFrame:
+    """The columns of `read_shifts`, and whether each row is said to be `permanent`."""
+    return _read(source, lambda table: _known_transfers(table, matcher))
+
+
+def _read(source: Source, read_table: Callable[[Table], pd.DataFrame]) -> pd.DataFrame:
+    parts = [read_table(table) for table in read_lists(source, lambda name: name_key(name) in _HEADINGS)]
     shifts = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(_TYPES))
     if "id" in shifts and (shifts.id.duplicated().any() or (shifts.id.fillna("") == "").any()):
         shifts = shifts.drop(columns="id")
@@ -40,12 +51,35 @@ def read_shifts(source: Source, matcher: IdMatcher) -> pd.DataFrame:
     return shifts.astype(_TYPES)
 
 
-def _shifts(table: Table, matcher: IdMatcher) -> pd.DataFrame:
-    start, end = table.required(START_NAMES), table.required(END_NAMES)
+def _known_transfers(table: Table, matcher: IdMatcher) -> pd.DataFrame:
+    table = _with_starts(table)
+    end, stated = table.find(map(name_key, END_NAMES)), table.find(["permanent"])
+    answers = table.text(stated).str.casefold().map(_ANSWERS)
+    if stated is not None and answers.isna().any():
+        raise table.cell_error(answers.isna(), stated, "is neither yes nor no. Write one of those, or leave it empty.")
+    known = _shifts(table, matcher, end)
+    known["permanent"] = answers.astype(bool)[known.index]
+    kept = table.where(answers.index.isin(known.index))
+    if end is None:
+        table.note("has no column named 'end', so every transfer is taken to be still in force")
+    elif (ended := known.permanent & known.end.notna()).any():
+        raise kept.cell_error(ended, end, "ends a permanent transfer. Empty it, or write no under 'permanent'.")
+    if (circular := pd.Series([row.donor in row.receivers for row in known.itertuples()])).any():
+        raise kept.cell_error(circular, table.required(["donor"]), "is also a receiver. Remove it from one of the two.")
+    return known
+
+
+def _with_starts(table: Table) -> Table:
+    return table.dropping(checked_times(table, table.required(START_NAMES)).isna(), "no start")
+
+
+def _shifts(table: Table, matcher: IdMatcher, end: int | None) -> pd.DataFrame:
+    """Indexed by position among the table's rows that have a start."""
+    table, start = _with_starts(table), table.required(START_NAMES)
     donor, receivers = table.required(["donor"]), table.required(_RECEIVER_NAMES)
-    table = table.dropping(checked_times(table, start).isna(), "no start")
-    shifts = pd.DataFrame({"start": checked_times(table, start), "end": checked_times(table, end)})
-    if (backwards := shifts.end <= shifts.start).any():
+    shifts = pd.DataFrame({"start": checked_times(table, start)})
+    shifts["end"] = pd.Series(index=shifts.index, dtype=TIME_TYPE) if end is None else checked_times(table, end)
+    if end is not None and (backwards := shifts.end <= shifts.start).any():
         raise table.cell_error(
             backwards, end, "is not after the start. Correct it, or leave it empty if still in force."
         )

@@ -32,6 +32,11 @@ class Study:
     closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
         `end` is NaT for a closure that is still in force.
     labelled_shifts: the user's labels; start, end, donor ("" if unmetered), receivers (a tuple of ids), moved_mw.
+    known_transfers: transfers that the restored history must include; the columns of `labelled_shifts`, with NaN
+        where no size is given, and `permanent`. A permanent one has no end.
+    permanent_after_days: a shift that is still in force after this long is permanent.
+    year_starts: the local month in which a year of peaks begins.
+    seasons: local months by name, with none cut in two by the year's start. Empty means the whole year is one season.
     rejected: what the meters said where `power` is masked; time, substation, power.
     folder: where the study file is, and so where `decisions.csv` is kept.
     """
@@ -48,6 +53,10 @@ class Study:
     labelled_shifts: pd.DataFrame | None = field(default=None, repr=False)
     simulated: bool = False
     credit: str = ""
+    permanent_after_days: int = 365
+    year_starts: int = 1
+    seasons: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    known_transfers: pd.DataFrame | None = field(default=None, repr=False)
     folder: Path | None = field(default=None, compare=False)
     rejected: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
@@ -92,7 +101,7 @@ class Study:
 
     def _repr_html_(self) -> str:
         first, last = self.times[[0, -1]].tz_convert(self.timezone)
-        parts = ("holidays", "neighbours", "weather", "closures", "labelled_shifts")
+        parts = ("holidays", "neighbours", "weather", "closures", "labelled_shifts", "known_transfers")
         given = ", ".join(part for part in parts if getattr(self, part) is not None)
         heading = (
             f"{' (simulated)' * self.simulated}: {len(self.ids):,} substation{'s' * (len(self.ids) != 1)}, half-hourly "
@@ -105,18 +114,12 @@ class Study:
     def subset(self, ids: Sequence[str] | None = None, rows: slice = slice(None)) -> "Study":
         """The same study with fewer substations or stamps. Sides that are left out become unmetered."""
         kept = list(self.ids if ids is None else ids)
-        neighbours, closures, labels = self.neighbours, self.closures, self.labelled_shifts
+        neighbours, closures = self.neighbours, self.closures
         if neighbours is not None:
             neighbours = neighbours[neighbours.a.isin(kept) & neighbours.b.isin(kept)].reset_index(drop=True)
         if closures is not None:
             sides = {side: closures[side].where(closures[side].isin(kept), "") for side in ("side_a", "side_b")}
             closures = closures.assign(**sides).query("side_a != '' or side_b != ''").reset_index(drop=True)
-        if labels is not None:
-            labels = labels.assign(
-                donor=labels.donor.where(labels.donor.isin(kept), ""),
-                receivers=[tuple(name for name in names if name in kept) for names in labels.receivers],
-            )
-            labels = labels[(labels.donor != "") | labels.receivers.astype(bool)].reset_index(drop=True)
         rejected = self.rejected
         if rejected is not None:
             rejected = rejected[rejected.substation.isin(kept) & rejected.time.isin(self.times[rows])]
@@ -129,8 +132,19 @@ class Study:
             weather=None if self.weather is None else self.weather.iloc[rows],
             neighbours=neighbours,
             closures=closures,
-            labelled_shifts=labels,
+            labelled_shifts=_shifts_among(self.labelled_shifts, kept),
+            known_transfers=_shifts_among(self.known_transfers, kept),
         )
+
+
+def _shifts_among(shifts: pd.DataFrame | None, kept: list[str]) -> pd.DataFrame | None:
+    if shifts is None:
+        return None
+    shifts = shifts.assign(
+        donor=shifts.donor.where(shifts.donor.isin(kept), ""),
+        receivers=[tuple(name for name in names if name in kept) for names in shifts.receivers],
+    )
+    return shifts[(shifts.donor != "") | shifts.receivers.astype(bool)].reset_index(drop=True)
 
 
 def linked_columns(links: pd.DataFrame | None, ids: pd.Index) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ import yaml
 from openpyxl import Workbook
 
 from lsc_helpers.runtime.outputs import replacing, write_csv
+from lsc_helpers.sources.keys import HISTORY_KEYS
 from lsc_helpers.sources.log.workbook import STEP_COLUMNS
 from lsc_helpers.sources.simulator.simulate import Simulation
 from lsc_helpers.sources.study_file import STUDY_FILE_NAME
@@ -37,6 +38,7 @@ def export_study(
         "switching_log": ("log.xlsx" if log == "workbook" else "log.csv", study.closures),
     }
     keys = {"name": study.name, "simulated": True, "timezone": study.timezone, "holidays": study.holidays}
+    keys |= {key: getattr(study, key) for key in HISTORY_KEYS}
     for key, (name, table) in tables.items():
         if table is None or table.empty:
             continue

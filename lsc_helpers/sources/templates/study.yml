@@ -17,6 +17,10 @@ simulate: {substations: 8, years: 2}
 # bad_periods: bad.csv             # substation, start, end: readings that you know to be wrong
 # switching_log: log.xlsx          # side_a, side_b, start, end; or a control room's workbook
 # labelled_shifts: labels.csv      # start, end, donor, receivers, moved_mw
+# known_transfers: known.csv       # start, donor, receivers, and any of end, moved_mw, permanent (yes or no)
+# permanent_after_days: 365        # a shift still in force after this long is permanent
+# year_starts: April               # the month in which a year of peaks begins
+# seasons: {winter: [Nov, Dec, Jan, Feb], summer: [Jun, Jul, Aug]}
 # credit: Who provided the data    # shown on every page
 
 # Where the files leave something open, `lsc check` names the key to add. The keys go under `power`, like this:
