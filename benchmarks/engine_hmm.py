@@ -48,7 +48,7 @@ def measure(seed: int, days: dict[tuple[str, str], list[pd.DataFrame]], figures:
     readings = trials.published_readings(tests["quiet"])
     published = fit_published(readings, bed.study.times, sizes, prior, plan["profile_days"])
     for name, test in tests.items():
-        theirs, ours = trials.run_trial(test, published)
+        theirs, ours = trials.run_models(test, published)
         for model, found in (("published", theirs), ("ours", ours.detection)):
             days[model, name].append(trial_counts(test, found))
             figures[f"{model} {name} unit"].append(abs(found.unit_mw / engine.unit_mw - 1))

@@ -11,8 +11,8 @@ from lsc_helpers.evaluation.intervals import Estimate, wilson
 from lsc_helpers.experiments.labelling.cards import real_cards
 from lsc_helpers.experiments.labelling.deck import deal_deck
 from lsc_helpers.experiments.labelling.gate import CHECKS, UPPER_LIMITS, judge, large_and_long, measure
+from lsc_helpers.experiments.labelling.gate_results import LEARNED, RULES, run_gate
 from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands
-from lsc_helpers.experiments.labelling.sittings import LEARNED, RULES, sit_gate
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.sources.simulator.simulate import simulate
@@ -28,7 +28,7 @@ def run_seed(seed: int, design: GateParameters) -> dict[str, pd.DataFrame]:
     """Each labeller's outcomes, and how the learned one's labels of the log compare with the truth."""
     simulation = simulate(seed)
     study, truth, record_end = simulation.study, simulation.shifts, simulation.study.times[-1]
-    rules, learned = sit_gate(study, deal_deck(study, design.cards, design.seed), design)
+    rules, learned = run_gate(study, deal_deck(study, design.cards, design.seed), design)
     cards = real_cards(study)
     labelled = labelled_set(study, cards, learned.labeller(cards), trusted_bands(learned))
     visible = truth.where(truth.events.visible & (truth.events.closure != ""))

@@ -11,7 +11,7 @@ from lsc_helpers.detectors.single_series import END_RULES, past_only_steps
 from lsc_helpers.evaluation.budget import THRESHOLD_GRID, charge, scaled_budget
 from lsc_helpers.evaluation.injection_set import HEADLINE_BAND, draw_batches
 from lsc_helpers.evaluation.intervals import Estimate, ratio_interval
-from lsc_helpers.evaluation.step_trials import hold_to_budget, run_trial, training_examples
+from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.time import month_numbers
 
@@ -26,7 +26,7 @@ def outcomes(seed: int) -> pd.DataFrame:
     real, budget = charge(study, candidate_features(study, steps)), scaled_budget(study)
     single = hold_to_budget(real, own_step, budget, THRESHOLD_GRID)
     same_sign = hold_to_budget(real, fit_logistic(*training_examples(study, steps), SAME_SIGN_FEATURES), budget)
-    trial = run_trial(study, steps, draw_batches(study, steps, {HEADLINE_BAND: SCORED_TRANSFERS}), END_RULES)
+    trial = run_step_trial(study, steps, draw_batches(study, steps, {HEADLINE_BAND: SCORED_TRANSFERS}), END_RULES)
     found = {rule: trial.found(single, rule) for rule in END_RULES}
     gain = trial.found(same_sign, STRONGEST) - found[STRONGEST]
     return trial.truth.events.assign(**found, gain=gain, seed=seed, threshold=single.threshold)

@@ -43,7 +43,7 @@ from lsc_helpers.evaluation.injection_set import (
 )
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.evaluation.recall import gain_verdict, recall_by_band, weighted_recall
-from lsc_helpers.evaluation.step_trials import hold_to_budget, run_trial, training_examples
+from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
 from lsc_helpers.experiments.labelling.study_labels import study_labels
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.shift import shift_figure
@@ -141,7 +141,7 @@ steps = past_only_steps(study)
 profile_shares = fit_profile_shares(steps, labels.shifts)
 draw = partial(draw_batches, study, steps, profile_shares=profile_shares)
 batches = draw({HEADLINE_BAND: params.transfers.scored}, params.seed)
-trial = run_trial(study, steps, batches, END_RULES)
+trial = run_step_trial(study, steps, batches, END_RULES)
 injected = trial.truth.events.assign(donor_step=donor_steps(trial.truth, steps))
 can_score = bool(injected.moved_mw.sum() > 0.001 * len(injected))
 
@@ -359,7 +359,7 @@ else:
 # %%
 if can_compare:
     fresh_batches = draw({HEADLINE_BAND: params.transfers.scored}, params.seed + 1)
-    fresh = run_trial(study, steps, fresh_batches, [params.end_rule])
+    fresh = run_step_trial(study, steps, fresh_batches, [params.end_rule])
     fresh_found = {name: fresh.found(arms[name], params.end_rule) for name in (follow_up.score, SINGLE)}
     fresh_gain = weighted_recall(
         fresh.truth.events, fresh_found[follow_up.score] - fresh_found[SINGLE], params.resamples, follow_up.level
@@ -403,7 +403,7 @@ if can_score:
     show.table(by_step, "The share of transfers found, by count, and by the size of the donor's step.")
 
     other_batches = draw(dict.fromkeys(BANDS[:-1], params.transfers.each_other_band), params.seed + 2)
-    others = run_trial(study, steps, other_batches, [params.end_rule])
+    others = run_step_trial(study, steps, other_batches, [params.end_rule])
     every_band = pd.concat([others.truth.events, trial.truth.events])
 
     def by_band(name: str, rule: EndRule | None) -> dict[str, Estimate]:

@@ -31,6 +31,14 @@ from lsc_helpers.experiments.labelling.deck import deal_deck
 from lsc_helpers.experiments.labelling.excess import Excess
 from lsc_helpers.experiments.labelling.figures import cards_figure, labelled_set_figure
 from lsc_helpers.experiments.labelling.gate import CHECKS, UPPER_LIMITS, band_recall, large_and_long, measure
+from lsc_helpers.experiments.labelling.gate_results import (
+    LANGUAGE_MODEL,
+    LEARNED,
+    RULES,
+    GateResult,
+    best_result,
+    run_gate,
+)
 from lsc_helpers.experiments.labelling.hindsight_checks import (
     beside_long_closures,
     exclusion_gains,
@@ -39,9 +47,8 @@ from lsc_helpers.experiments.labelling.hindsight_checks import (
 )
 from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATIONS, is_large_and_long
 from lsc_helpers.experiments.labelling.labelled_set import LEAST_CARDS_IN_BAND, labelled_set, trusted_bands
-from lsc_helpers.experiments.labelling.sittings import LANGUAGE_MODEL, LEARNED, RULES, Sitting, best_sitting, sit_gate
+from lsc_helpers.experiments.labelling.leakage import Separation, card_metadata, separation
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
-from lsc_helpers.experiments.labelling.tells import Separation, card_metadata, separation
 from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.shift import shift_figures
 from lsc_helpers.pages import show
@@ -148,13 +155,13 @@ if transfer and placebo:
 # ### Do the cards give themselves away?
 #
 # The published experiment had to throw its first test set out, because the minutes of the log time, the hour of the
-# day and whether side B had a meter all hinted at the answer. We look for such tells with a classifier that sees
+# day and whether side B had a meter all hinted at the answer. We look for such leakage with a classifier that sees
 # everything about a card except the power.
 
 
 # %%
 def differ(result: Separation) -> bool:
-    return bool(result.p_value < params.tell_level)
+    return bool(result.p_value < params.leakage_level)
 
 
 def separation_text(result: Separation) -> str:
@@ -166,13 +173,13 @@ def separation_text(result: Separation) -> str:
 planned = [known for known in deck.test if known.kind != "large"]
 metadata = card_metadata(study, [known.card for known in planned])
 is_placebo = np.array([known.kind == "placebo" for known in planned], bool)
-tells = separation(metadata[~is_placebo], metadata[is_placebo])
-if np.isnan(tells.auc):
-    show.left_out("There are too few cards to look for tells.")
-elif differ(tells):
-    show.say(f"**It tells injected cards from placebos, so the gate may be too easy.** {separation_text(tells)}")
+leakage = separation(metadata[~is_placebo], metadata[is_placebo])
+if np.isnan(leakage.auc):
+    show.left_out("There are too few cards to look for leakage.")
+elif differ(leakage):
+    show.say(f"**It tells injected cards from placebos, so the gate may be too easy.** {separation_text(leakage)}")
 else:
-    show.say(f"**It cannot tell injected cards from placebos.** {separation_text(tells)}")
+    show.say(f"**It cannot tell injected cards from placebos.** {separation_text(leakage)}")
 
 # %% [markdown]
 # ## The labellers
@@ -186,9 +193,9 @@ else:
 #   runs only when asked.
 
 # %%
-sittings = sit_gate(study, deck, params)
-by_name = {sitting.name: sitting for sitting in sittings}
-best = best_sitting(sittings)
+results = run_gate(study, deck, params)
+by_name = {result.name: result for result in results}
+best = best_result(results)
 measurable = best.verdict != "not measurable"
 
 if LEARNED not in by_name:
@@ -223,9 +230,9 @@ def cell(row: pd.Series) -> str:
     return f"{estimate(row):.2f}{counted}"
 
 
-def gate_column(sitting: Sitting) -> dict[str, str]:
-    marks = np.where(sitting.judged.met, "✓ ", np.where(sitting.judged.value.isna(), "", "✗ "))
-    return {check: mark + cell(row) for mark, (check, row) in zip(marks, sitting.judged.iterrows(), strict=True)}
+def gate_column(result: GateResult) -> dict[str, str]:
+    marks = np.where(result.judged.met, "✓ ", np.where(result.judged.value.isna(), "", "✗ "))
+    return {check: mark + cell(row) for mark, (check, row) in zip(marks, result.judged.iterrows(), strict=True)}
 
 
 def bar_text(check: str) -> str:
@@ -235,28 +242,28 @@ def bar_text(check: str) -> str:
     return f"{'≤' if check in UPPER_LIMITS else '≥'} {bar:.2f}"
 
 
-def verdict_line(sitting: Sitting) -> str:
-    judged = sitting.judged.dropna(subset="value")
-    unjudged = len(sitting.judged) - len(judged)
+def verdict_line(result: GateResult) -> str:
+    judged = result.judged.dropna(subset="value")
+    unjudged = len(result.judged) - len(judged)
     return (
-        f"- The {sitting.name} labeller meets {tally(judged.met)} bars, and is **{sitting.verdict}**."
+        f"- The {result.name} labeller meets {tally(judged.met)} bars, and is **{result.verdict}**."
         + f" There were no cards to judge {unjudged} more on." * bool(unjudged)
     )
 
 
 if measurable:
     gate = pd.DataFrame({"Check": CHECKS, "Bar": {check: bar_text(check) for check in CHECKS}})
-    gate = gate.join(pd.DataFrame({sitting.name.capitalize(): gate_column(sitting) for sitting in sittings}))
+    gate = gate.join(pd.DataFrame({result.name.capitalize(): gate_column(result) for result in results}))
     gate["Published"] = pd.Series(PUBLISHED_CHECKS)
     show.table(
         gate,
         "The gate, with 95% intervals. The last column has Open Climate Fix's results on NGED's real readings, for the "
         "rules and then for Sonnet.",
     )
-    show.say("\n".join(map(verdict_line, sittings)))
+    show.say("\n".join(map(verdict_line, results)))
     beyond = {
-        sitting.name: sitting.test.query("kind == 'injected'")[["unlogged_named", "unlogged_receivers"]].sum()
-        for sitting in sittings
+        result.name: result.test.query("kind == 'injected'")[["unlogged_named", "unlogged_receivers"]].sum()
+        for result in results
     }
     beyond = {name: counts for name, counts in beyond.items() if counts.unlogged_receivers}
     if beyond:
@@ -270,7 +277,7 @@ if measurable:
         f"On the {count(len(deck.development), 'development card')}, event F1 was "
         + listing(
             f"{estimate(measure(each.development).loc['event_f1']):.2f} for the {each.name} labeller"
-            for each in sittings
+            for each in results
         )
         + "."
     )
@@ -299,7 +306,7 @@ def recall_by_band(scored: pd.DataFrame) -> dict[str, Estimate]:
 
 trusted = trusted_bands(best)
 if measurable:
-    recalls = {sitting.name.capitalize(): headline_recall(sitting.test) for sitting in sittings}
+    recalls = {result.name.capitalize(): headline_recall(result.test) for result in results}
     sonnet = dict(zip(RECEIVERS, (wilson(*found) for found in PUBLISHED_FOUND["Published Sonnet"]), strict=True))
     show.figure(
         interval_figure(
@@ -326,7 +333,7 @@ if measurable:
     show.gallery(
         {
             name: interval_figure(
-                {each.name.capitalize(): recall_by_band(with_receivers(each.test, name)) for each in sittings},
+                {each.name.capitalize(): recall_by_band(with_receivers(each.test, name)) for each in results},
                 "Transfers found",
                 ".0%",
                 params.bars.recall,
@@ -385,7 +392,7 @@ else:
 # ## The labelled set
 #
 # A pass on test cards says little if the log's own cards look different. The published experiment left that
-# comparison for later, so it comes first here, with the same classifier that looked for tells.
+# comparison for later, so it comes first here, with the same classifier that looked for leakage.
 
 # %%
 logged = real_cards(study)
@@ -525,11 +532,11 @@ if measurable:
         f"The {best.name} labeller {outcome[best.verdict]}. It found {tally(large.visible)} large, long test transfers "
         f"and saw a transfer in {tally(placebos.visible)} windows where none was added."
     )
-    for other in sittings:
+    for other in results:
         if other is not best:
             text += f" The {other.name} labeller found {tally(large_and_long(other.test).visible)}."
-    if differ(tells):
-        text += " The test cards had a tell, so these figures may be too kind."
+    if differ(leakage):
+        text += " The test cards leaked their answers, so these figures may be too kind."
     if weeks < FEW_WEEKS:
         text += f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence."
     tone = {"supported": "yes", "not supported": "no"}.get(best.verdict, "unclear")

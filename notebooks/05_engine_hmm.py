@@ -190,9 +190,9 @@ if bed:
     published = fit_published(readings, bed.study.times, sizes, design_prior, plan.profile_days)
     found, findings, counts = {}, {}, {}
 
-    def run(new_tests: dict[str, trials.Trial]) -> None:
+    def run(new_tests: dict[str, trials.Replay]) -> None:
         """Both models on each test."""
-        results = parallel_map(lambda test: trials.run_trial(test, published), new_tests.values(), "Engine tests")
+        results = parallel_map(lambda test: trials.run_models(test, published), new_tests.values(), "Engine tests")
         for (label, test), (theirs, ours) in zip(new_tests.items(), results, strict=True):
             tests[label], findings[label], found[label] = test, ours, {OURS: ours.detection, PUBLISHED: theirs}
             counts[label] = {model: scores.trial_counts(test, found[label][model]) for model in MODELS}

@@ -29,7 +29,7 @@ bars:
   jittered: 0.80
   kappa: 0.70
 # Two sets of cards differ if a classifier separates them with a p-value under this.
-tell_level: 0.001
+leakage_level: 0.001
 
 # The largest share of its training placebos that the learned labeller's threshold lets through.
 training_placebo_rate: 0.005

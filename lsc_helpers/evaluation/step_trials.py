@@ -49,7 +49,7 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Trial:
+class StepTrial:
     """An injection set's truth and its `onset_candidates` in the headline shapes."""
 
     truth: Shifts
@@ -66,8 +66,8 @@ def hold_to_budget(real: pd.DataFrame, score: Score, budget: int, grid: float | 
     return Arm(score, budget_threshold(real.assign(score=score(real)), budget, grid))
 
 
-def run_trial(study: Study, steps: Steps, batches: Sequence[Batch], rules: Sequence[EndRule]) -> Trial:
-    return Trial(set_truth(study, batches), onset_candidates(study, steps, batches, HEADLINE_SHAPES, rules))
+def run_step_trial(study: Study, steps: Steps, batches: Sequence[Batch], rules: Sequence[EndRule]) -> StepTrial:
+    return StepTrial(set_truth(study, batches), onset_candidates(study, steps, batches, HEADLINE_SHAPES, rules))
 
 
 @cached

@@ -18,7 +18,7 @@ class Settings(BaseModel):
 
 
 _UNION_MEMBERS = ("bool", "int", "float", "str")
-Model = TypeVar("Model", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 class _SingleKeyLoader(yaml.SafeLoader):
@@ -62,7 +62,7 @@ def read_mapping(path: Path, scalars_as_text: bool = False) -> dict[str, Any]:
     return mapping or {}
 
 
-def validated(model: type[Model], mapping: Mapping[str, Any], source: object) -> Model:
+def validated(model: type[Schema], mapping: Mapping[str, Any], source: object) -> Schema:
     """`mapping` as a pydantic `model` that forbids extra keys, or an error that starts with `source`."""
     try:
         return model.model_validate(mapping)

@@ -38,7 +38,7 @@ STEP_DETECTORS = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class WhatIfResult:
     """A what-if transfer, the readings that it changes, and the best candidate that matches it, if any."""
 
     truth: Shifts
@@ -104,7 +104,7 @@ class Session:
         self._screen_again()
         return name
 
-    def try_out(self, injection: Injection) -> Trial:
+    def try_out(self, injection: Injection) -> WhatIfResult:
         """What the screen, as fitted, would make of one more transfer."""
         power, columns = self.study.power, injection.route.columns
         truth, candidates = injected_shifts(power, [injection]), self._trials.what_if(injection)
@@ -113,7 +113,7 @@ class Session:
         ).ranked()
         found = matched.where(np.arange(len(matched)) == 0)
         readings = pd.DataFrame(route_readings(self.study, injection), power.index, power.columns[columns])
-        return Trial(truth, readings, found)
+        return WhatIfResult(truth, readings, found)
 
     def prepare_trials(self) -> None:
         """Fit what the what-if needs now, so that its first slider move is as quick as the rest."""

@@ -10,7 +10,7 @@ from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.shifts.injection import Route, make_injection
 from lsc_helpers.study.time import DAY, HOUR
 from lsc_helpers.workbench.controls import Panel, clock_text, row, sized
-from lsc_helpers.workbench.session import SCREEN, Trial
+from lsc_helpers.workbench.session import SCREEN, WhatIfResult
 from lsc_helpers.workbench.viewer import Viewer
 
 _HOURS = (2, 4, 6, 12)
@@ -21,7 +21,7 @@ class WhatIf(Panel):
     def __init__(self, viewer: Viewer) -> None:
         super().__init__()
         self.viewer, self.session, study = viewer, viewer.session, viewer.session.study
-        self._trial: Trial | None = None
+        self._trial: WhatIfResult | None = None
         days = len(study.times) // DAY
         lengths = {f"{hours} hours": hours * HOUR for hours in _HOURS}
         lengths |= {f"{length} day{'s' * (length > 1)}": length * DAY for length in _DAYS}

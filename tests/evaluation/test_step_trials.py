@@ -27,7 +27,7 @@ from lsc_helpers.evaluation.step_trials import (
     best_step_scores,
     hold_to_budget,
     onset_candidates,
-    run_trial,
+    run_step_trial,
     training_examples,
 )
 from lsc_helpers.expected.fit import expected_power
@@ -77,7 +77,7 @@ def test_profile_shares_change_the_mix_and_nothing_else(small_study, steps):
 def test_a_record_with_no_room_gives_an_empty_trial(small_study, steps):
     study = small_study.subset(rows=slice(0, 14 * 48))
     short = measure_steps(steps.residual.iloc[: 14 * 48], steps.expected.iloc[: 14 * 48])
-    trial = run_trial(study, short, draw_batches(study, short, {HEADLINE_BAND: 5}), END_RULES)
+    trial = run_step_trial(study, short, draw_batches(study, short, {HEADLINE_BAND: 5}), END_RULES)
     assert trial.found(Arm(own_step, 0), "tracked").tolist() == donor_steps(trial.truth, short).tolist() == []
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsc_helpers.experiments.engines.learning import demand, relearn
-from lsc_helpers.experiments.engines.model import Model, Series, infer
+from lsc_helpers.experiments.engines.model import EngineModel, Series, infer
 from lsc_helpers.experiments.engines.starts import Steps, first_model, promising_days, unit_sizes
 from lsc_helpers.experiments.engines.switching_filter import Posterior
 from lsc_helpers.study.time import WEEK
@@ -35,11 +35,11 @@ class Fit:
 
     series: Series
     expected: np.ndarray
-    model: Model
+    model: EngineModel
     posterior: Posterior
 
 
-def fitted(series: Series, expected: np.ndarray, model: Model) -> Fit:
+def fitted(series: Series, expected: np.ndarray, model: EngineModel) -> Fit:
     return Fit(series, expected, model, infer(series, model))
 
 
@@ -54,7 +54,7 @@ def trial_fit(series: Series, steps: Steps) -> Fit:
     sizes = unit_sizes(steps)
     first = first_model(series, steps, sizes[0])
 
-    def best(model: Model, sizes: np.ndarray) -> Fit:
+    def best(model: EngineModel, sizes: np.ndarray) -> Fit:
         fits = (fitted(series, first.expected, replace(model, unit_mw=size)) for size in sizes)
         return improved(max(fits, key=lambda fit: fit.posterior.log_likelihood.sum()))
 
@@ -86,7 +86,7 @@ def whole_fit(
     `tall_trial_fit` only long runs are tried, and blocks keep their first small size.
     """
 
-    def refitted(model: Model) -> Fit:
+    def refitted(model: EngineModel) -> Fit:
         posterior = infer(series, model)
         return Fit(series, expect(demand(series, model, posterior)), model, posterior)
 

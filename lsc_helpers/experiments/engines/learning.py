@@ -6,7 +6,7 @@ import numpy as np
 
 from lsc_helpers.expected.scales import nearby_sum
 from lsc_helpers.experiments.engines.background import centre, measure_noise
-from lsc_helpers.experiments.engines.model import CHANGES_UNITS, Model, Series, flow_without_engine, tally
+from lsc_helpers.experiments.engines.model import CHANGES_UNITS, EngineModel, Series, flow_without_engine, tally
 from lsc_helpers.experiments.engines.moves import MOVES, Rate
 from lsc_helpers.experiments.engines.switching_filter import Posterior
 
@@ -36,12 +36,14 @@ def local_rate(events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     return np.clip((nearby_sum(events) + PSEUDO_COUNTS) / (nearby_sum(exposure) + PSEUDO_COUNTS / season), *RATES)
 
 
-def demand(series: Series, model: Model, posterior: Posterior) -> np.ndarray:
+def demand(series: Series, model: EngineModel, posterior: Posterior) -> np.ndarray:
     """Signed MW with neither the engine nor the blocks."""
     return flow_without_engine(series, posterior) - model.block_mw * tally(posterior, "blocks")
 
 
-def relearn(series: Series, model: Model, posterior: Posterior, expected: np.ndarray, most_offset_mw: float) -> Model:
+def relearn(
+    series: Series, model: EngineModel, posterior: Posterior, expected: np.ndarray, most_offset_mw: float
+) -> EngineModel:
     """The model that suits the posterior, re-centred on `expected`. Rates are local, so an engine can come and go.
 
     Re-centring uses every stamp with its expected output put back. Keeping only those that look idle would drop the
@@ -84,7 +86,7 @@ def relearn(series: Series, model: Model, posterior: Posterior, expected: np.nda
     )
 
 
-def _relearn_engine(series: Series, model: Model, posterior: Posterior) -> Model:
+def _relearn_engine(series: Series, model: EngineModel, posterior: Posterior) -> EngineModel:
     changes = PSEUDO_COUNTS * FIRST_CHANGES
     np.add.at(changes, (MOVES.was, MOVES.now), posterior.counts * (MOVES.engine != Rate.IDLE))
     parts = np.bincount(MOVES.part, posterior.counts * CHANGES_UNITS) + PSEUDO_COUNTS * FIRST_PARTS
@@ -100,7 +102,7 @@ def _relearn_engine(series: Series, model: Model, posterior: Posterior) -> Model
 
 
 def _size(
-    mw: np.ndarray, count: np.ndarray, model: Model, before: float, margin: int = 0, least_scales: float = 0
+    mw: np.ndarray, count: np.ndarray, model: EngineModel, before: float, margin: int = 0, least_scales: float = 0
 ) -> float:
     """MW per count, from steps between stamps where the count is sure and did not change within `margin` stamps."""
     whole = np.round(count)

@@ -39,7 +39,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Model:
+class EngineModel:
     """expected: signed MW with no engine and no block.
     changes: the chance of each number of units after each other; from 0, given that the engine starts.
     parts: the share of changes in each row of `PARTS`.
@@ -59,7 +59,7 @@ class Model:
     returning: float
 
 
-def infer(series: Series, model: Model) -> Posterior:
+def infer(series: Series, model: EngineModel) -> Posterior:
     """The posterior at every stamp, which is zero at gaps."""
     seen = np.flatnonzero(np.isfinite(series.flow + model.expected))
     found = forward_backward(_moves(model), _stamps(series, model, seen), model.unit_mw / 2)
@@ -81,7 +81,7 @@ def flow_without_engine(series: Series, posterior: Posterior) -> np.ndarray:
     return np.where(posterior.reversed > 0.5, -series.flow, series.flow) + posterior.output
 
 
-def _moves(model: Model) -> Moves:
+def _moves(model: EngineModel) -> Moves:
     share, spread = PARTS[MOVES.part].T
     output = model.unit_mw * (MOVES.was + share * (MOVES.now - MOVES.was))
     returns, leaps = MOVES.background == Rate.RETURN, MOVES.background == Rate.LEAP
@@ -108,7 +108,7 @@ def _moves(model: Model) -> Moves:
     )
 
 
-def _stamps(series: Series, model: Model, seen: np.ndarray) -> Stamps:
+def _stamps(series: Series, model: EngineModel, seen: np.ndarray) -> Stamps:
     start, up, down, leap = (chances[seen] for chances in (model.start, model.up, model.down, model.leap))
     always = np.ones(len(seen))
     rates = np.column_stack([1 - start, start, always, 1 - up - down - leap, up, down, leap, always])

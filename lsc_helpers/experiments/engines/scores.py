@@ -10,7 +10,7 @@ from lsc_helpers.evaluation.intervals import Estimate, block_bootstrap
 from lsc_helpers.experiments.engines.detection import Detection, spells
 from lsc_helpers.experiments.engines.published_fit import rolling_median
 from lsc_helpers.experiments.engines.scan import Finding
-from lsc_helpers.experiments.engines.trials import Trial, true_units, with_readings
+from lsc_helpers.experiments.engines.trials import Replay, true_units, with_readings
 from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.time import DAY, HOUR, YEAR, to_stamps
@@ -54,7 +54,7 @@ def daily_counts(
     return days.assign(active=days.flagged >= ACTIVE_STAMPS, months=days.stamps * 12 / YEAR)
 
 
-def trial_counts(trial: Trial, found: Detection, within: np.ndarray | bool = True) -> pd.DataFrame:
+def trial_counts(trial: Replay, found: Detection, within: np.ndarray | bool = True) -> pd.DataFrame:
     scored = (trial.window >= 0) & np.isfinite(trial.readings) & within
     return daily_counts(found, trial.bed.study.times, scored, trial.output, trial.bed.unit_mw)
 
@@ -76,7 +76,7 @@ def value(days: pd.DataFrame, name: str) -> float:
     return float(top / bottom) if bottom else np.nan
 
 
-def mirror_check(trial: Trial, finding: Finding) -> dict[str, float]:
+def mirror_check(trial: Replay, finding: Finding) -> dict[str, float]:
     """Our model's false flags beside the mirror's estimate of them, and how the months that it trusts fare."""
     seen, months = np.isfinite(trial.readings), finding.months
     every, trusted = (
@@ -94,7 +94,7 @@ def mirror_check(trial: Trial, finding: Finding) -> dict[str, float]:
 
 
 def step_detector_counts(
-    trial: Trial, step_levels: dict[int, tuple[float, float]], block_level: float
+    trial: Replay, step_levels: dict[int, tuple[float, float]], block_level: float
 ) -> dict[str, pd.DataFrame]:
     """`daily_counts` of each baseline, when an alarm near a spell's start is credited with the whole spell.
 
@@ -116,7 +116,7 @@ def step_detector_counts(
     }
 
 
-def _credited(trial: Trial, alarms: Shifts) -> Detection:
+def _credited(trial: Replay, alarms: Shifts) -> Detection:
     study, legs = trial.bed.study, alarms.timed_legs()
     raised = to_stamps(legs.start[legs.substation == study.ids[0]], study.times)
     units = true_units(trial.output, trial.bed.unit_mw)

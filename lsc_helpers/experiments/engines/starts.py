@@ -8,7 +8,7 @@ import pandas as pd
 from lsc_helpers.expected.scales import REGIME_DAYS, by_day
 from lsc_helpers.experiments.engines.background import measure_noise
 from lsc_helpers.experiments.engines.learning import FIRST_CHANGES, FIRST_PARTS, FIRST_RETURNING, RATES, local_rate
-from lsc_helpers.experiments.engines.model import Model, Series
+from lsc_helpers.experiments.engines.model import EngineModel, Series
 from lsc_helpers.study.time import DAY
 
 LARGE_STEP_SCALES = 3.5
@@ -60,14 +60,14 @@ def unit_sizes(steps: Steps) -> np.ndarray:
     return largest / SIZE_RATIO ** np.arange(1, 1 + min(count, MOST_SIZES))
 
 
-def first_model(series: Series, steps: Steps, unit_mw: float, long_runs: bool = False) -> Model:
+def first_model(series: Series, steps: Steps, unit_mw: float, long_runs: bool = False) -> EngineModel:
     """Brief runs among blocks as common as the rises, or else long runs on a calm background."""
     length = len(series.flow)
     residual = np.where(np.isfinite(series.flow), steps.residual, np.nan)
     rises = steps.rises & (not long_runs)
     blocks = local_rate(rises, np.isfinite(residual))
     changes = FIRST_CHANGES * np.where(np.eye(len(FIRST_CHANGES)) * long_runs, LONG_RUNS_STAY_ODDS, 1)
-    return Model(
+    return EngineModel(
         unit_mw=unit_mw,
         block_mw=float(np.median(steps.size[rises]) if rises.any() else LARGE_STEP_SCALES * steps.scale.mean()),
         expected=series.flow - residual,

@@ -48,7 +48,7 @@ class Testbed:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Replay:
     """What the meter shows, the truth in MW, and the number of each stamp's window (-1 where it is not scored)."""
 
     bed: Testbed
@@ -115,7 +115,7 @@ def replay(
     added_mw: float | np.ndarray = 0,
     floor_mva: float = REACTIVE_FLOOR_MVA,
     power_factor: float = 1,
-) -> Trial:
+) -> Replay:
     """The record, or one of `records`, taken from the flow at each start. With no starts every stamp is scored.
 
     On an MVA meter the reactive power is the floor, or what the power factor gives the load if that is more.
@@ -126,7 +126,7 @@ def replay(
         rows = slice(start, start + len(bed.record))
         output[rows], window[rows] = bed.record if records is None else records[number], number
     reactive = np.maximum(floor_mva, before * np.sqrt(1 - power_factor**2)) if bed.study.is_mva[0] else None
-    return Trial(bed, reading(active_power(before, reactive) + added_mw - output, reactive), output, window)
+    return Replay(bed, reading(active_power(before, reactive) + added_mw - output, reactive), output, window)
 
 
 def resampled_spells(rng: np.random.Generator, record: np.ndarray, rate: float) -> np.ndarray:
@@ -146,7 +146,7 @@ def true_units(output: np.ndarray, unit_mw: float) -> np.ndarray:
     return np.clip(np.floor(output / unit_mw + 0.5), 0, MOST_UNITS).astype(int)
 
 
-def published_readings(trial: Trial) -> Readings:
+def published_readings(trial: Replay) -> Readings:
     """The trial as the published model sees it, with its noise fitted before the injection."""
     clean, expected = trial.bed.study.power.iloc[:, 0], trial.bed.expected.iloc[:, 0].to_numpy(float)
     is_mva = bool(trial.bed.study.is_mva[0])
@@ -156,7 +156,7 @@ def published_readings(trial: Trial) -> Readings:
 
 
 @cached
-def run_trial(trial: Trial, published: Published) -> tuple[Detection, Finding]:
+def run_models(trial: Replay, published: Published) -> tuple[Detection, Finding]:
     """What the published model finds, and what ours does when it starts from nothing but the readings."""
     site = trial.bed.site
     theirs = detect_published(published_readings(trial), site.times, published)

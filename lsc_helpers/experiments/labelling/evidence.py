@@ -8,7 +8,7 @@ import numpy as np
 from lsc_helpers.expected.least_squares import BLIND_MW
 from lsc_helpers.experiments.labelling.card_steps import MARGIN, OFFSETS, CardSteps
 from lsc_helpers.experiments.labelling.cards import SEARCH
-from lsc_helpers.experiments.labelling.stories import ARRIVAL_CHANCES, Story, best_story
+from lsc_helpers.experiments.labelling.hypotheses import ARRIVAL_CHANCES, Hypothesis, best_hypothesis
 from lsc_helpers.study.time import DAY
 
 FLANK = 2 * DAY
@@ -38,9 +38,9 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The transfer would be on rows [start, end). `receiver_features` has a row for each of `story.candidates`."""
+    """The transfer would be on rows [start, end). `receiver_features` has a row for each of `hypothesis.candidates`."""
 
-    story: Story
+    hypothesis: Hypothesis
     start: int
     end: int
     uncertainty: tuple[float, float]
@@ -51,21 +51,21 @@ class Evidence:
 
 
 def weigh(steps: CardSteps, linked: Sequence[np.ndarray]) -> Evidence:
-    card, story = steps.card, best_story(steps, linked)
-    chances = story.chances()
+    card, hypothesis = steps.card, best_hypothesis(steps, linked)
+    chances = hypothesis.chances()
     onset, end = map(int, np.unravel_index(chances.argmax(), chances.shape))
     onset_spread = np.sqrt(chances.sum(axis=1) @ (OFFSETS - OFFSETS[onset]) ** 2)
     end_spread = np.sqrt(chances.sum(axis=0) @ (OFFSETS - OFFSETS[end]) ** 2)
     sizes = _sizes(steps, onset, end)
     return Evidence(
-        story,
+        hypothesis,
         card.start + int(OFFSETS[onset]),
         card.end + int(OFFSETS[end]),
         (float(onset_spread), float(end_spread)),
         sizes,
         assessable=bool((steps.error[: len(card.sides), :, 0, SEARCH] < BLIND_MW / 2).all(axis=1).any()),
-        features=_features(steps, story, sizes, onset, end),
-        receiver_features=_receiver_features(story, sizes, len(card.sides)),
+        features=_features(steps, hypothesis, sizes, onset, end),
+        receiver_features=_receiver_features(hypothesis, sizes, len(card.sides)),
     )
 
 
@@ -97,18 +97,18 @@ def _level(steps: CardSteps, first: int, last: int) -> tuple[np.ndarray, np.ndar
     return level * seen, np.where(seen, steps.daily_sd * (DAY / readings.clip(1, DAY)) ** 0.3, BLIND_MW)
 
 
-def _features(steps: CardSteps, story: Story, sizes: Sizes, onset: int, end: int) -> np.ndarray:
+def _features(steps: CardSteps, hypothesis: Hypothesis, sizes: Sizes, onset: int, end: int) -> np.ndarray:
     """Each is larger where a transfer is likelier. None depends on which way the lead steps."""
-    lead, sign = (0, 1) if story.donor is None else (story.donor, -1)
+    lead, sign = (0, 1) if hypothesis.donor is None else (hypothesis.donor, -1)
     partners = [side for side in range(len(steps.card.sides)) if side != lead]
     level_z = sizes.level / sizes.level_error
     # The days after would hold the echo of a large transfer.
     before = steps.innovation[lead, : MARGIN + OFFSETS[0]]
     features = {
-        "all series": max(story.odds(), LEAST_ODDS),
-        "both sides": max(story.odds(story.lead + story.partner), LEAST_ODDS),
-        "the lead alone": max(story.odds(story.lead), LEAST_ODDS),
-        "the partner at those times": max(story.partner[onset, end], LEAST_ODDS),
+        "all series": max(hypothesis.odds(), LEAST_ODDS),
+        "both sides": max(hypothesis.odds(hypothesis.lead + hypothesis.partner), LEAST_ODDS),
+        "the lead alone": max(hypothesis.odds(hypothesis.lead), LEAST_ODDS),
+        "the partner at those times": max(hypothesis.partner[onset, end], LEAST_ODDS),
         "the lead's weaker edge": (sign * sizes.edges[lead] / sizes.edges_error[lead]).min(),
         "the lead's edges together": sign * sizes.step[lead] / sizes.step_error[lead],
         "the lead's level": sign * level_z[lead],
@@ -119,17 +119,17 @@ def _features(steps: CardSteps, story: Story, sizes: Sizes, onset: int, end: int
     return np.array(list(features.values()))
 
 
-def _receiver_features(story: Story, sizes: Sizes, sides: int) -> np.ndarray:
+def _receiver_features(hypothesis: Hypothesis, sizes: Sizes, sides: int) -> np.ndarray:
     z = sizes.step / sizes.step_error
-    clear_gains = np.where(z > 2, sizes.step, 0)[story.candidates]
-    lost = 0 if story.donor is None else -sizes.step[story.donor]
+    clear_gains = np.where(z > 2, sizes.step, 0)[hypothesis.candidates]
+    lost = 0 if hypothesis.donor is None else -sizes.step[hypothesis.donor]
     moved = max(lost, clear_gains.max(initial=1e-6))
     features = {
-        "is a logged side": 4.0 * (story.candidates < sides),
-        "its step": z[story.candidates],
-        "its weaker edge": (sizes.edges / sizes.edges_error).min(axis=1)[story.candidates],
-        "its level": (sizes.level / sizes.level_error)[story.candidates],
-        "its share of the moved load": 10 * (sizes.step[story.candidates] / moved).clip(-1, 1),
+        "is a logged side": 4.0 * (hypothesis.candidates < sides),
+        "its step": z[hypothesis.candidates],
+        "its weaker edge": (sizes.edges / sizes.edges_error).min(axis=1)[hypothesis.candidates],
+        "its level": (sizes.level / sizes.level_error)[hypothesis.candidates],
+        "its share of the moved load": 10 * (sizes.step[hypothesis.candidates] / moved).clip(-1, 1),
         "the share that no other gained": 10 * (1 - (clear_gains.sum() - clear_gains) / moved).clip(-1, 1),
     }
     return np.column_stack(list(features.values()))

@@ -161,7 +161,7 @@ def with_transfer(card: Card, injection: Injection, is_mva: np.ndarray) -> Card:
 
 
 def _jittered(rng: np.random.Generator, start: int, end: int) -> tuple[int, int]:
-    """The transfer moves and the log stays, so that the log's times are no tell."""
+    """The transfer moves and the log stays, so that the log's times leak nothing."""
     while True:
         early, late = rng.choice([-1, 1], 2) * rng.integers(JITTER[0], JITTER[1] + 1, 2)
         if end + late - (start + early) >= SHORTEST:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from lsc_helpers.experiments.labelling.cards import Card
 from lsc_helpers.experiments.labelling.gate import band_recall
+from lsc_helpers.experiments.labelling.gate_results import GateResult
 from lsc_helpers.experiments.labelling.known_cards import SHARES_OF_RECEIVING, SHORTEST
 from lsc_helpers.experiments.labelling.labels import Label
-from lsc_helpers.experiments.labelling.sittings import Sitting
 from lsc_helpers.shifts.injection import duration_band, size_band
 from lsc_helpers.shifts.tables import ONE_SIDED, TRANSFER, Shifts, make_shifts
 from lsc_helpers.study.model import Study
@@ -20,12 +20,12 @@ LOAD_DAYS = 28
 LEAST_CARDS_IN_BAND = 10
 
 
-def trusted_bands(sitting: Sitting) -> list[tuple[str, str]]:
+def trusted_bands(result: GateResult) -> list[tuple[str, str]]:
     """The bands of size and duration where recall met its bar on enough cards. None after a failed gate."""
-    if sitting.verdict not in ("supported", "partly supported"):
+    if result.verdict not in ("supported", "partly supported"):
         return []
-    recall = band_recall(sitting.test)
-    return list(recall.index[(recall.value >= sitting.judged.bar["recall"]) & (recall.total >= LEAST_CARDS_IN_BAND)])
+    recall = band_recall(result.test)
+    return list(recall.index[(recall.value >= result.judged.bar["recall"]) & (recall.total >= LEAST_CARDS_IN_BAND)])
 
 
 def labelled_set(

@@ -58,7 +58,7 @@ class LearnedLabeller:
         confidence = next(name for name, least in CONFIDENCE_MARGINS.items() if abs(margin) >= least)
         if margin <= 0:
             return Label("not_visible", confidence)
-        donor, sizes, named = evidence.story.donor, evidence.sizes, self._named(card, evidence)
+        donor, sizes, named = evidence.hypothesis.donor, evidence.sizes, self._named(card, evidence)
         moved, error = _moved_mw(evidence, named)
         shares = np.maximum(sizes.change[named] / moved, LEAST_SHARE)
         spread = np.exp(NINETIETH * min(error / moved, 1))
@@ -75,8 +75,8 @@ class LearnedLabeller:
         )
 
     def _named(self, card: Card, evidence: Evidence) -> np.ndarray:
-        candidates = evidence.story.candidates
-        if self.receiving is None or evidence.story.donor is None:
+        candidates = evidence.hypothesis.candidates
+        if self.receiving is None or evidence.hypothesis.donor is None:
             return candidates[candidates < len(card.sides)]
         return candidates[self.receiving.log_odds(evidence.receiver_features) > 0]
 
@@ -102,9 +102,9 @@ def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: fl
     threshold = float(max(np.quantile(odds[~injected], 1 - placebo_rate, method="higher"), even_odds))
     rows, gained = [], []
     for (known, evidence), found in zip(weighed, odds > threshold, strict=True):
-        if found and known.injection and evidence.story.donor is not None:
+        if found and known.injection and evidence.hypothesis.donor is not None:
             rows += list(evidence.receiver_features)
-            gained += list(np.isin(known.card.columns[evidence.story.candidates], known.injection.route.receivers))
+            gained += list(np.isin(known.card.columns[evidence.hypothesis.candidates], known.injection.route.receivers))
     receiving = Logistic.fit(np.array(rows), np.array(gained)) if len(set(gained)) == 2 else None
     return LearnedLabeller(visible, threshold, receiving)
 
@@ -117,7 +117,7 @@ def _weighed(study: Study, cards: Sequence[Card]) -> Iterator[Evidence]:
 
 def _moved_mw(evidence: Evidence, named: np.ndarray) -> tuple[float, float]:
     """From the donor's loss and the named receivers' gains together, with its standard error."""
-    change, error, donor = evidence.sizes.change, evidence.sizes.change_error, evidence.story.donor
+    change, error, donor = evidence.sizes.change, evidence.sizes.change_error, evidence.hypothesis.donor
     estimates = [] if donor is None else [(-change[donor], error[donor])]
     if len(named):
         gained = change[named].sum()

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from lsc_helpers.experiments.labelling.cards import real_cards
 from lsc_helpers.experiments.labelling.deck import deal_deck
+from lsc_helpers.experiments.labelling.gate_results import GateDesign, best_result, run_gate
 from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands, trusting_all
-from lsc_helpers.experiments.labelling.sittings import GateDesign, best_sitting, sit_gate
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.shifts.tables import Shifts, make_shifts, shifts_from_rows
 from lsc_helpers.study.model import Study, sample_substations
@@ -39,7 +39,7 @@ def study_labels(study: Study, gate_notebook: str) -> StudyLabels:
     sample = sample_substations(study, design.most_substations)
     if not (cards := real_cards(sample)):
         return StudyLabels(trusting_all(make_shifts()), "no labels")
-    best = best_sitting(sit_gate(sample, deal_deck(sample, design.cards, design.seed), design))
+    best = best_result(run_gate(sample, deal_deck(sample, design.cards, design.seed), design))
     where = "" if sample is study else f" at {len(sample.ids)} sampled substations"
     return StudyLabels(
         labelled_set(sample, cards, best.labeller(cards), trusted_bands(best)),

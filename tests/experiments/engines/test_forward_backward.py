@@ -11,7 +11,7 @@ from scipy.stats import t as student
 from lsc_helpers.experiments.engines import published
 from lsc_helpers.experiments.engines.background import LocalNoise
 from lsc_helpers.experiments.engines.learning import FIRST_CHANGES, FIRST_PARTS
-from lsc_helpers.experiments.engines.model import Model, Series, _moves, infer
+from lsc_helpers.experiments.engines.model import EngineModel, Series, _moves, infer
 from lsc_helpers.experiments.engines.moves import MOVES, Rate
 from lsc_helpers.experiments.engines.switching_filter import Moves, Stamps, forward_backward
 
@@ -103,7 +103,7 @@ def whole_model(length):
         return np.full(length, value)
 
     noise = LocalNoise(each(0.3), each(0.1), each(0.9))
-    return Model(
+    return EngineModel(
         2.0, 1.7, each(7.0), noise, FIRST_CHANGES, FIRST_PARTS, each(0.03), each(0.03), each(0.02), each(0.01), 0.15
     )
 

@@ -6,11 +6,11 @@ import pytest
 
 from lsc_helpers.experiments.labelling.cards import real_cards
 from lsc_helpers.experiments.labelling.deck import Deck
+from lsc_helpers.experiments.labelling.gate_results import best_result, gate_result
 from lsc_helpers.experiments.labelling.known_cards import Dealer, borrowed_operations
 from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands
 from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.rules import rules_labels
-from lsc_helpers.experiments.labelling.sittings import best_sitting, sit
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.sources.load import load_study
 
@@ -78,9 +78,9 @@ def test_trust_goes_to_the_bands_that_a_passing_labeller_sees(small_study):
         return replace(seen(truth.moved_mw, truth.end - truth.start, receivers, truth.start), donor=truth.route.donor)
 
     deck, bars = Deck([], known, [], [], True), GateParameters.load("03_labeller_gate", {}).bars
-    careful = sit("careful", lambda cards: [oracle(each) for each in known], deck, bars)
-    eager = sit("eager", lambda cards: [seen(1, card.stamps, start=card.start) for card in cards], deck, bars)
+    careful = gate_result("careful", lambda cards: [oracle(each) for each in known], deck, bars)
+    eager = gate_result("eager", lambda cards: [seen(1, card.stamps, start=card.start) for card in cards], deck, bars)
     assert eager.judged.value["event_f1"] > careful.judged.value["event_f1"]
-    assert best_sitting([eager, careful]) is careful
+    assert best_result([eager, careful]) is careful
     assert {size for size, _ in trusted_bands(careful)} == {"25% or more"}
     assert trusted_bands(eager) == []

@@ -14,9 +14,9 @@ import pytest
 from lsc_helpers.experiments.labelling.brief import BRIEF
 from lsc_helpers.experiments.labelling.cards import make_card
 from lsc_helpers.experiments.labelling.deck import deal_deck
+from lsc_helpers.experiments.labelling.gate_results import run_gate
 from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.language_model import MOST_OUTPUT_TOKENS, read_cards, second_reading_sample
-from lsc_helpers.experiments.labelling.sittings import sit_gate
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.runtime.errors import LscError
 
@@ -215,8 +215,8 @@ def test_nothing_is_sent_without_a_key_or_a_place_to_keep_replies(read, server, 
 
 def test_a_key_alone_does_not_start_it(design, read, server, plain_study):
     settings = design()
-    sittings = sit_gate(plain_study, deal_deck(plain_study, settings.cards, 0), settings)
-    assert [sitting.name for sitting in sittings] == ["rules"]
+    results = run_gate(plain_study, deal_deck(plain_study, settings.cards, 0), settings)
+    assert [result.name for result in results] == ["rules"]
     with pytest.raises(LscError, match="run: true"):
         read(1, run=False)
     assert not server.requests
@@ -229,7 +229,7 @@ def test_it_sits_the_gate_with_a_second_labeller(design, server, plain_study):
         return message(json.dumps({"labels": seen + unseen}))
 
     server.usual, settings = by_id, design(run=True)
-    _, model = sit_gate(plain_study, deal_deck(plain_study, settings.cards, 0), settings)
+    _, model = run_gate(plain_study, deal_deck(plain_study, settings.cards, 0), settings)
     visible = model.test.visible.sum()
     assert [len(reading.labels) for reading in model.readings] == [16, visible + round((16 - visible) / 4)]
     assert model.judged.value["kappa"] == model.visible_kappa.value == 1

@@ -33,14 +33,14 @@ class GateDesign(Settings):
     most_substations: PositiveInt
     cards: CardSets
     bars: Bars
-    tell_level: float = Field(gt=0, lt=1)
+    leakage_level: float = Field(gt=0, lt=1)
     training_placebo_rate: float = Field(ge=0, lt=1)
     hindsight: Hindsight
     language_model: LanguageModel
 
 
 @dataclass(frozen=True)
-class Sitting:
+class GateResult:
     """One labeller's results: `outcomes` for each set of cards, and the `judged` checks on the test set.
 
     readings, visible_kappa: the language model's two passes, and their agreement on visible against not.
@@ -60,27 +60,27 @@ class Sitting:
         return verdict(self.judged)
 
 
-def sit_gate(study: Study, deck: Deck, design: GateDesign) -> list[Sitting]:
+def run_gate(study: Study, deck: Deck, design: GateDesign) -> list[GateResult]:
     """The rules; the learned labeller, if there was enough to learn from; and the language model, if asked for."""
-    sittings = [sit(RULES, partial(rules_labels, study), deck, design.bars)]
-    rules_f1 = sittings[0].judged.value["event_f1"]
+    results = [gate_result(RULES, partial(rules_labels, study), deck, design.bars)]
+    rules_f1 = results[0].judged.value["event_f1"]
     if learned := train_labeller(study, deck.training, design.training_placebo_rate):
-        sittings.append(sit(LEARNED, partial(learned_labels, study, learned), deck, design.bars, rules_f1))
+        results.append(gate_result(LEARNED, partial(learned_labels, study, learned), deck, design.bars, rules_f1))
     if design.language_model.run and deck.test:
-        sittings.append(_language_model(study, deck, design, rules_f1))
-    return sittings
+        results.append(_language_model(study, deck, design, rules_f1))
+    return results
 
 
-def sit(name: str, labeller: Labeller, deck: Deck, bars: Bars, rules_f1: float = 0) -> Sitting:
-    """Any function from cards to labels can sit the gate."""
+def gate_result(name: str, labeller: Labeller, deck: Deck, bars: Bars, rules_f1: float = 0) -> GateResult:
+    """Any function from cards to labels can go through the gate."""
     sets = [deck.development, deck.test, deck.unfamiliar]
     development, test, unfamiliar = _scored(sets, labeller([known.card for cards in sets for known in cards]))
-    return Sitting(name, labeller, development, test, unfamiliar, judge(measure(test), bars, rules_f1))
+    return GateResult(name, labeller, development, test, unfamiliar, judge(measure(test), bars, rules_f1))
 
 
-def best_sitting(sittings: Sequence[Sitting]) -> Sitting:
+def best_result(results: Sequence[GateResult]) -> GateResult:
     """The best verdict, and among equals the highest event F1."""
-    return min(sittings, key=lambda each: (get_args(Verdict).index(each.verdict), -each.judged.value["event_f1"]))
+    return min(results, key=lambda each: (get_args(Verdict).index(each.verdict), -each.judged.value["event_f1"]))
 
 
 def _scored(sets: Sequence[Sequence[KnownCard]], labels: Sequence[Label]) -> list[pd.DataFrame]:
@@ -88,7 +88,7 @@ def _scored(sets: Sequence[Sequence[KnownCard]], labels: Sequence[Label]) -> lis
     return [outcomes(cards, [next(waiting) for _ in cards]) for cards in sets]
 
 
-def _language_model(study: Study, deck: Deck, design: GateDesign, rules_f1: float) -> Sitting:
+def _language_model(study: Study, deck: Deck, design: GateDesign, rules_f1: float) -> GateResult:
     """It never trained on any shape, so it is spared the cost of the unfamiliar cards."""
     read = partial(read_cards, study, design.hindsight.quantiles(study), settings=design.language_model)
     first = read([known.card for known in [*deck.development, *deck.test]])
@@ -99,7 +99,7 @@ def _language_model(study: Study, deck: Deck, design: GateDesign, rules_f1: floa
     runs = [[test_labels[place] for place in sample], second.labels]
     measured = measure(test)
     measured.loc["kappa", list(Estimate._fields)] = kappa(*([label.visibility for label in run] for run in runs))
-    return Sitting(
+    return GateResult(
         LANGUAGE_MODEL,
         lambda cards: read(cards).labels,
         development,

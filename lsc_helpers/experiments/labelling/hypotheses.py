@@ -23,7 +23,7 @@ _NEAR_LOG = np.select([OFFSETS == 0, np.abs(OFFSETS) == 1], [0.8, 0.1])
 
 
 @dataclass(frozen=True)
-class Story:
+class Hypothesis:
     """One side gives. Places count among the card's columns, and the other arrays run by onset and end offset.
 
     donor: None if the unmetered side gives; side A then leads, and rises.
@@ -44,28 +44,28 @@ class Story:
         return float(np.log((self.prior * np.exp(part - part.max())).sum() + 1e-300) + part.max())
 
     def chances(self) -> np.ndarray:
-        """Of each pair of times, given the story."""
+        """Of each pair of times, given the hypothesis."""
         evidence = TIMING_WEIGHT * (self.lead + self.partner + self.neighbours)
         return np.asarray(self.prior * np.exp(evidence - self.odds(evidence)))
 
 
-def best_story(steps: CardSteps, linked: Sequence[np.ndarray]) -> Story:
-    return max((_story(steps, linked, side) for side in (0, 1)), key=Story.odds)
+def best_hypothesis(steps: CardSteps, linked: Sequence[np.ndarray]) -> Hypothesis:
+    return max((_hypothesis(steps, linked, side) for side in (0, 1)), key=Hypothesis.odds)
 
 
-def _story(steps: CardSteps, linked: Sequence[np.ndarray], side: int) -> Story:
+def _hypothesis(steps: CardSteps, linked: Sequence[np.ndarray], side: int) -> Hypothesis:
     card = steps.card
     possible = card.stamps + OFFSETS - OFFSETS[:, None] >= 2
     prior = LOG_IS_RIGHT * np.outer(_NEAR_LOG, _NEAR_LOG) + (1 - LOG_IS_RIGHT) * possible / possible.sum()
     if side == len(card.sides):
         lead = _log_odds(steps, np.array([0]), np.array([1]))[0]
-        return Story(None, np.array([0]), prior, lead, np.zeros_like(lead), np.zeros_like(lead))
+        return Hypothesis(None, np.array([0]), prior, lead, np.zeros_like(lead), np.zeros_like(lead))
     partners = [other for other in range(len(card.sides)) if other != side]
     candidates = np.array(list(dict.fromkeys([*partners, *map(card.place, linked[card.sides[side]])])), int)
     odds = _log_odds(steps, np.r_[side, candidates], np.r_[-1, np.ones(len(candidates))])
     partner, neighbours = np.split(odds[1:], [len(partners)])
     perhaps = np.logaddexp(np.log(1 - NEIGHBOUR_GAINS), np.log(NEIGHBOUR_GAINS) + neighbours)
-    return Story(side, candidates, prior, odds[0], partner.sum(axis=0), perhaps.sum(axis=0))
+    return Hypothesis(side, candidates, prior, odds[0], partner.sum(axis=0), perhaps.sum(axis=0))
 
 
 def _log_odds(steps: CardSteps, places: np.ndarray, signs: np.ndarray) -> np.ndarray:

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.experiments.labelling.known_cards import Dealer
+from lsc_helpers.experiments.labelling.leakage import card_metadata, separation
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
-from lsc_helpers.experiments.labelling.tells import card_metadata, separation
 from lsc_helpers.shifts.operations import plausible_operations
 
-LEVEL = GateParameters.load("03_labeller_gate", {}).tell_level
+LEVEL = GateParameters.load("03_labeller_gate", {}).leakage_level
 
 
 def moved(operations, by):
@@ -29,7 +29,7 @@ def at_any_hour(operations):
 
 
 @pytest.fixture(scope="module")
-def tells(small_study):
+def leakage(small_study):
     operations = plausible_operations(small_study, 540, np.random.default_rng(0))
     operations = operations[operations.end < small_study.times[-49]]
 
@@ -42,18 +42,18 @@ def tells(small_study):
     return lambda flaw: separation(metadata(flaw(operations), {"injected": 150, "jittered": 30}, 1), placebos)
 
 
-def test_our_cards_have_no_tell(tells):
-    assert tells(lambda operations: operations).p_value > 0.05
+def test_our_cards_leak_nothing(leakage):
+    assert leakage(lambda operations: operations).p_value > 0.05
 
 
-def test_the_published_first_set_is_caught(tells):
-    result = tells(lambda operations: at_five_past(always_metered(at_any_hour(operations))))
+def test_the_published_first_set_is_caught(leakage):
+    result = leakage(lambda operations: at_five_past(always_metered(at_any_hour(operations))))
     assert result.auc > 0.95
     assert result.p_value < LEVEL
 
 
 @pytest.mark.parametrize(("flaw", "word"), [(at_five_past, "minute"), (always_metered, "side B"), (at_any_hour, "")])
-def test_each_of_its_flaws_is_caught_alone(tells, flaw, word):
-    result = tells(flaw)
+def test_each_of_its_flaws_is_caught_alone(leakage, flaw, word):
+    result = leakage(flaw)
     assert result.p_value < LEVEL
     assert word in result.column
