@@ -39,7 +39,7 @@ from lsc_helpers.experiments.labelling.gate_results import (
     best_result,
     run_gate,
 )
-from lsc_helpers.experiments.labelling.hindsight_checks import (
+from lsc_helpers.experiments.labelling.hindsight import (
     beside_long_closures,
     exclusion_gains,
     mean_z,

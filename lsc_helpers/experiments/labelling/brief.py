@@ -4,9 +4,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.cards import Card, Confidence, Label, Visibility
 from lsc_helpers.experiments.labelling.features import series_names
-from lsc_helpers.experiments.labelling.labels import Confidence, Label, Visibility
 from lsc_helpers.study.time import DAY
 
 BRIEF = """\

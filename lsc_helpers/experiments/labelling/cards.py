@@ -1,7 +1,8 @@
-"""A card: one logged operation and the readings around it. It never holds the truth."""
+"""A card, which is one logged operation with its readings and never the truth, and what a labeller says of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from lsc_helpers.study.time import STAMP
 
 # How many stamps from a logged edge the labellers look for the true one.
 SEARCH = 8
+Visibility = Literal["conserved", "one_sided", "not_visible", "unassessable"]
+Confidence = Literal["low", "medium", "high"]
 
 
 @dataclass(frozen=True)
@@ -74,3 +77,27 @@ def real_cards(study: Study) -> list[Card]:
         make_card(study, row.id, row.start, row.end, metered_sides(study, row.side_a, row.side_b))
         for row in logged_operations(study).itertuples()
     ]
+
+
+@dataclass(frozen=True)
+class Label:
+    """Positions are rows and columns of `study.power`. Everything after `confidence` is given only when visible.
+
+    start, end: the transfer is on rows [start, end), give or take `uncertainty` stamps at each.
+    donor: None if it is not metered.
+    receivers: each metered receiver's share of the moved load.
+    moved_mw: the 10th, 50th and 90th percentiles.
+    """
+
+    visibility: Visibility
+    confidence: Confidence = "medium"
+    start: int = 0
+    end: int = 0
+    uncertainty: tuple[float, float] = (np.nan, np.nan)
+    donor: int | None = None
+    receivers: dict[int, float] = field(default_factory=dict)
+    moved_mw: tuple[float, ...] = (np.nan, np.nan, np.nan)
+
+    @property
+    def visible(self) -> bool:
+        return self.visibility in ("conserved", "one_sided")

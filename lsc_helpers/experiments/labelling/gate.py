@@ -8,8 +8,8 @@ import pandas as pd
 from pydantic import Field
 
 from lsc_helpers.evaluation.intervals import Estimate, block_bootstrap, wilson
+from lsc_helpers.experiments.labelling.cards import Label
 from lsc_helpers.experiments.labelling.known_cards import KnownCard, is_large_and_long
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.runtime.settings import Settings
 from lsc_helpers.shifts.injection import duration_band, size_band
 

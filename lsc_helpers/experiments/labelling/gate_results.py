@@ -9,12 +9,11 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from lsc_helpers.evaluation.intervals import Estimate
-from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.cards import Card, Label
 from lsc_helpers.experiments.labelling.deck import CardSets, Deck
 from lsc_helpers.experiments.labelling.gate import Bars, Verdict, judge, kappa, measure, outcomes, verdict
 from lsc_helpers.experiments.labelling.hindsight import Hindsight
 from lsc_helpers.experiments.labelling.known_cards import KnownCard
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.language_model import LanguageModel, Reading, read_cards, second_reading_sample
 from lsc_helpers.experiments.labelling.learned import learned_labels, train_labeller
 from lsc_helpers.experiments.labelling.rules import rules_labels

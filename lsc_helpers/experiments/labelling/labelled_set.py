@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.cards import Card, Label
 from lsc_helpers.experiments.labelling.gate import band_recall
 from lsc_helpers.experiments.labelling.gate_results import GateResult
 from lsc_helpers.experiments.labelling.known_cards import SHARES_OF_RECEIVING, SHORTEST
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.shifts.injection import duration_band, size_band
 from lsc_helpers.shifts.tables import ONE_SIDED, TRANSFER, Shifts, make_shifts
 from lsc_helpers.study.model import Study

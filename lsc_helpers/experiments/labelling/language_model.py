@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 from lsc_helpers.experiments.labelling.brief import BRIEF, Answers, to_label
 from lsc_helpers.experiments.labelling.card_text import card_text
-from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.cards import Card, Label
 from lsc_helpers.experiments.labelling.excess import Excess
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.replies import Reply, keep, kept_replies
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.fingerprint import fingerprint

@@ -8,10 +8,9 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from lsc_helpers.experiments.labelling.card_steps import StepMeter
-from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.cards import Card, Confidence, Label
 from lsc_helpers.experiments.labelling.evidence import Evidence, weigh, weighted_mean
 from lsc_helpers.experiments.labelling.known_cards import KnownCard
-from lsc_helpers.experiments.labelling.labels import Confidence, Label
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.study.model import Study
 

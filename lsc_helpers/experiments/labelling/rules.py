@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.detectors.steps import step
-from lsc_helpers.experiments.labelling.cards import SEARCH, Card
+from lsc_helpers.experiments.labelling.cards import SEARCH, Card, Label
 from lsc_helpers.experiments.labelling.excess import MARGIN, CardExcess, Excess
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.study.model import Study
 

@@ -5,10 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from lsc_helpers.experiments.labelling.cards import Card
+from lsc_helpers.experiments.labelling.cards import Card, Label
 from lsc_helpers.experiments.labelling.gate import band_recall, judge, kappa, measure, outcomes, verdict
 from lsc_helpers.experiments.labelling.known_cards import KnownCard
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.shifts.injection import Injection, Route
 

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.experiments.labelling.cards import real_cards
+from lsc_helpers.experiments.labelling.cards import Label, real_cards
 from lsc_helpers.experiments.labelling.deck import Deck
 from lsc_helpers.experiments.labelling.gate_results import best_result, gate_result
 from lsc_helpers.experiments.labelling.known_cards import Dealer, borrowed_operations
 from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.rules import rules_labels
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.sources.load import load_study

@@ -12,10 +12,9 @@ import numpy as np
 import pytest
 
 from lsc_helpers.experiments.labelling.brief import BRIEF
-from lsc_helpers.experiments.labelling.cards import make_card
+from lsc_helpers.experiments.labelling.cards import Label, make_card
 from lsc_helpers.experiments.labelling.deck import deal_deck
 from lsc_helpers.experiments.labelling.gate_results import run_gate
-from lsc_helpers.experiments.labelling.labels import Label
 from lsc_helpers.experiments.labelling.language_model import MOST_OUTPUT_TOKENS, read_cards, second_reading_sample
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.runtime.errors import LscError

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lsc_helpers.experiments.labelling.hindsight import Hindsight
-from lsc_helpers.experiments.labelling.hindsight_checks import (
+from lsc_helpers.experiments.labelling.hindsight import (
+    Hindsight,
     beside_long_closures,
     exclusion_gains,
     mean_z,
