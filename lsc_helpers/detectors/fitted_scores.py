@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 LOOKUP_EDGES = {"own_step": (2.5, 3, 3.5, 4, 5, 6, 8, 12), "opposite_step": (0, 1, 2, 3, 4, 6, 8)}
 PSEUDO_COUNT = 0.5
@@ -26,16 +29,20 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Logistic:
-    """The logistic score (LOGIT), as log odds. Coefficients are per standard deviation of each feature."""
+    """The logistic score (LOGIT), as log odds. Without a model, only the tie-break ranks."""
 
-    means: pd.Series
-    scales: pd.Series
-    coefficients: pd.Series
-    intercept: float
+    features: list[str]
+    model: Pipeline | None
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """Per standard deviation of each feature."""
+        return pd.Series(0.0 if self.model is None else self.model[-1].coef_[0], self.features)
 
     def __call__(self, features: pd.DataFrame) -> np.ndarray:
-        standardised = (features[self.means.index] - self.means) / self.scales
-        return np.asarray(standardised @ self.coefficients + self.intercept + _tie_break(features))
+        if self.model is None or features.empty:
+            return _tie_break(features)
+        return np.asarray(self.model.decision_function(features[self.features].to_numpy(float)) + _tie_break(features))
 
 
 def fit_lookup(positives: pd.DataFrame, negatives: pd.DataFrame) -> Lookup:
@@ -55,17 +62,13 @@ def fit_lookup(positives: pd.DataFrame, negatives: pd.DataFrame) -> Lookup:
 def fit_logistic(
     positives: pd.DataFrame, negatives: pd.DataFrame, features: Sequence[str] = LOGISTIC_FEATURES
 ) -> Logistic:
-    """Classes weigh the same, with an L2 penalty of 1. Without examples of both, only the tie-break ranks."""
-    from sklearn.linear_model import LogisticRegression
-
-    examples = pd.concat([positives, negatives])[list(features)].astype(float)
-    means, spread = examples.mean().fillna(0), examples.std(ddof=0)
-    scales = spread.where(spread > 1e-9, 1.0)
+    """Classes weigh the same, with an L2 penalty of 1. It takes examples of both to fit a model."""
     if positives.empty or negatives.empty:
-        return Logistic(means, scales, pd.Series(0.0, means.index), 0.0)
-    model = LogisticRegression(C=1.0, class_weight="balanced", solver="newton-cholesky", tol=1e-8)
-    model.fit(((examples - means) / scales).to_numpy(), np.arange(len(examples)) < len(positives))
-    return Logistic(means, scales, pd.Series(model.coef_[0], means.index), float(model.intercept_[0]))
+        return Logistic(list(features), None)
+    examples = pd.concat([positives, negatives])[list(features)].to_numpy(float)
+    regression = LogisticRegression(C=1.0, class_weight="balanced", solver="newton-cholesky", tol=1e-8)
+    model = make_pipeline(StandardScaler(), regression).fit(examples, np.arange(len(examples)) < len(positives))
+    return Logistic(list(features), model)
 
 
 def _bins(values: pd.Series, edges: Sequence[float]) -> np.ndarray:

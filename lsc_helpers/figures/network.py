@@ -1,9 +1,9 @@
 """The network as a map, or as a diagram where the study gives no coordinates."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.optimize import minimize
 from scipy.sparse.csgraph import shortest_path
 
 from lsc_helpers.figures.theme import BLUE, SHIFT, plot_text
@@ -31,22 +31,11 @@ def positions(study: Study, links: pd.DataFrame) -> pd.DataFrame:
     linked[study.ids.get_indexer(links.a), study.ids.get_indexer(links.b)] = 1
     hops = shortest_path(linked, directed=False, unweighted=True)
     hops[np.isinf(hops)] = max(2, _GROUP_SPACING * hops[np.isfinite(hops)].max())
-    return pd.DataFrame(_least_stress(hops), study.ids, ["x", "y"])
-
-
-def _least_stress(hops: np.ndarray) -> np.ndarray:
-    """Kamada and Kawai's layout: points whose distances match the hops between them, near pairs mattering most."""
-    weights = np.where(hops > 0, 1 / np.maximum(hops, 1) ** 2, 0)
-
-    def stress(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        offsets = flat.reshape(-1, 1, 2) - flat.reshape(1, -1, 2)
-        distances = np.linalg.norm(offsets, axis=2) + 1e-9
-        pull = weights * (distances - hops)
-        return float((pull * (distances - hops)).sum()), 4 * ((pull / distances)[..., None] * offsets).sum(1).ravel()
-
-    starts = np.random.default_rng(0).normal(size=(8, 2 * len(hops)))
-    best = min((minimize(stress, start, jac=True, method="L-BFGS-B") for start in starts), key=lambda fit: fit.fun)
-    return np.asarray(best.x.reshape(-1, 2).round(3))
+    # Started from a circle, as by default, the layout often ends with links crossed.
+    start = nx.spring_layout(nx.from_numpy_array(linked + linked.T), seed=0)
+    distances = {column: dict(enumerate(row)) for column, row in enumerate(hops)}
+    layout = nx.kamada_kawai_layout(nx.empty_graph(count), distances, start)
+    return pd.DataFrame(list(layout.values()), study.ids, ["x", "y"]).round(3)
 
 
 def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_label: str) -> go.Figure:

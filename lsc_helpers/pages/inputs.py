@@ -27,7 +27,7 @@ def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, A
     named = [folder / text for text in _texts(parameters) for folder in (study_file.parent, notebook.parent)]
     code = [code_fingerprint(module) for module in (notebook, *sorted(notebook.parent.glob("_*.py")))]
     files = _files_fingerprint([study_file.with_name("decisions.csv"), *named])
-    return fingerprint([data_fingerprint(study_file), files, code, version("plotly"), parameters])
+    return fingerprint([data_fingerprint(study_file), files, code, version("plotly"), version("networkx"), parameters])
 
 
 def _texts(value: object) -> Iterator[str]:

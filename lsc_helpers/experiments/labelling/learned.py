@@ -1,17 +1,20 @@
 """The learned labeller: two small logistic models, trained on cards injected into the study's own readings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from lsc_helpers.experiments.labelling.card_steps import StepMeter
 from lsc_helpers.experiments.labelling.cards import Card, Confidence, Label
 from lsc_helpers.experiments.labelling.evidence import Evidence, weigh, weighted_mean
 from lsc_helpers.experiments.labelling.known_cards import KnownCard
 from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.fingerprint import fingerprint
 from lsc_helpers.study.model import Study
 
 LEAST_OF_EACH_KIND = 50
@@ -27,33 +30,21 @@ LEAST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
-class Logistic:
-    """A logistic model of features whose large values are damped."""
-
-    weights: np.ndarray
-    intercept: float
-
-    @classmethod
-    def fit(cls, features: np.ndarray, truth: np.ndarray) -> "Logistic":
-        model = LogisticRegression(max_iter=1000).fit(np.arcsinh(features / 2), truth)
-        return cls(model.coef_[0], float(model.intercept_[0]))
-
-    def log_odds(self, features: np.ndarray) -> np.ndarray:
-        return np.asarray(np.arcsinh(features / 2) @ self.weights + self.intercept)
-
-
-@dataclass(frozen=True)
 class LearnedLabeller:
-    """`receiving` is None where training showed no choice of receivers; only a logged side is then named."""
+    """`receiving` is None where training showed no choice of receivers; only a logged side is then named.
 
-    visible: Logistic
+    The cache cannot read a fitted model, so `trained_on`, a digest of the training data, stands for both.
+    """
+
+    visible: Pipeline = field(compare=False)
     threshold: float
-    receiving: Logistic | None
+    receiving: Pipeline | None = field(compare=False)
+    trained_on: str
 
     def label(self, card: Card, evidence: Evidence) -> Label:
         if not evidence.assessable:
             return Label("unassessable", "low")
-        margin = float(self.visible.log_odds(evidence.features)) - self.threshold
+        margin = float(self.visible.decision_function(evidence.features[None])[0]) - self.threshold
         confidence = next(name for name, least in CONFIDENCE_MARGINS.items() if abs(margin) >= least)
         if margin <= 0:
             return Label("not_visible", confidence)
@@ -75,9 +66,9 @@ class LearnedLabeller:
 
     def _named(self, card: Card, evidence: Evidence) -> np.ndarray:
         candidates = evidence.hypothesis.candidates
-        if self.receiving is None or evidence.hypothesis.donor is None:
+        if self.receiving is None or evidence.hypothesis.donor is None or not len(candidates):
             return candidates[candidates < len(card.sides)]
-        return candidates[self.receiving.log_odds(evidence.receiver_features) > 0]
+        return candidates[self.receiving.decision_function(evidence.receiver_features) > 0]
 
 
 @cached
@@ -94,8 +85,8 @@ def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: fl
     if min(injected.sum(), (~injected).sum()) < LEAST_OF_EACH_KIND:
         return None
     features = np.array([evidence.features for _, evidence in weighed])
-    visible = Logistic.fit(features, injected)
-    odds = visible.log_odds(features)
+    visible = _logistic(features, injected)
+    odds = visible.decision_function(features)
     # Few placebos can set the threshold too low, so a transfer must also be likelier than not in a real log.
     even_odds = logit(injected.mean()) - logit(VISIBLE_IN_A_LOG)
     threshold = float(max(np.quantile(odds[~injected], 1 - placebo_rate, method="higher"), even_odds))
@@ -104,8 +95,16 @@ def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: fl
         if found and known.injection and evidence.hypothesis.donor is not None:
             rows += list(evidence.receiver_features)
             gained += list(np.isin(known.card.columns[evidence.hypothesis.candidates], known.injection.route.receivers))
-    receiving = Logistic.fit(np.array(rows), np.array(gained)) if len(set(gained)) == 2 else None
-    return LearnedLabeller(visible, threshold, receiving)
+    receiving = _logistic(np.array(rows), np.array(gained)) if len(set(gained)) == 2 else None
+    return LearnedLabeller(visible, threshold, receiving, fingerprint([features, injected, rows, gained]))
+
+
+def _logistic(features: np.ndarray, truth: np.ndarray) -> Pipeline:
+    return make_pipeline(FunctionTransformer(_damped), LogisticRegression(max_iter=1000)).fit(features, truth)
+
+
+def _damped(features: np.ndarray) -> np.ndarray:
+    return np.asarray(np.arcsinh(features / 2))
 
 
 def _weighed(study: Study, cards: Sequence[Card]) -> Iterator[Evidence]:
