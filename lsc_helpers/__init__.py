@@ -1,26 +1,83 @@
-"""Load Shift Screen: find load moved between substations in half-hourly power readings."""
+"""Load Shift Screen: find load moved between substations in half-hourly power readings. See docs/python.md."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# Never run, but read by editors, and by the code fingerprints that decide when a cached result is stale.
 if TYPE_CHECKING:
-    from lsc_helpers.history.screen import screen
+    from lsc_helpers.evaluation.intervals import Estimate, ratio_interval, wilson
+    from lsc_helpers.evaluation.recall import weighted_recall
+    from lsc_helpers.expected.fit import expected_power
+    from lsc_helpers.figures.intervals import interval_figure
+    from lsc_helpers.figures.shift import shift_figure
+    from lsc_helpers.history.screen import Screen, screen
+    from lsc_helpers.pages import show
+    from lsc_helpers.pages.parameters import NotebookParameters
     from lsc_helpers.runtime.errors import LscError
-    from lsc_helpers.sources.load import load_study
-    from lsc_helpers.study.model import Study
+    from lsc_helpers.shifts.injection import Route, inject, injected_shifts, make_injection
+    from lsc_helpers.shifts.matching import is_found
+    from lsc_helpers.shifts.tables import Shifts, shifts_from_rows
+    from lsc_helpers.sources.frames import make_study
+    from lsc_helpers.sources.load import load_simulation, load_study
+    from lsc_helpers.sources.simulator.simulate import simulate
+    from lsc_helpers.study.model import Study, sample_substations
 
-__all__ = ["LscError", "Study", "load_study", "screen"]
+__all__ = [
+    "Estimate",
+    "LscError",
+    "NotebookParameters",
+    "Route",
+    "Screen",
+    "Shifts",
+    "Study",
+    "expected_power",
+    "inject",
+    "injected_shifts",
+    "interval_figure",
+    "is_found",
+    "load_simulation",
+    "load_study",
+    "make_injection",
+    "make_study",
+    "ratio_interval",
+    "sample_substations",
+    "screen",
+    "shift_figure",
+    "shifts_from_rows",
+    "show",
+    "simulate",
+    "weighted_recall",
+    "wilson",
+]
 
 _HOMES = {
-    "LscError": "runtime.errors",
-    "Study": "study.model",
-    "load_study": "sources.load",
-    "screen": "history.screen",
+    "runtime.errors": ["LscError"],
+    "study.model": ["Study", "sample_substations"],
+    "sources.load": ["load_study", "load_simulation"],
+    "sources.frames": ["make_study"],
+    "sources.simulator.simulate": ["simulate"],
+    "shifts.tables": ["Shifts", "shifts_from_rows"],
+    "shifts.injection": ["Route", "make_injection", "inject", "injected_shifts"],
+    "shifts.matching": ["is_found"],
+    "expected.fit": ["expected_power"],
+    "history.screen": ["Screen", "screen"],
+    "evaluation.intervals": ["Estimate", "wilson", "ratio_interval"],
+    "evaluation.recall": ["weighted_recall"],
+    "figures.intervals": ["interval_figure"],
+    "figures.shift": ["shift_figure"],
+    "pages.parameters": ["NotebookParameters"],
+    "pages": ["show"],
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `lsc --help` does not wait for pandas."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            # `fromlist` also finds a name that is a submodule.
+            return getattr(__import__(f"{__name__}.{home}", fromlist=[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    """What JupyterLab offers after `lsc.`."""
+    return __all__

@@ -29,6 +29,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+import lsc_helpers as lsc
+from lsc_helpers import show
 from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic, fit_lookup
 from lsc_helpers.detectors.neighbours import candidate_features, gated_step, own_step, scored_shifts, vetoed_step
 from lsc_helpers.detectors.single_series import END_RULES, EndRule, past_only_steps
@@ -41,34 +43,26 @@ from lsc_helpers.evaluation.injection_set import (
     draw_batches,
     fit_profile_shares,
 )
-from lsc_helpers.evaluation.intervals import Estimate
-from lsc_helpers.evaluation.recall import gain_verdict, recall_by_band, weighted_recall
+from lsc_helpers.evaluation.recall import gain_verdict, recall_by_band
 from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
 from lsc_helpers.experiments.labelling.study_labels import study_labels
-from lsc_helpers.figures.intervals import interval_figure
-from lsc_helpers.figures.shift import shift_figure
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, listing, number, percent
-from lsc_helpers.runtime.errors import LscError, suggestion
-from lsc_helpers.shifts.injection import inject
-from lsc_helpers.shifts.matching import ONSET_ONLY, is_found
+from lsc_helpers.runtime.errors import suggestion
+from lsc_helpers.shifts.matching import ONSET_ONLY
 from lsc_helpers.shifts.tables import lasting_over
-from lsc_helpers.sources.load import load_study
-from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, month_numbers
 
 Level = Annotated[float, Field(gt=0, lt=1)]
 Names = Annotated[list[str], Field(min_length=1)]
 
 
-class Transfers(NotebookParameters):
+class Transfers(lsc.NotebookParameters):
     training: PositiveInt
     scored: PositiveInt
     each_other_band: NonNegativeInt
 
 
-class Planned(NotebookParameters):
+class Planned(lsc.NotebookParameters):
     scores: Names
     baselines: Names
     must_also_beat: list[str]
@@ -76,13 +70,13 @@ class Planned(NotebookParameters):
     level: Level
 
 
-class FollowUp(NotebookParameters):
+class FollowUp(lsc.NotebookParameters):
     score: str
     least_gain: float
     level: Level
 
 
-class Parameters(NotebookParameters):
+class Parameters(lsc.NotebookParameters):
     most_substations: PositiveInt
     seed: NonNegativeInt
     transfers: Transfers
@@ -98,9 +92,9 @@ class Parameters(NotebookParameters):
 
 
 params = Parameters.load("02_neighbour_scores", overrides)
-whole_study = load_study(study_file)
+whole_study = lsc.load_study(study_file)
 show.context(whole_study, params)
-study = sample_substations(whole_study, params.most_substations)
+study = lsc.sample_substations(whole_study, params.most_substations)
 labels = study_labels(whole_study, "03_labeller_gate")
 has_links = any(len(linked) for linked in study.linked)
 
@@ -119,13 +113,13 @@ PUBLISHED_ARMS = {
     SAME_SIGN: ("LOGIT, post hoc", 0.479, 0.681),
 }
 PUBLISHED_GAINS = {
-    (LOOKUP, SINGLE): Estimate(0.005, -0.010, 0.014),
-    (LOOKUP, GATE): Estimate(0.101, 0.043, 0.176),
-    (LOOKUP, VETO): Estimate(-0.007, -0.036, 0.008),
-    (LOGISTIC, SINGLE): Estimate(0.019, -0.011, 0.062),
-    (LOGISTIC, GATE): Estimate(0.116, 0.050, 0.231),
-    (LOGISTIC, VETO): Estimate(0.008, -0.028, 0.042),
-    (SAME_SIGN, SINGLE): Estimate(0.034, 0.013, 0.091),
+    (LOOKUP, SINGLE): lsc.Estimate(0.005, -0.010, 0.014),
+    (LOOKUP, GATE): lsc.Estimate(0.101, 0.043, 0.176),
+    (LOOKUP, VETO): lsc.Estimate(-0.007, -0.036, 0.008),
+    (LOGISTIC, SINGLE): lsc.Estimate(0.019, -0.011, 0.062),
+    (LOGISTIC, GATE): lsc.Estimate(0.116, 0.050, 0.231),
+    (LOGISTIC, VETO): lsc.Estimate(0.008, -0.028, 0.042),
+    (SAME_SIGN, SINGLE): lsc.Estimate(0.034, 0.013, 0.091),
 }
 
 # %% [markdown]
@@ -162,9 +156,9 @@ else:
     clear = injected[injected.metered_receiver == injected.metered_receiver.max()].sort_values("donor_step")
     typical = clear.iloc[len(clear) // 2]
     alone = batch_injections(study, [[each for batch in batches for each in batch][typical.name]])
-    power = pd.DataFrame(inject(study.power.to_numpy(), alone, study.is_mva), study.times, study.ids)
+    power = pd.DataFrame(lsc.inject(study.power.to_numpy(), alone, study.is_mva), study.times, study.ids)
     show.figure(
-        shift_figure(replace(study, power=power), steps.expected, trial.truth, typical.id),
+        lsc.shift_figure(replace(study, power=power), steps.expected, trial.truth, typical.id),
         f"One injected transfer, of the median size for those {'with' if typical.metered_receiver else 'without'} a"
         f" metered receiver. Its donor steps by {number(typical.donor_step, 1)} noise units.",
     )
@@ -202,7 +196,7 @@ scores = rules_of_thumb | fitted
 planned, follow_up = params.planned, params.follow_up
 for name in [*planned.scores, *planned.baselines, *planned.must_also_beat, follow_up.score]:
     if name not in scores:
-        raise LscError(
+        raise lsc.LscError(
             f"The parameters of 02_neighbour_scores name an unknown arm, '{name}'. {suggestion(name, scores)}"
         )
 
@@ -219,7 +213,7 @@ def arms_at(budget: int) -> dict:
 budget = scaled_budget(study, params.budget)
 arms = arms_at(budget)
 found = {name: trial.found(arm, params.end_rule) for name, arm in arms.items()}
-recall = {name: weighted_recall(injected, found[name], params.resamples) for name in arms}
+recall = {name: lsc.weighted_recall(injected, found[name], params.resamples) for name in arms}
 
 if can_score:
     alarm_counts = pd.DataFrame(
@@ -256,7 +250,7 @@ if can_score:
 # %%
 if can_score:
     by_rule = {
-        rule: {name: weighted_recall(injected, trial.found(arm, rule)).value for name, arm in arms.items()}
+        rule: {name: lsc.weighted_recall(injected, trial.found(arm, rule)).value for name, arm in arms.items()}
         for rule in (*END_RULES, None)
     }
     published = pd.DataFrame(PUBLISHED_ARMS, ["code", "tracked", "strongest"]).T.reindex(list(arms))
@@ -294,14 +288,14 @@ contrasts = [(score, baseline) for score in planned.scores for baseline in plann
 level = 1 - (1 - planned.level) / len(contrasts)
 
 
-def gain(score: str, baseline: str) -> Estimate:
-    return weighted_recall(injected, found[score] - found[baseline], params.resamples, level)
+def gain(score: str, baseline: str) -> lsc.Estimate:
+    return lsc.weighted_recall(injected, found[score] - found[baseline], params.resamples, level)
 
 
 scored_months = len(set(month_numbers(injected.start)))
 
 
-def judge(over_single: Estimate, over_others: list[Estimate], least_gain: float) -> str:
+def judge(over_single: lsc.Estimate, over_others: list[lsc.Estimate], least_gain: float) -> str:
     enough = scored_months >= params.least_months
     return gain_verdict(over_single, over_others, least_gain) if enough else "inconclusive"
 
@@ -320,7 +314,7 @@ can_compare = can_score and has_links
 if can_compare:
     row_label = {pair: f"{pair[0]} against\n{pair[1].lower()}" for pair in contrasts}
     show.figure(
-        interval_figure(
+        lsc.interval_figure(
             {
                 "This study": {row_label[pair]: gains[pair] for pair in contrasts},
                 "Published": {row_label[pair]: PUBLISHED_GAINS[pair] for pair in contrasts if pair in PUBLISHED_GAINS},
@@ -361,7 +355,7 @@ if can_compare:
     fresh_batches = draw({HEADLINE_BAND: params.transfers.scored}, params.seed + 1)
     fresh = run_step_trial(study, steps, fresh_batches, [params.end_rule])
     fresh_found = {name: fresh.found(arms[name], params.end_rule) for name in (follow_up.score, SINGLE)}
-    fresh_gain = weighted_recall(
+    fresh_gain = lsc.weighted_recall(
         fresh.truth.events, fresh_found[follow_up.score] - fresh_found[SINGLE], params.resamples, follow_up.level
     )
     fresh_verdict = judge(fresh_gain, [], follow_up.least_gain)
@@ -369,8 +363,8 @@ if can_compare:
         f"**{fresh_verdict.capitalize()}.** On {count(len(fresh.truth), 'fresh transfer')}, the"
         f" {follow_up.score.lower()} gains {fresh_gain:+.3f} over the single series ({follow_up.level:.0%} interval),"
         f" where the bar is {follow_up.least_gain:+g}. The single series finds"
-        f" {weighted_recall(fresh.truth.events, fresh_found[SINGLE]):.3f} of this draw. The published post hoc gain was"
-        f" {PUBLISHED_GAINS[SAME_SIGN, SINGLE]:+.3f}."
+        f" {lsc.weighted_recall(fresh.truth.events, fresh_found[SINGLE]):.3f} of this draw. The published"
+        f" post hoc gain was {PUBLISHED_GAINS[SAME_SIGN, SINGLE]:+.3f}."
     )
 else:
     show.left_out("The follow-up, for the same reason.")
@@ -406,15 +400,15 @@ if can_score:
     others = run_step_trial(study, steps, other_batches, [params.end_rule])
     every_band = pd.concat([others.truth.events, trial.truth.events])
 
-    def by_band(name: str, rule: EndRule | None) -> dict[str, Estimate]:
+    def by_band(name: str, rule: EndRule | None) -> dict[str, lsc.Estimate]:
         table = recall_by_band(every_band, np.r_[others.found(arms[name], rule), trial.found(arms[name], rule)])
         return {
-            f"{row.duration_band},\n{row.size_band}": Estimate(row.value, row.low, row.high)
+            f"{row.duration_band},\n{row.size_band}": lsc.Estimate(row.value, row.low, row.high)
             for row in table.sort_values("duration_band", kind="stable").itertuples()
         }
 
     show.figure(
-        interval_figure(
+        lsc.interval_figure(
             {name: by_band(name, params.end_rule) for name in compared} | {"Single, start only": by_band(SINGLE, None)},
             "Share of MW found",
             ".0%",
@@ -514,8 +508,8 @@ if len(known) and len(real):
     for name, arm in arms.items():
         raised = real[arm.score(real) > arm.threshold]
         alarms = {rule: scored_shifts(steps, raised, arm.score, rule) for rule in END_RULES}
-        labelled[name] = {rule.capitalize(): is_found(alarms[rule], known, record_end).sum() for rule in END_RULES}
-        labelled[name]["Start only"] = is_found(alarms["tracked"], known, record_end, ONSET_ONLY).sum()
+        labelled[name] = {rule.capitalize(): lsc.is_found(alarms[rule], known, record_end).sum() for rule in END_RULES}
+        labelled[name]["Start only"] = lsc.is_found(alarms["tracked"], known, record_end, ONSET_ONLY).sum()
     labelled_table = pd.DataFrame(labelled).T.rename_axis("Arm")
     hits = labelled_table[params.end_rule.capitalize()]
     show.say(

@@ -23,7 +23,8 @@ overrides = {}
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.evaluation.intervals import Estimate, wilson
+import lsc_helpers as lsc
+from lsc_helpers import show
 from lsc_helpers.experiments.labelling.brief import BRIEF
 from lsc_helpers.experiments.labelling.card_text import card_text
 from lsc_helpers.experiments.labelling.cards import real_cards
@@ -49,20 +50,15 @@ from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATION
 from lsc_helpers.experiments.labelling.labelled_set import LEAST_CARDS_IN_BAND, labelled_set, trusted_bands
 from lsc_helpers.experiments.labelling.leakage import Separation, card_metadata, separation
 from lsc_helpers.experiments.labelling.study_labels import GateParameters
-from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.shift import shift_figures
-from lsc_helpers.pages import show
 from lsc_helpers.pages.prose import count, listing, percent, plain
-from lsc_helpers.shifts.matching import is_found
-from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.study.closures import during_closure
-from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, WEEK
 
 params = GateParameters.load("03_labeller_gate", overrides)
-whole_study = load_study(study_file)
+whole_study = lsc.load_study(study_file)
 show.context(whole_study, params)
-study = sample_substations(whole_study, params.most_substations)
+study = lsc.sample_substations(whole_study, params.most_substations)
 
 QUESTION = "Can a labeller tell, from the readings and the log, when load really moved?"
 RECEIVERS = {"All": [True, False], "Metered receiver": [True], "Only the donor steps": [False]}
@@ -90,12 +86,12 @@ PUBLISHED_FOUND = {
 }
 
 
-def estimate(row: pd.Series) -> Estimate:
-    return Estimate(row.value, row.low, row.high)
+def estimate(row: pd.Series) -> lsc.Estimate:
+    return lsc.Estimate(row.value, row.low, row.high)
 
 
-def share(hits: pd.Series) -> Estimate:
-    return wilson(hits.sum(), len(hits))
+def share(hits: pd.Series) -> lsc.Estimate:
+    return lsc.wilson(hits.sum(), len(hits))
 
 
 def tally(hits: pd.Series) -> str:
@@ -296,20 +292,20 @@ def with_receivers(scored: pd.DataFrame, receivers: str) -> pd.DataFrame:
     return scored[scored.metered_receiver.isin(RECEIVERS[receivers])]
 
 
-def headline_recall(scored: pd.DataFrame) -> dict[str, Estimate]:
+def headline_recall(scored: pd.DataFrame) -> dict[str, lsc.Estimate]:
     return {name: share(with_receivers(large_and_long(scored), name).visible) for name in RECEIVERS}
 
 
-def recall_by_band(scored: pd.DataFrame) -> dict[str, Estimate]:
+def recall_by_band(scored: pd.DataFrame) -> dict[str, lsc.Estimate]:
     return {f"{size}\n{duration}": estimate(row) for (size, duration), row in band_recall(scored).iterrows()}
 
 
 trusted = trusted_bands(best)
 if measurable:
     recalls = {result.name.capitalize(): headline_recall(result.test) for result in results}
-    sonnet = dict(zip(RECEIVERS, (wilson(*found) for found in PUBLISHED_FOUND["Published Sonnet"]), strict=True))
+    sonnet = dict(zip(RECEIVERS, (lsc.wilson(*found) for found in PUBLISHED_FOUND["Published Sonnet"]), strict=True))
     show.figure(
-        interval_figure(
+        lsc.interval_figure(
             recalls | {"Published Sonnet": sonnet}, "Large, long transfers found", ".0%", params.bars.recall
         ),
         "Recall of large, long transfers, with 95% Wilson intervals. The dashed line is the bar. The published result "
@@ -332,7 +328,7 @@ if measurable:
     )
     show.gallery(
         {
-            name: interval_figure(
+            name: lsc.interval_figure(
                 {each.name.capitalize(): recall_by_band(with_receivers(each.test, name)) for each in results},
                 "Transfers found",
                 ".0%",
@@ -448,13 +444,14 @@ else:
     show.left_out("There is no labelled set, because the study has no logged operation of 2 hours to 60 days.")
 
 # %%
-if logged and study.simulated and (simulation := load_simulation(study_file)):
+if logged and study.simulated and (simulation := lsc.load_simulation(study_file)):
     truth, record_end = simulation.shifts, study.times[-1]
     sized_to_show = truth.where(truth.events.visible & truth.events.closure.isin([card.operation for card in logged]))
     show.say(
         "Because this network is simulated, the labels can be marked, on transfers that were not made for the gate. "
-        f"Of the labelled shifts, {tally(is_found(truth, labelled, record_end))} match a true transfer. They include "
-        f"{tally(is_found(labelled, sized_to_show, record_end))} logged transfers that were sized to be visible."
+        f"Of the labelled shifts, {tally(lsc.is_found(truth, labelled, record_end))} match a true transfer. They "
+        f"include {tally(lsc.is_found(labelled, sized_to_show, record_end))} logged transfers that were sized to be "
+        "visible."
     )
 
 # %%

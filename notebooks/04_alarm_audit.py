@@ -26,10 +26,11 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+import lsc_helpers as lsc
+from lsc_helpers import show
 from lsc_helpers.detectors.single_series import past_only_steps
 from lsc_helpers.evaluation.budget import scaled_budget
 from lsc_helpers.evaluation.chance import nearness, review_list, week_shifts
-from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates
 from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, CLASSES, FAULT, NEAR, STRICT, Classifier
 from lsc_helpers.experiments.audit.figures import calibration_figure, chance_figure, class_figure
@@ -43,24 +44,19 @@ from lsc_helpers.experiments.audit.sources import (
     sure_source,
 )
 from lsc_helpers.experiments.labelling.study_labels import study_labels
-from lsc_helpers.figures.intervals import interval_figure
 from lsc_helpers.figures.readings import substation_labels
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, listing, number, percent, plain
 from lsc_helpers.shifts.log import closure_edges
 from lsc_helpers.shifts.matching import is_real
-from lsc_helpers.shifts.tables import lasting_over, shifts_from_rows
-from lsc_helpers.sources.load import load_simulation, load_study
+from lsc_helpers.shifts.tables import lasting_over
 from lsc_helpers.sources.shift_table import read_shift_table
-from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, HOUR
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weeks = Annotated[list[PositiveInt], Field(min_length=2, max_length=2), AfterValidator(sorted)]
 
 
-class Prediction(NotebookParameters):
+class Prediction(lsc.NotebookParameters):
     screen_budget: PositiveInt
     least_near_share: Share
     least_excess: Share
@@ -68,7 +64,7 @@ class Prediction(NotebookParameters):
     above_shifts: Share
 
 
-class Parameters(NotebookParameters):
+class Parameters(lsc.NotebookParameters):
     most_substations: PositiveInt
     seed: NonNegativeInt
     screen_budgets: list[PositiveInt]
@@ -89,12 +85,12 @@ class Parameters(NotebookParameters):
 
 
 params = Parameters.load("04_alarm_audit", overrides)
-simulation = load_simulation(study_file)
-whole_study = simulation.study if simulation else load_study(study_file)
+simulation = lsc.load_simulation(study_file)
+whole_study = simulation.study if simulation else lsc.load_study(study_file)
 show.context(whole_study, params)
-study = sample_substations(whole_study, params.most_substations)
+study = lsc.sample_substations(whole_study, params.most_substations)
 own_tables = {
-    name: shifts_from_rows(read_shift_table(whole_study.folder / Path(file).expanduser(), whole_study))
+    name: lsc.shifts_from_rows(read_shift_table(whole_study.folder / Path(file).expanduser(), whole_study))
     for name, file in params.shifts_files.items()
 }
 labels = study_labels(whole_study, "03_labeller_gate")
@@ -213,7 +209,7 @@ def audit(each: Evidence, sure: Evidence | None = None) -> Audit:
     return Audit(each, sure, params.resamples, params.least_months)
 
 
-def rate(estimate: Estimate) -> str:
+def rate(estimate: lsc.Estimate) -> str:
     """A resample with no matched shift leaves the rate without an upper end."""
     return f"{estimate:.2f}".replace(" to inf", " or more")
 
@@ -269,10 +265,10 @@ else:
 # %%
 # Open Climate Fix's experiment 254: the counterpart of each source, its alarms, precision and false alarms per match.
 PUBLISHED = {
-    "Screen, budget 20": ("LR_b20", 102.3, Estimate(0.453, 0.333, 0.555), Estimate(2.66, 1.67, 4.86)),
-    "Screen, budget 80": ("LR_b80", 245.3, Estimate(0.281, 0.197, 0.371), Estimate(7.35, 4.77, 12.50)),
-    LOGISTIC: ("RO_b80", 296.0, Estimate(0.249, 0.166, 0.332), Estimate(11.70, 7.34, 21.18)),
-    PAIR: ("PG_g70", 85.0, Estimate(0.181, 0.028, 0.340), Estimate(23.22, 9.61, 80.02)),
+    "Screen, budget 20": ("LR_b20", 102.3, lsc.Estimate(0.453, 0.333, 0.555), lsc.Estimate(2.66, 1.67, 4.86)),
+    "Screen, budget 80": ("LR_b80", 245.3, lsc.Estimate(0.281, 0.197, 0.371), lsc.Estimate(7.35, 4.77, 12.50)),
+    LOGISTIC: ("RO_b80", 296.0, lsc.Estimate(0.249, 0.166, 0.332), lsc.Estimate(11.70, 7.34, 21.18)),
+    PAIR: ("PG_g70", 85.0, lsc.Estimate(0.181, 0.028, 0.340), lsc.Estimate(23.22, 9.61, 80.02)),
 }
 
 if can_audit:
@@ -285,7 +281,7 @@ if can_audit:
     matching = [name for name in results if evidence[name].matched]
     if matching:
         show.figure(
-            interval_figure(
+            lsc.interval_figure(
                 {
                     "This study": {name: results[name]["false_per_match"] for name in matching},
                     "Published": {name: PUBLISHED[name][3] for name in matching if name in PUBLISHED},
@@ -337,7 +333,7 @@ def judged(each: Evidence) -> list[tuple]:
     share, excess, false = (audit(each)[figure] for figure in ("near_share", "excess", "false_per_match"))
     luck = np.quantile(each.shifted_shares, prediction.above_shifts)
 
-    def at_least(name: str, estimate: Estimate, bar: float) -> tuple:
+    def at_least(name: str, estimate: lsc.Estimate, bar: float) -> tuple:
         return name, f"{estimate:z.1%}", f"at least {bar:.0%}", estimate.value >= bar, estimate.low >= bar
 
     most = prediction.most_false_per_match
@@ -462,7 +458,7 @@ if can_audit:
         focus.Substation + " (" + focus.Alarms.astype("str") + ")", focus["Corrected precision"], strict=True
     )
     show.figure(
-        interval_figure(
+        lsc.interval_figure(
             {examined[-1]: dict(sorted(precisions, key=lambda pair: -pair[1].value))},
             "Corrected precision",
             ".0%",
@@ -513,10 +509,10 @@ if can_audit:
     estimators = {
         "Corrected, as published": {name: result["precision"] for name, result in results.items()},
         "Rescaled": {name: result["rescaled"] for name, result in results.items()},
-        "True (simulated)": {name: Estimate(value, np.nan, np.nan) for name, value in true_precision.items()},
+        "True (simulated)": {name: lsc.Estimate(value, np.nan, np.nan) for name, value in true_precision.items()},
     }
     show.figure(
-        interval_figure(
+        lsc.interval_figure(
             {name: rows for name, rows in estimators.items() if any(np.isfinite(row.value) for row in rows.values())},
             "Share of alarms that are real",
             ".0%",

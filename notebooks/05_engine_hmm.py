@@ -26,34 +26,31 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+import lsc_helpers as lsc
+from lsc_helpers import show
 from lsc_helpers.experiments.engines import scores, trials
 from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED, monthly_figure, profile_figure, week_figure
 from lsc_helpers.experiments.engines.published_fit import best_size, fit_published
 from lsc_helpers.experiments.engines.scan import find_engines, gather
 from lsc_helpers.experiments.engines.scores import score, value
 from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE, NONE
-from lsc_helpers.figures.intervals import interval_figure
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import UNKNOWN, count, day, listing, number, percent, plain
-from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.runtime.errors import suggestion
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.sources.power.read import read_record
 from lsc_helpers.sources.simulator.engine import UNIT_MW, engine_output, jumpy_noise
-from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import DAY, WEEK
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Record(NotebookParameters):
+class Record(lsc.NotebookParameters):
     file: str
     column: str
     unit_mw: PositiveFloat
 
 
-class PublishedModel(NotebookParameters):
+class PublishedModel(lsc.NotebookParameters):
     smallest_unit_mw: PositiveFloat
     largest_unit_mw: PositiveFloat
     unit_step_mw: PositiveFloat
@@ -66,7 +63,7 @@ class PublishedModel(NotebookParameters):
     positive_spell_mw: PositiveFloat
 
 
-class Bars(NotebookParameters):
+class Bars(lsc.NotebookParameters):
     recall_at_2_or_3: Share
     recall_at_1: Share
     precision: Share
@@ -76,7 +73,7 @@ class Bars(NotebookParameters):
     active_days_a_month: NonNegativeFloat
 
 
-class StressBars(NotebookParameters):
+class StressBars(lsc.NotebookParameters):
     noisy_recall: Share
     noisy_precision: Share
     jumpy_flagged_share: Share
@@ -85,7 +82,7 @@ class StressBars(NotebookParameters):
     jumpy_precision: Share
 
 
-class Parameters(NotebookParameters):
+class Parameters(lsc.NotebookParameters):
     substation: str | None
     unit_mw: PositiveFloat | None
     record: Record | None
@@ -110,8 +107,8 @@ class Parameters(NotebookParameters):
 
 
 params = Parameters.load("05_engine_hmm", overrides)
-simulation = load_simulation(study_file)
-whole = simulation.study if simulation else load_study(study_file)
+simulation = lsc.load_simulation(study_file)
+whole = simulation.study if simulation else lsc.load_study(study_file)
 show.context(whole, params)
 rng = np.random.default_rng(params.seed)
 MODELS = (OURS, PUBLISHED)
@@ -125,9 +122,9 @@ MODELS = (OURS, PUBLISHED)
 
 # %%
 if params.substation is not None and params.substation not in whole.ids:
-    raise LscError(f"The study has no substation '{params.substation}'. {suggestion(params.substation, whole.ids)}")
+    raise lsc.LscError(f"The study has no substation '{params.substation}'. {suggestion(params.substation, whole.ids)}")
 hidden = simulation.engine if simulation else None
-sample = sample_substations(whole, params.most_substations, params.seed)
+sample = lsc.sample_substations(whole, params.most_substations, params.seed)
 name = params.substation or (hidden.substation if hidden else trials.typical_substation(sample))
 is_host = bool(hidden and name == hidden.substation)
 bed = None
@@ -184,7 +181,7 @@ if bed:
     plan = params.published
     sizes = scale * np.arange(plan.smallest_unit_mw, plan.largest_unit_mw + plan.unit_step_mw / 2, plan.unit_step_mw)
     if not len(sizes):
-        raise LscError("published.largest_unit_mw must be at least published.smallest_unit_mw.")
+        raise lsc.LscError("published.largest_unit_mw must be at least published.smallest_unit_mw.")
     design_prior = (unit_mw, scale * plan.design_prior_sd_mw)
     readings = trials.published_readings(tests[K2])
     published = fit_published(readings, bed.study.times, sizes, design_prior, plan.profile_days)
@@ -271,7 +268,9 @@ if bed:
     for label in (K1, K2):
         baselines = scores.step_detector_counts(tests[label], params.step_levels, params.block_level)
         recalls[label] = {method: score(days, "recall") for method, days in (counts[label] | baselines).items()}
-    show.figure(interval_figure(recalls, "Share of running half-hours found"), "The engine models and the detectors.")
+    show.figure(
+        lsc.interval_figure(recalls, "Share of running half-hours found"), "The engine models and the detectors."
+    )
     best = max(baselines, key=lambda method: recalls[K2][method].value)
     show.say(
         f"On K2 the best detector ({best.lower()}) covers {percent(recalls[K2][best].value)} of the running half-hours."
@@ -339,7 +338,7 @@ if bed:
         for model in MODELS
     }
     show.figure(
-        interval_figure(side_by_side, "Share (higher is better)"),
+        lsc.interval_figure(side_by_side, "Share (higher is better)"),
         "Precision is the share of flags that are right, and recall the share of running half-hours that are found.",
         key=True,
     )

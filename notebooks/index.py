@@ -22,31 +22,28 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
+import lsc_helpers as lsc
+from lsc_helpers import show
 from lsc_helpers.evaluation.chance import logged_by_chance
-from lsc_helpers.evaluation.intervals import wilson
 from lsc_helpers.experiments.planning import tables as planning
 from lsc_helpers.experiments.planning.figures import timeline_figure
 from lsc_helpers.figures.network import has_coordinates, network_figure
-from lsc_helpers.history.screen import screen
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.matching import true_pairs
 from lsc_helpers.shifts.tables import FAULT, TRANSFER
-from lsc_helpers.sources.load import load_simulation, load_study
 
 
-class Parameters(NotebookParameters):
+class Parameters(lsc.NotebookParameters):
     substations_shown: PositiveInt
 
 
 params = Parameters.load("index", overrides)
-simulation = load_simulation(study_file)
-study = load_study(study_file) if simulation is None else simulation.study
+simulation = lsc.load_simulation(study_file)
+study = lsc.load_study(study_file) if simulation is None else simulation.study
 show.context(study, params)
 
-result = screen(study)
+result = lsc.screen(study)
 shifts = planning.moved_load(result.shifts)
 events = shifts.events
 hours = planning.hours_in_force(events, study)
@@ -104,7 +101,7 @@ if len(shifts):
             f"{percent(size_error)}, four times in five."
         )
 if len(shifts) and study.closures is not None:
-    logged = wilson((events.closure != UNLOGGED).sum(), len(events))
+    logged = lsc.wilson((events.closure != UNLOGGED).sum(), len(events))
     evidence.append(
         f"**The switching log.** A logged closure lines up with {logged:.0%} of the shifts. By chance alone the share "
         f"would be {percent(logged_by_chance(shifts, study))}."
@@ -112,7 +109,7 @@ if len(shifts) and study.closures is not None:
 if len(shifts) and simulation is not None:
     truth = simulation.shifts
     pairs = true_pairs(shifts, truth, study.times[-1])
-    real = wilson(events.id.isin(pairs.found_id).sum(), len(events))
+    real = lsc.wilson(events.id.isin(pairs.found_id).sum(), len(events))
     true_mwh = truth.events.moved_mw * planning.hours_in_force(truth.events, study)
     found_share = true_mwh[truth.events.id.isin(pairs.known_id)].sum() / true_mwh.sum() if len(truth) else np.nan
     carried = f", and those carried {percent(found_share)} of the energy that truly moved" if len(truth) else ""

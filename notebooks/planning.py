@@ -21,19 +21,17 @@ overrides = {}
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveInt
 
+import lsc_helpers as lsc
+from lsc_helpers import show
 from lsc_helpers.experiments.planning import tables as planning
 from lsc_helpers.experiments.planning.figures import peaks_figure
 from lsc_helpers.figures.shift import shift_figures
-from lsc_helpers.history.screen import screen
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, number, percent, plain
 from lsc_helpers.pages.shift_tables import shift_table
 from lsc_helpers.shifts.log import UNLOGGED
-from lsc_helpers.sources.load import load_study
 
 
-class Parameters(NotebookParameters):
+class Parameters(lsc.NotebookParameters):
     distorted_share: NonNegativeFloat
     least_coverage: NonNegativeFloat
     peaks_shown: PositiveInt
@@ -41,10 +39,10 @@ class Parameters(NotebookParameters):
 
 
 params = Parameters.load("planning", overrides)
-study = load_study(study_file)
+study = lsc.load_study(study_file)
 show.context(study, params)
 
-result = screen(study)
+result = lsc.screen(study)
 shifts = result.shifts
 yearly = planning.yearly_figures(study, result.normal_power, shifts.where(shifts.events.undone))
 yearly["peak_change"] = (yearly.corrected_peak - yearly.measured_peak) / yearly.measured_peak.abs().where(

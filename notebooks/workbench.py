@@ -23,9 +23,9 @@
 # %%
 import os
 
-from lsc_helpers.sources.load import load_study
+import lsc_helpers as lsc
 from lsc_helpers.workbench.app import Workbench
 
-study = load_study(os.environ.get("LSC_STUDY"))
+study = lsc.load_study(os.environ.get("LSC_STUDY"))
 workbench = Workbench(study)
 workbench

@@ -1,6 +1,7 @@
 """The direction of imports, as docs/layout.md states it."""
 
 import ast
+import re
 from pathlib import Path
 
 import lsc_helpers
@@ -26,6 +27,12 @@ def imports():
 
 def test_every_folder_is_a_layer():
     assert {file.parent.name for file in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+
+
+def test_the_layout_page_lists_the_layers_in_order_and_names_real_files():
+    page = (PACKAGE.parent / "docs" / "layout.md").read_text(encoding="utf-8").partition("## The package")[2]
+    assert re.findall(r"^\| `(\w+)/`", page, re.M) == LAYERS
+    assert [name for name in re.findall(r"`((?!tests)\w+/\w+\.py)`", page) if not (PACKAGE / name).exists()] == []
 
 
 def test_imports_point_only_to_earlier_layers():
