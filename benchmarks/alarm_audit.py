@@ -6,29 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
-from lsc_helpers.detectors.single_series import past_only_steps
-from lsc_helpers.evaluation.chance import nearness, week_shifts
+from benchmarks.common import UNSEEN_SEEDS, Row, notebook_values, print_targets
 from lsc_helpers.evaluation.intervals import ratio_interval, wilson
-from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates
+from lsc_helpers.experiments.audit.checks import thinned_log_estimates
 from lsc_helpers.experiments.audit.precision import Audit, Evidence
 from lsc_helpers.experiments.audit.sources import (
-    Source,
-    at_budget,
-    logistic_source,
-    pair_source,
-    screen_events,
     sure_source,
 )
-from lsc_helpers.experiments.labelling.study_labels import study_labels
-from lsc_helpers.shifts.log import closure_edges
 from lsc_helpers.shifts.matching import ONSET_ONLY, is_real, match
-from lsc_helpers.shifts.tables import lasting_over, make_shifts
-from lsc_helpers.sources.simulator.simulate import simulate
+from lsc_helpers.shifts.tables import lasting_over
 from lsc_helpers.study.time import DAY
 
 SCREEN, LONG_ONLY = "Screen", "Screen, against labels of over a day"
-SHIFTS, WEEKS = 200, (3, 100)
+NOTEBOOK = "04_alarm_audit"
 MISSING_SHARES = (0, 0.25, 0.5)
 
 
@@ -40,31 +30,21 @@ class Audited(NamedTuple):
 
 
 def audited(seed: int) -> Audited:
-    simulation = simulate(seed)
-    study, truth = simulation.study, simulation.shifts
-    labels = study_labels(study, "03_labeller_gate")
-    long_labels = lasting_over(study, labels.scored, DAY)
-    steps, (raised, held_out) = past_only_steps(study), screen_events(study)
-    sources = {
-        SCREEN: Source(raised, "events"),
-        "Screen, per substation": Source(raised, "legs"),
-        "Screen, budget 20": at_budget(study, held_out, 20),
-        "Screen, budget 80": at_budget(study, held_out, 80),
-        "Logistic score": logistic_source(study, steps, 80, make_shifts()),
-        "Pair alarm": pair_source(study, steps),
-    }
-    edges, shifts, evidence = closure_edges(study), week_shifts(study, SHIFTS, WEEKS), {}
+    page = notebook_values(NOTEBOOK, seed, "sources", "evidence_of")
+    study, truth, labels, sources = page.study, page.simulation.shifts, page.labels, page.sources
+    long_labels, evidence = lasting_over(study, labels.scored, DAY), {}
     for name, source in (sources | {LONG_ONLY: sources[SCREEN]}).items():
         known, counted = (long_labels, long_labels) if name == LONG_ONLY else (labels.shifts, labels.scored)
         alarms = source.alarms(study, known, counted.events.id)
         alarms = alarms.assign(
             month=alarms.month + seed * 10**6,
             label=alarms.label.mask(alarms.label != "", alarms.label + f" of {seed}"),
-            real=is_real(study, alarms, truth, DAY),
+            real=is_real(study, alarms, truth, page.window),
             on_time=alarms.id.isin(match(source.shifts, truth, study.times[-1], ONSET_ONLY).found_id),
         )
-        evidence[name] = Evidence(alarms, nearness(study, alarms, edges, shifts, DAY))
-    thinned = thinned_log_estimates(study, truth, sources, sure_source(raised), MISSING_SHARES, 10, shifts, DAY)
+        evidence[name] = page.evidence_of(alarms)
+    sure, draws = sure_source(page.raised), page.params.thinning_draws
+    thinned = thinned_log_estimates(study, truth, sources, sure, MISSING_SHARES, draws, page.shifts, page.window)
     return Audited(evidence, thinned.assign(seed=seed))
 
 
@@ -87,9 +67,9 @@ def main(seeds: list[int]) -> None:
         "Alarm audit: each source (simulated networks, model-labelled shifts)",
         [row for name in networks[0].evidence for row in source_rows(name, [each.evidence[name] for each in networks])],
     )
-    excesses = random_excesses(simulate(seeds[0]).study, 100, 200, SHIFTS, WEEKS, DAY)
-    covering = wilson(sum(each.low <= 0 <= each.high for each in excesses), len(excesses))
-    rows = [Row("Sets of random alarms whose excess covers zero, of 200", covering, 0.9, 0.99)]
+    page = notebook_values(NOTEBOOK, seeds[0], "covering")
+    draws = page.params.random_draws
+    rows = [Row(f"Sets of random alarms whose excess covers zero, of {draws}", wilson(page.covering, draws), 0.9, 0.99)]
     for (estimator, missing), part in pd.concat([each.thinned for each in networks]).groupby(["estimator", "missing"]):
         where = f"{estimator} estimator, {missing:.0%} of the log missing"
         rows.append(Row(f"{where}: bias", ratio_interval(part.error, 1, part.seed), spec="+.3f"))

@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
+from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, notebook_values, print_targets
 from lsc_helpers.evaluation.intervals import Estimate, wilson
 from lsc_helpers.experiments.engines import trials
-from lsc_helpers.experiments.engines.published_fit import fit_published
 from lsc_helpers.experiments.engines.scan import find_engine, find_engines
 from lsc_helpers.experiments.engines.scores import daily_counts, score, trial_counts, value
 from lsc_helpers.experiments.engines.verdicts import ENGINE
@@ -32,21 +31,13 @@ MOST_SLOWDOWN = 1.25
 
 def measure(seed: int, days: dict[tuple[str, str], list[pd.DataFrame]], figures: dict[str, list[float]]) -> None:
     """Add one network's daily counts, by model and test, and its other figures."""
-    simulation = simulate(seed)
-    study, engine, plan = simulation.study, simulation.engine, PARAMS["published"]
+    page = notebook_values("05_engine_hmm", seed, "published")
+    study, engine, bed, published = page.whole, page.hidden, page.bed, page.published
     host, times, truth = engine.substation, study.times, engine.output_mw.to_numpy()
     is_jumpy = times >= engine.jumpy_from
     without = trials.with_readings(study.subset([host]), host, engine.readings_without)
-    quiet = without.subset(rows=slice(0, np.sum(~is_jumpy)))
-    bed = trials.make_testbed(
-        quiet, host, engine.output_mw[~is_jumpy], engine.unit_mw, PARAMS["record_days"], PARAMS["copies"]
-    )
     noise = PARAMS["added_noise_mw"] * np.random.default_rng(seed).standard_normal(len(bed.study.times))
-    tests = {"quiet": trials.replay(bed, bed.elsewhere), "noisy": trials.replay(bed, bed.elsewhere, added_mw=noise)}
-    sizes = np.arange(plan["smallest_unit_mw"], plan["largest_unit_mw"] + 0.01, plan["unit_step_mw"])
-    prior = (engine.unit_mw, plan["design_prior_sd_mw"])
-    readings = trials.published_readings(tests["quiet"])
-    published = fit_published(readings, bed.study.times, sizes, prior, plan["profile_days"])
+    tests = {"quiet": page.tests[page.K2], "noisy": trials.replay(bed, bed.elsewhere, added_mw=noise)}
     for name, test in tests.items():
         theirs, ours = trials.run_models(test, published)
         for model, found in (("published", theirs), ("ours", ours.detection)):

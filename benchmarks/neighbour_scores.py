@@ -4,15 +4,9 @@ import sys
 
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
-from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
-from lsc_helpers.detectors.neighbours import candidate_features, own_step
-from lsc_helpers.detectors.single_series import END_RULES, past_only_steps
-from lsc_helpers.evaluation.budget import THRESHOLD_GRID, charge, scaled_budget
-from lsc_helpers.evaluation.injection_set import HEADLINE_BAND, draw_batches
+from benchmarks.common import UNSEEN_SEEDS, Row, notebook_values, print_targets
+from lsc_helpers.detectors.single_series import END_RULES
 from lsc_helpers.evaluation.intervals import Estimate, ratio_interval
-from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
-from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.time import month_numbers
 
 SCORED_TRANSFERS = 620
@@ -21,14 +15,10 @@ STRONGEST = "strongest opposite step"
 
 def outcomes(seed: int) -> pd.DataFrame:
     """One row per injected transfer, with the share of its shapes that each arm finds."""
-    study = simulate(seed).study
-    steps = past_only_steps(study)
-    real, budget = charge(study, candidate_features(study, steps)), scaled_budget(study)
-    single = hold_to_budget(real, own_step, budget, THRESHOLD_GRID)
-    same_sign = hold_to_budget(real, fit_logistic(*training_examples(study, steps), SAME_SIGN_FEATURES), budget)
-    trial = run_step_trial(study, steps, draw_batches(study, steps, {HEADLINE_BAND: SCORED_TRANSFERS}), END_RULES)
+    page = notebook_values("02_neighbour_scores", seed, "trial", "arms")
+    trial, single = page.trial, page.arms[page.SINGLE]
     found = {rule: trial.found(single, rule) for rule in END_RULES}
-    gain = trial.found(same_sign, STRONGEST) - found[STRONGEST]
+    gain = trial.found(page.arms[page.SAME_SIGN], STRONGEST) - found[STRONGEST]
     return trial.truth.events.assign(**found, gain=gain, seed=seed, threshold=single.threshold)
 
 
