@@ -15,7 +15,7 @@ GATE = "03_labeller_gate"
 
 @pytest.fixture
 def set_gate(monkeypatch):
-    quick = read_mapping(Path(__file__).parents[1] / "params" / f"{GATE}.yml")
+    quick = read_mapping(Path(__file__).parents[2] / "params" / f"{GATE}.yml")
     quick["cards"]["test"]["injected"] = 150
     return lambda **changes: monkeypatch.setenv(REPORT_VARIABLE, json.dumps({GATE: quick | changes}))
 
