@@ -21,6 +21,12 @@ PUBLISHED = {
     "99.9th percentile of the step (noise units)": 5.4,
     "Steps over 2.5 noise units a year": 27.0,
 }
+# A simulated network's medians must be this near to the published ones, or else within a quarter.
+_SLACK = {"Autocorrelation at 30 minutes": 0.05, "Autocorrelation at 1 day": 0.1}
+CALIBRATION_BOUNDS = {
+    name: (value - _SLACK.get(name, value / 4), value + _SLACK.get(name, value / 4))
+    for name, value in PUBLISHED.items()
+}
 
 
 def residual_statistics(study: Study, residual: pd.DataFrame) -> pd.DataFrame:

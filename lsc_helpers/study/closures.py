@@ -20,10 +20,15 @@ def closure_sides(study: Study) -> pd.DataFrame:
 
 
 def during_closure(study: Study, padding: int = DAY) -> np.ndarray:
-    """Stamps by substations: true from `padding` stamps before each of a substation's closures to as many after."""
+    """Stamps by substations: true from `padding` stamps before each of a substation's closures to as many after.
+
+    A closure that has become permanent is the normal arrangement, so only its start counts.
+    """
     sides = closure_sides(study)
     mask = np.zeros(study.power.shape, bool)
-    firsts, lasts = to_stamps(sides.start, study.times) - padding, to_stamps(sides.end, study.times) + padding
+    starts, ends = to_stamps(sides.start, study.times), to_stamps(sides.end, study.times)
+    is_permanent = sides.end.isna().to_numpy() & (ends - starts >= study.permanent_after_days * DAY)
+    firsts, lasts = starts - padding, np.where(is_permanent, starts, ends) + padding
     for first, last, column in zip(firsts, lasts, study.ids.get_indexer(sides.substation), strict=True):
         mask[max(first, 0) : max(last + 1, 0), column] = True
     return mask

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.study.calendar import local_calendar
-from lsc_helpers.study.closures import number_operations
+from lsc_helpers.study.closures import during_closure, number_operations
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import build_study, sample_substations
 
@@ -13,6 +13,12 @@ def test_the_calendar_is_local():
     assert calendar.slot.tolist() == [0, 1, 0]
     assert calendar.holiday.tolist() == [True, False, True]
     assert calendar.days_from_christmas.tolist() == [0, -177, 8]
+
+
+def test_a_closure_that_has_become_permanent_counts_only_at_its_start(logged_chain):
+    closures = ("a", "", "2023-01-11", None), ("b", "", "2023-01-11", "2023-03-02"), ("c", "", "2023-04-21", None)
+    study = logged_chain(*closures, permanent_after_days=30)
+    assert during_closure(study, padding=48).sum(axis=0).tolist() == [2 * 48 + 1, 52 * 48 + 1, 11 * 48]
 
 
 def test_closures_chain_into_one_operation_through_shared_substations():

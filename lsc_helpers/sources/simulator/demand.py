@@ -4,22 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
+from lsc_helpers.sources.simulator.customers import unusual_spells
 from lsc_helpers.sources.simulator.noise import daily_habit, heavy_noise, smooth_noise
 from lsc_helpers.sources.simulator.weather import sunshine
 from lsc_helpers.study.time import DAY, YEAR
 
 # Standard deviations as shares of demand.
-JITTER = 0.013
-HOURLY = 0.031
+JITTER = 0.014
+HOURLY = 0.0335
 HABIT = 0.052
-SLOW = 0.03
+SLOW = 0.0325
 REGIONAL = 0.010
 # Log standard deviations: of the noise from one spell of days to the next, and from one substation to the next.
-RESTLESSNESS = 0.5
-SPREAD = 0.25
-# A customer's spell of unusual use: how many a year, and their typical share of demand.
-SPELLS_A_YEAR = 5
-SPELL = 0.05
+RESTLESSNESS = 0.25
+SPREAD = 0.15
 FLEET_STEPS_A_YEAR = 1
 LOCAL_CLOUD = 0.35
 
@@ -60,11 +58,7 @@ def _noise(rng: np.random.Generator, length: int) -> np.ndarray:
     restless = np.exp(RESTLESSNESS * smooth_noise(rng, length, 6 * DAY))
     quick = JITTER * heavy_noise(rng, length, 0.5) + HOURLY * heavy_noise(rng, length, 12)
     slow = SLOW * gaussian_filter1d(heavy_noise(rng, length, 4 * DAY), 4)
-    spells = np.zeros(length)
-    for start in rng.integers(length, size=rng.poisson(SPELLS_A_YEAR * length / YEAR)):
-        spell = spells[start : start + int(DAY * np.exp(rng.uniform(0, 2.5)))]
-        edge = np.minimum(np.arange(len(spell)) + 1, np.arange(len(spell), 0, -1)) / rng.uniform(4, DAY)
-        spell += SPELL * rng.laplace() * np.minimum(1, edge)
+    spells = unusual_spells(rng.spawn(1)[0], length)
     noise = restless * (quick + slow) + HABIT * daily_habit(rng, length, 7) + spells
     return np.asarray(np.exp(SPREAD * rng.standard_normal()) * noise)
 

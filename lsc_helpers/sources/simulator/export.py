@@ -59,7 +59,13 @@ def export_study(
 def _workbook(closures: pd.DataFrame, timezone: str) -> Workbook:
     book = Workbook(write_only=True)
     book.create_sheet("Info").append(["Simulated switching log. Each sheet is one pair of substations."])
-    for sides, pair in closures.groupby(["side_a", "side_b"], sort=False):
+    # Among a pair's steps, a close that is never reopened is taken for a switch that is normally closed.
+    if len(in_force := closures[closures.end.isna()]):
+        sheet = book.create_sheet("In force")
+        sheet.append(["id", "side_a", "side_b", "start", "end"])
+        for closure in in_force.itertuples():
+            sheet.append([closure.id, closure.side_a, closure.side_b, _local(closure.start, timezone)])
+    for sides, pair in closures.drop(in_force.index).groupby(["side_a", "side_b"], sort=False):
         name = "-".join(side or "unknown" for side in sides)
         if len(name) > LONGEST_SHEET_NAME or re.search(r"[\\/*?:\[\]]", name):
             raise ValueError(f"Excel allows no sheet named {name!r}: export the log as a table.")

@@ -7,14 +7,13 @@ import pandas as pd
 
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.shifts.injection import inject
 from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.sources.simulator import demand, engine, meters, network, switching, weather
+from lsc_helpers.sources.simulator import customers, demand, engine, meters, network, switching, weather
 from lsc_helpers.sources.simulator.engine import Engine
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.model import Study, build_study
-from lsc_helpers.study.time import DAY, STAMP, YEAR, to_stamps
+from lsc_helpers.study.time import DAY, STAMP, YEAR, to_stamps, to_times
 
 FIRST_STAMP = "2022-01-01"
 TIMEZONE = "Europe/London"
@@ -29,14 +28,19 @@ class Simulation:
 
     readings: the study's power before faults were masked.
     shifts: every transfer. Events also have closure ("" if unlogged), visible, stamps, share_of_donor,
-        share_of_receiving and metered_receiver.
-    normal_power: what sound meters would have read with no transfer.
+        share_of_receiving, metered_receiver, programme (single, staged, daily or permanent) and permanent.
+        Each stage or day is an event, and a permanent one has no end.
+    normal_power: what sound meters would have read with temporary transfers undone and permanent ones left in.
+    current_power: the same, had the final arrangement always held.
+    customer_stops: the large customers' stops, which are no transfers; substation, start, end, mw.
     """
 
     study: Study
     readings: pd.DataFrame
     shifts: Shifts
     normal_power: pd.DataFrame
+    current_power: pd.DataFrame
+    customer_stops: pd.DataFrame
     engine: Engine
 
 
@@ -55,10 +59,14 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
     sites.loc[sites.index[host], ["load_mw", "solar_mw"]] = engine.HOST_LOAD_MW, 0.0
     true_weather = weather.make_weather(stream(1), times)
     regional = demand.regional_factor(stream(2), len(times))
+    customer_mw, stops = customers.large_customers(stream(11), sites.load_mw.to_numpy(), len(times))
 
     def site_demand(column: int) -> np.ndarray:
-        load_mw = sites.load_mw.iloc[column]
-        return demand.make_demand(stream(3, column), load_mw, calendar, true_weather, regional).astype("float32")
+        others_mw = sites.load_mw.iloc[column] - customer_mw[column]
+        load = demand.make_demand(stream(3, column), others_mw, calendar, true_weather, regional) + customer_mw[column]
+        for stop in stops[stops.column == column].itertuples():
+            load[stop.start : stop.end] -= stop.mw
+        return np.asarray(load, "float32")
 
     def as_table(values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, times, sites.index.rename(None), copy=False)
@@ -71,13 +79,12 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
         "simulated": True,
     }
     grid = replace(build_study(as_table(gross), TIMEZONE, sites, **parts), power=as_table(gross))
-    closures, injections, truth = switching.make_switching(stream(4), grid, transfers)
+    closures, truth, readings, normal, current = switching.make_switching(stream(4), grid, transfers)
     switched = closure_sides(replace(grid, closures=closures))
 
     runs_from, jumpy_from = (int(share * len(times)) // DAY * DAY for share in (engine.ENGINE_FROM, engine.JUMPY_FROM))
     output = engine.engine_output(stream(5), times) * (np.arange(len(times)) >= runs_from)
     jumps = engine.jumpy_noise(stream(6), len(times)) * (np.arange(len(times)) >= jumpy_from)
-    readings, normal = inject(gross, injections, None), gross
     for column, site in enumerate(sites.itertuples()):
         generation = demand.make_solar(stream(7, column), site.solar_mw, true_weather) if site.solar_mw else 0
         at_switching = to_stamps(switched.start[switched.substation == site.Index], times)
@@ -87,7 +94,8 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
                 stream(8, column), meters.metered(readings[:, column] + jumps, is_mva), at_switching
             )
             generation = output - jumps
-        normal[:, column] = meters.metered(normal[:, column] - generation, is_mva)
+        for arrangement in (normal, current):
+            arrangement[:, column] = meters.metered(arrangement[:, column] - generation, is_mva)
         sound = meters.metered(readings[:, column] - generation, is_mva)
         readings[:, column] = meters.add_faults(stream(8, column), sound, at_switching)
         if column % LATE_METER_EVERY == LATE_METER_EVERY - 1 and column != host:
@@ -103,4 +111,6 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
         times[jumpy_from],
         pd.Series(without, times),
     )
-    return Simulation(study, as_table(readings), truth, as_table(normal), hidden)
+    edges = {edge: to_times(stops[edge], times) for edge in ("start", "end")}
+    customer_stops = pd.DataFrame({"substation": study.ids[stops.column], **edges, "mw": stops.mw})
+    return Simulation(study, as_table(readings), truth, as_table(normal), as_table(current), customer_stops, hidden)

@@ -38,7 +38,8 @@ def test_a_completed_log_has_every_transfer(network):
 
 def test_a_thin_log_lowers_the_published_estimate_but_not_the_rescaled_one(network):
     study, rng = network.study, np.random.default_rng(0)
-    real = network.shifts.where(network.shifts.events.visible)
+    # The published rule reads only closures of up to 60 days, so no log is complete for a permanent move.
+    real = network.shifts.where(network.shifts.events.visible & ~network.shifts.events.permanent)
     starts = rng.choice(len(study.times) - 200, 100, replace=False)
     noise = single_leg_shifts(study.power, rng.integers(12, size=100), starts, starts + 200, np.ones(100), np.ones(100))
     sources = {"half real": Source(concat_shifts([real, noise]), "legs")}
