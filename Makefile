@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help report report-nz test lab bench
+.PHONY: help report report-nz test lab models bench
 
 PYTHON ?= python3
 
@@ -45,6 +45,9 @@ test: $(INSTALLED) ## Lint, types and tests
 
 lab: $(INSTALLED) ## Open the workbench in JupyterLab, on the demo or with STUDY=file
 	$(RUN) lsc_helpers lab $${STUDY:+"$$STUDY"}
+
+models: $(INSTALLED) ## Retrain the screen's models on the simulator and STUDY=file, or on what report-nz downloaded
+	$(RUN) training "$${STUDY:-data/nz/study.yml}"
 
 bench: $(INSTALLED) ## Measure detection quality, speed and memory
 	$(RUN) benchmarks

@@ -66,3 +66,47 @@ def shifts_of():
         return shifts_from_rows(rows.assign(**times, receivers=rows.receivers.map(tuple), moved_mw=1.0))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def known_transfers():
+    """Makes a study's table from (start, end, donor, receivers, MW or NaN, whether permanent)."""
+
+    def make(*rows):
+        table = pd.DataFrame(rows, columns=["start", "end", "donor", "receivers", "moved_mw", "permanent"])
+        return table.assign(**{edge: pd.to_datetime(table[edge], utc=True) for edge in ("start", "end")})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def chain():
+    """Makes the readings of a chain of substations a - b - c ... that share their weather, and a study of readings."""
+
+    class Chain:
+        @staticmethod
+        def readings(days, count=8, seed=0, noise=0.01):
+            rng, stamps = np.random.default_rng(seed), np.arange(days * 48)
+            slow = pd.DataFrame(rng.normal(size=(len(stamps), count + 1))).ewm(alpha=0.05).mean().to_numpy() * 6
+            hours = 1 + 0.25 * np.sin((stamps[:, None] + 2 * np.arange(count)) * 2 * np.pi / 48)
+            own = noise * (slow[:, 1:] + 0.4 * rng.normal(size=hours.shape))
+            power = (10 + np.arange(count) % 3 * 2) * hours * (1 + 0.04 * slow[:, :1] + own)
+            times = pd.date_range("2022-01-01", periods=len(stamps), freq="30min", tz="UTC")
+            return pd.DataFrame(power, times, list("abcdefghijkl"[:count])).round(3)
+
+        @staticmethod
+        def moved(power, start, end, donor, receiver, share):
+            """With a share of the donor's load moved on rows [start, end). Either side may be None."""
+            power = power.copy()
+            mw = share * power[donor or receiver].iloc[start:end]
+            for name, sign in ((donor, -1), (receiver, 1)):
+                if name:
+                    power.loc[mw.index, name] += sign * mw
+            return power
+
+        @staticmethod
+        def study(power, **parts):
+            links = pd.DataFrame({"a": power.columns[:-1], "b": power.columns[1:]})
+            return build_study(power, "UTC", neighbours=links, **parts)
+
+    return Chain

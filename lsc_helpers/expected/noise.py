@@ -1,4 +1,4 @@
-"""The model of a network's noise, fitted once and then held fixed."""
+"""Each substation's usual power, and the residual in which a transfer is a plain step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +8,17 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from lsc_helpers.expected.blocks import split_fleet
-from lsc_helpers.expected.edges import Edges, edge_spread, measure_edges, tail_levels
-from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.models import Ridge
-from lsc_helpers.expected.peers import POOL, choose_peers, peer_signal, without_peers
-from lsc_helpers.expected.splits import InSample
-from lsc_helpers.expected.whitening import fit_filter, hold_over_gaps
+from lsc_helpers.expected.peers import usual_shares
+from lsc_helpers.expected.smoothing import bridged, by_stamp, daily_means, running_median
 from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, thinned
 
+POOL = 64
+# Where generation takes the readings near or below zero, load is counted from this share of their range further down.
+LEAST_LOAD_OF_RANGE = 0.6
 LEAST_FLEET = 4
 FLEET_SAMPLE = 32
 FLEET_WINDOW = 4
@@ -25,34 +26,35 @@ FLEET_WINDOW = 4
 
 @dataclass(frozen=True)
 class Site:
-    """One substation. Arrays run over the study's stamps, in MW.
+    """One substation. Its load is `power + offset`, and is usually `load * usual` MW.
 
-    residual: readings less `expected` and less what peers share, held level over gaps.
-    load: mean absolute power. tail_z, tail_mw: steps that it makes about once a month.
-    sample: clipped z at thinned stamps, for its correlation with its neighbours.
+    usual: by stamp, about 1 on average. It follows the calendar, the weather and the peers, but no change of level.
+    in_service: the rows from its opening to its closing. Outside them it has no load.
     """
 
     power: np.ndarray
-    expected: np.ndarray
-    residual: np.ndarray
-    taps: np.ndarray
-    spread: np.ndarray
+    usual: np.ndarray
     load: float
-    tail_z: float
-    tail_mw: float
-    sample: np.ndarray
+    offset: float
+    in_service: slice
     is_mva: bool
 
     @property
-    def known(self) -> np.ndarray:
-        return np.isfinite(self.power) & np.isfinite(self.expected)
+    def residual(self) -> np.ndarray:
+        """MW at the mean load, NaN in gaps. Moved load rises and falls with the rest, so here it is about flat."""
+        return self.residual_of(self.power)
 
-    def edges(self, slot: np.ndarray) -> Edges:
-        return measure_edges(self.residual, self.known, self.taps, slot, self.spread)
+    def residual_of(self, power: np.ndarray) -> np.ndarray:
+        return np.asarray((power + self.offset) / self.usual - self.load, "float32")
+
+    def expected(self, power: np.ndarray) -> np.ndarray:
+        """MW: the usual power at the level that `power` keeps over the surrounding year."""
+        level = by_stamp(running_median(daily_means(self.residual_of(power)), 365), len(power))
+        return np.asarray(self.usual * (self.load + level) - self.offset)
 
     def with_readings(self, power: np.ndarray) -> "Site":
-        """The same noise model under changed readings, such as after an injection."""
-        return replace(self, power=power, residual=self.residual + hold_over_gaps(power - self.power, self.known))
+        """The same usual power under changed readings, such as after an injection."""
+        return replace(self, power=power)
 
 
 @dataclass(frozen=True)
@@ -73,44 +75,36 @@ class NoiseModel:
 
 
 def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> NoiseModel:
-    """Ridge expected power, cleaned by unlinked peers, with each substation's own filter and tails."""
-    power, expected = study.power.to_numpy().T, fit_expected(study, Ridge(), InSample())[:, :, 0].T
-    slot = study.calendar.slot.to_numpy()
-    pairs = list(zip(power, expected, strict=True))
-    signals = np.empty(power.shape, "float32")
-    for column, signal in enumerate(parallel_map(_signal, pairs, "Peers")):
-        signals[column] = signal
-    peers: dict[int, np.ndarray] = {}
-    for pool in split_fleet(linked, POOL):
-        peers |= zip(pool, choose_peers(signals, pool, linked), strict=True)
-    is_mva = study.is_mva.tolist()
-    jobs = ((*pair, signals[peers[c][: None if use_peers else 0]], is_mva[c]) for c, pair in enumerate(pairs))
-    sites = list(parallel_map(partial(_fit_site, slot), jobs, "Noise", len(pairs)))
-    return NoiseModel(sites, list(linked), Covariates(slot, _near_holiday(study), _fleet_step(sites)))
+    """Usual power from the calendar, any weather, and peers that are not linked."""
+    power, faults = study.power.to_numpy().T, study.faults.to_numpy().T
+    pools, is_mva = split_fleet(linked, POOL), study.is_mva
+    jobs = (
+        (power[pool], [np.flatnonzero(np.isin(pool, linked[own]) | (not use_peers)) for own in pool]) for pool in pools
+    )
+    sites = {}
+    fits = parallel_map(partial(_fit_pool, Ridge().inputs(study)), jobs, "Usual power", len(pools))
+    for pool, fit in zip(pools, fits, strict=True):
+        for own, usual, load, offset in zip(pool, *fit, strict=True):
+            sites[own] = Site(power[own], usual, float(load), float(offset), _in_service(faults[own]), is_mva[own])
+    ordered = [sites[own] for own in range(len(sites))]
+    covariates = Covariates(study.calendar.slot.to_numpy(), _near_holiday(study), _fleet_step(ordered))
+    return NoiseModel(ordered, list(linked), covariates)
 
 
-def _held_residual(power: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    residual = power - expected
-    known = np.isfinite(residual)
-    return hold_over_gaps(residual, known), known
+def _fit_pool(inputs: np.ndarray, job: tuple[np.ndarray, list[np.ndarray]]) -> tuple[np.ndarray, ...]:
+    power, barred = job
+    samples = [known[thinned(len(known))] for known in (series[np.isfinite(series)] for series in power)]
+    low, middle, high = np.array([np.quantile(each if len(each) else 0, [0.1, 0.5, 0.9]) for each in samples], "f4").T
+    offset = np.maximum(LEAST_LOAD_OF_RANGE * (high - low) - low, 0)
+    load = np.maximum(middle + offset, 1e-3)
+    usual = usual_shares((power + offset[:, None]) / load[:, None], inputs, barred)
+    mean = usual.mean(axis=1)
+    return usual / mean[:, None], load * mean, offset
 
 
-def _signal(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    residual, known = _held_residual(*pair)
-    return np.asarray(peer_signal(residual) * np.minimum(1, uniform_filter1d(known * np.float32(2), DAY)))
-
-
-def _fit_site(slot: np.ndarray, job: tuple[np.ndarray, np.ndarray, np.ndarray, bool]) -> Site:
-    power, expected, peers, is_mva = job
-    residual, known = _held_residual(power, expected)
-    residual = hold_over_gaps(without_peers(residual, known, peers), known)
-    taps = fit_filter(residual, known, slot)
-    edges = measure_edges(residual, known, taps, slot)
-    spread = edge_spread(edges, known)
-    edges = Edges(edges.z / spread[:, None], edges.error * spread[:, None], edges.echo)
-    load = max(float(np.abs(power[known]).mean()) if known.any() else 0, 1e-3)
-    sample = np.clip(edges.z[1, thinned(len(known))], -3, 3)
-    return Site(power, expected, residual, taps, spread, load, *tail_levels(edges, known), sample, is_mva)
+def _in_service(faults: np.ndarray) -> slice:
+    unopened, closed = (np.flatnonzero(faults == fault) for fault in (Fault.UNOPENED, Fault.CLOSED))
+    return slice(int(unopened[-1]) + 1 if len(unopened) else 0, int(closed[0]) if len(closed) else len(faults))
 
 
 def _near_holiday(study: Study) -> np.ndarray:
@@ -120,11 +114,13 @@ def _near_holiday(study: Study) -> np.ndarray:
 
 
 def _fleet_step(sites: list[Site]) -> np.ndarray:
+    """Of the readings themselves, less the step that the same half-hour usually brings."""
     if len(sites) < LEAST_FLEET:
         return np.zeros(len(sites[0].power), "float32")
     sample = sites[:: -(-len(sites) // FLEET_SAMPLE)]
-    shares = np.array([_held_residual(site.power, site.expected)[0] / site.load for site in sample])
-    means = uniform_filter1d(shares, FLEET_WINDOW, axis=1)
+    means = uniform_filter1d(np.array([bridged(site.power) / site.load for site in sample]), FLEET_WINDOW, axis=1)
     # One stamp is skipped on each side of the edge, where a ramp would blur the step.
     reach = FLEET_WINDOW // 2 + 1
-    return np.asarray(np.median(np.roll(means, -reach, axis=1) - np.roll(means, reach, axis=1), axis=0))
+    steps = np.roll(means, -reach, axis=1) - np.roll(means, reach, axis=1)
+    steps -= (np.roll(steps, 7 * DAY, axis=1) + np.roll(steps, -7 * DAY, axis=1)) / 2
+    return np.asarray(np.sort(steps, axis=0)[len(sample) // 2])

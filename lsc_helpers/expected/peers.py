@@ -1,59 +1,127 @@
-"""Peers as a weather station: take out of each residual what unlinked substations share with it."""
+"""Peers as a weather station: what each substation of a pool would read at one unchanging level of load.
+
+Peers are switched too. So each is first told apart into what the others predict of it and the rest, and the rest is
+passed on only while it is small. Arrays are substations by time, and all fits are in logs, where a transfer is a step.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
+from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.scales import typical_size
-from lsc_helpers.study.time import thinned
+from lsc_helpers.expected.smoothing import by_stamp, daily_means, robust_fit, running_median
+from lsc_helpers.study.time import DAY, thinned
 
-MOST_PEERS = 10
-POOL = 160
-JUMP_LIMIT = 5
-LEVEL_LIMIT = 4
-MEMORY = 0.97
-SMOOTH_STAMPS = 9
-
-
-def peer_signal(residual: np.ndarray) -> np.ndarray:
-    """A gap-filled residual in units of its own noise, with jumps and level clipped so that its shifts stay at home."""
-    jumps = _changes(residual, MEMORY)
-    jumps = np.clip(jumps / typical_size(jumps), -JUMP_LIMIT, JUMP_LIMIT)
-    level = pd.Series(jumps).ewm(alpha=1 - MEMORY, adjust=False).mean().to_numpy()
-    return np.clip(level / typical_size(level), -LEVEL_LIMIT, LEVEL_LIMIT).astype("float32")
+DAILY_PEERS, HOURLY_PEERS = 16, 12
+# A median of fewer would pass on one peer's transfers.
+LEAST_PEERS = 3
+# Fits are to changes over these days. A fit to levels would take a transfer that lasts a season for the season.
+CHANGE_DAYS = (2, 21)
+CALENDAR_PENALTY, PEER_PENALTY = 20.0, 90.0
+LEVEL_DAYS = 15
+# The part of the last half-hour that the half-hourly fit takes out first.
+MEMORY = 0.7
+EMPTY = 0.2
 
 
-def choose_peers(signals: np.ndarray, pool: np.ndarray, linked: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """For each substation of the pool, the unlinked ones whose few-hour changes are most like its own."""
-    rows = thinned(signals.shape[1] - 6)
-    changes = signals[np.ix_(pool, rows + 6)] - signals[np.ix_(pool, rows)]
-    changes /= np.linalg.norm(changes, axis=1, keepdims=True) + 1e-9
-    ranked = pool[np.argsort(-(changes @ changes.T), axis=1, kind="stable")]
-    return [
-        others[~np.isin(others, [own, *linked[own]])][:MOST_PEERS] for own, others in zip(pool, ranked, strict=True)
-    ]
+def usual_shares(load: np.ndarray, inputs: np.ndarray, barred: Sequence[np.ndarray]) -> np.ndarray:
+    """The usual value of `load`, which is each substation's load as a share of its median.
 
-
-def without_peers(residual: np.ndarray, known: np.ndarray, peers: np.ndarray) -> np.ndarray:
-    """The residual less its robust regression on the peers' quick and slow movements.
-
-    The fit is on changes, because edges are found in changes and a level fit would chase the shifts themselves.
+    inputs: `Ridge.inputs`. barred: for each substation, those that may not be its peers.
     """
-    if not len(peers):
-        return residual
-    inputs = np.vstack([peers, uniform_filter1d(peers, SMOOTH_STAMPS, axis=1)])
-    rows = thinned(len(residual) - 1) + 1
-    rows = rows[known[rows] & known[rows - 1]]
-    x, y = inputs[:, rows] - 0.9 * inputs[:, rows - 1], residual[rows] - 0.9 * residual[rows - 1]
-    errors = y
+    length = load.shape[1]
+    calendar = np.pad(inputs[:, 1:], ((0, -length % DAY), (0, 0)), "edge").reshape(-1, DAY, inputs.shape[1] - 1)
+    levels = _daily_levels(np.log(np.maximum(daily_means(load), EMPTY / 4)), calendar.mean(axis=1).T, barred)
+    lasting = running_median(levels, LEVEL_DAYS)
+    lasting_middle = np.ma.median(np.ma.array(lasting, mask=np.isnan(levels)), axis=1, keepdims=True).filled(0)
+    brief = levels - lasting
+    is_switched = (np.abs(brief) > 4 * _sizes(brief) + 0.03) | (lasting - lasting_middle < np.log(EMPTY))
+    at_one_level = load / np.exp([by_stamp(each, length) for each in lasting - lasting_middle])
+    usable = np.isfinite(load) & ~np.repeat(is_switched, DAY, axis=1)[:, :length]
+    fitted = Ridge().predict(inputs, np.nan_to_num(at_one_level.T - 1), usable.T.astype("float32"), np.arange(length))
+    by_calendar = np.maximum(np.ascontiguousarray(fitted[:, :, 0].T) + 1, EMPTY)
+    anomaly = np.log(np.maximum(at_one_level / by_calendar, EMPTY))
+    return np.asarray(by_calendar * np.exp(_shared_anomaly(anomaly, usable, inputs[:, 0], barred)))
+
+
+def _daily_levels(logs: np.ndarray, calendar: np.ndarray, barred: Sequence[np.ndarray]) -> np.ndarray:
+    """Daily log load less what the calendar and the peers explain: steps where load was moved, and slow growth."""
+    changes, calendar_changes = _changes(logs, *CHANGE_DAYS), _changes(calendar, *CHANGE_DAYS).astype(float)
+    known = np.isfinite(changes)
+    seasonal = np.array(
+        [robust_fit(calendar_changes[:, k], own[k], CALENDAR_PENALTY) for own, k in zip(changes, known, strict=True)]
+    ) @ calendar.astype(float)
+    anomaly = logs - seasonal
+    peers, unit = _alike(_changes(anomaly, 2), barred, DAILY_PEERS), _sizes(_changes(anomaly, 2))
+    shared = _middle_peer((anomaly - running_median(anomaly, 365)) / unit, peers, 9) * unit
     for _ in range(2):
-        weighted = x / (1 + (errors / typical_size(errors)) ** 2 / 5).astype("float32")
-        coefficients = np.linalg.solve(weighted @ x.T + np.eye(len(x)), weighted @ y).astype("float32")
-        errors = y - coefficients @ x
-    return np.asarray(residual - coefficients @ inputs)
+        own = anomaly - shared
+        own -= running_median(own, 365)
+        signal = shared + _while_small(own, 7, 2 * _sizes(_changes(own, 7)), 4 * _sizes(_changes(own, 1)))
+        signal_changes = _changes(signal, *CHANGE_DAYS)
+        for row, (chosen, k) in enumerate(zip(peers, known, strict=True)):
+            penalty = np.r_[np.full(len(calendar), CALENDAR_PENALTY), np.full(len(chosen), PEER_PENALTY)]
+            fit = robust_fit(np.vstack([calendar_changes, signal_changes[chosen]])[:, k], changes[row, k], penalty)
+            shared[row] = fit @ np.vstack([calendar, signal[chosen]]) - seasonal[row]
+    return np.asarray(anomaly - shared)
 
 
-def _changes(values: np.ndarray, memory: float) -> np.ndarray:
-    return np.r_[0, values[1:] - memory * values[:-1]]
+def _shared_anomaly(
+    anomaly: np.ndarray, usable: np.ndarray, slot: np.ndarray, barred: Sequence[np.ndarray]
+) -> np.ndarray:
+    """The part of each half-hourly anomaly that the peers share, over half-hours, hours and days."""
+    rows = thinned(max(anomaly.shape[1] - 6, 0))
+    peers, unit = _alike(anomaly[:, rows + 6] - anomaly[:, rows], barred, HOURLY_PEERS), _sizes(anomaly)
+    shared = _middle_peer(anomaly / unit, peers, 5) * unit
+    hour = 2 * np.pi * slot / DAY
+    waves = np.array([np.sin(hour), np.cos(hour)], "float32")
+    for _ in range(2):
+        own = anomaly - shared
+        slow_limit = 2.5 * _sizes(_changes(daily_means(own), 2))
+        signal = shared + _while_small(own, DAY + 1, slow_limit, 4 * _sizes(_changes(own, 6)))
+        bands = signal, uniform_filter1d(signal, 9), uniform_filter1d(signal, DAY + 1)
+        for row, chosen in enumerate(peers):
+            if len(chosen):
+                # Substations differ in how they answer heat against cold, and by the hour.
+                common = bands[1][chosen[:5]].mean(axis=0)
+                inputs = np.vstack([*(band[chosen] for band in bands), np.abs(common), waves * common])
+                at = rows[usable[row, rows] & usable[row, rows + 1]]
+                x, y = (each[..., at + 1] - MEMORY * each[..., at] for each in (inputs, anomaly[row]))
+                shared[row] = robust_fit(x, y, PEER_PENALTY, rounds=2) @ inputs
+    return np.asarray(shared)
+
+
+def _while_small(own: np.ndarray, window: int, slow_limit: np.ndarray, quick_limit: np.ndarray) -> np.ndarray:
+    """The series, with its lasting and its brief departures each faded out beyond their limit."""
+    slow = running_median(own, window)
+    parts = (slow, slow_limit), (np.nan_to_num(own - slow), quick_limit)
+    return np.asarray(sum(part / (1 + np.square(np.square(part / limit))) for part, limit in parts))
+
+
+def _alike(changes: np.ndarray, barred: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
+    """For each substation, those whose changes are most like its own."""
+    clipped = np.nan_to_num(np.clip(changes / _sizes(changes), -3, 3))
+    clipped /= np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-9
+    ranked = np.argsort(-(clipped @ clipped.T), axis=1, kind="stable")
+    allowed = [others[~np.isin(others, [own, *barred[own]])] for own, others in enumerate(ranked)]
+    return [others[: most if len(others) >= LEAST_PEERS else 0] for others in allowed]
+
+
+def _middle_peer(values: np.ndarray, peers: list[np.ndarray], most: int) -> np.ndarray:
+    filled, middle = np.nan_to_num(values), np.zeros_like(values)
+    for row, chosen in enumerate(peers):
+        if len(chosen):
+            ordered = np.sort(filled[chosen[:most]], axis=0)
+            middle[row] = ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean(axis=0)
+    return middle
+
+
+def _changes(values: np.ndarray, *lags: int) -> np.ndarray:
+    return np.concatenate([values[:, lag:] - values[:, :-lag] for lag in lags], axis=1)
+
+
+def _sizes(values: np.ndarray) -> np.ndarray:
+    """Each row's typical size, as a column."""
+    return np.array([[typical_size(row[np.isfinite(row)]) + 1e-4] for row in values], values.dtype)

@@ -75,14 +75,18 @@ def _named_files(source: str) -> frozenset[Path]:
 
 
 def code_fingerprint(file: Path) -> str:
-    """A digest of a Python file, of every package module that it reaches, and of the libraries' versions."""
+    """A digest of a Python file, of every package module that it reaches, and of the libraries' versions.
+
+    A module's fitted models, named like `<module>.<name>.json`, count as part of it.
+    """
     sources: dict[Path, str] = {}
     waiting = {file}
     while waiting:
         reached = waiting.pop()
         sources[reached] = reached.read_text(encoding="utf-8")
         waiting |= _named_files(sources[reached]) - sources.keys()
-    return fingerprint([sorted(sources.values()), _library_versions()])
+    data = sorted(each.read_bytes() for module in sources for each in module.parent.glob(f"{module.stem}.*.json"))
+    return fingerprint([sorted(sources.values()), data, _library_versions()])
 
 
 @cache

@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lsc_helpers.screening.table import Table
-from lsc_helpers.shifts.tables import FAULT, Shifts, make_shifts
+from lsc_helpers.expected.noise import Site
+from lsc_helpers.screening.table import Table, take
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts, make_shifts
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import to_times
+from lsc_helpers.study.time import DAY, HOUR, to_times
 
 # A donor with no receiver that reads under this share of what it lost, for this share of the time, is off or unread.
 DEAD_SHARE = 0.05
 DEAD_TIME = 0.4
+# A like one-sided event on more than this many other occasions, within a year either side, is a customer's.
+CUSTOMER_OCCASIONS = 3
+# A level that has lasted this many times as long as the record before it is the normal one.
+NEW_NORMAL = 4
 
 
 def as_shifts(table: Table, times: pd.DatetimeIndex, ids: pd.Index) -> Shifts:
@@ -27,19 +32,37 @@ def as_shifts(table: Table, times: pd.DatetimeIndex, ids: pd.Index) -> Shifts:
     return make_shifts(events, pd.DataFrame(legs))
 
 
-def describe(table: Table, study: Study) -> Shifts:
-    """Chosen events as users see them: with a lasting id, a kind, and the MW interval."""
+def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
+    """Chosen events as users see them: with a lasting id, a kind, whether they are permanent, and the MW interval."""
+    length, alone = len(study.times), (table["members"] >= 0).sum(axis=1) == 1
+    service = np.array([(site.in_service.start or -length, site.in_service.stop) for site in sites] + [(-length,) * 2])
+    service[service == length] = -length
+    apart = np.abs(service[table["members"]] - table["start"][:, None, None]).min(axis=(1, 2))
+    at_service_edge = apart <= DAY + table["blur"][:, 0]
+    # A meter that starts or stops, with no neighbour to give or take its load, is no shift.
+    table, alone, at_service_edge = (
+        take(table, ~(alone & at_service_edge)),
+        alone[~(alone & at_service_edge)],
+        at_service_edge[~(alone & at_service_edge)],
+    )
+    held, days_before = length - table["start"], np.expm1(table["days_before"])
+    is_new_normal = (
+        (held >= study.permanent_after_days * DAY) | at_service_edge | (held > NEW_NORMAL * DAY * days_before)
+    )
+    permanent = (table["end"] == length) & is_new_normal
+    members, is_dead = table["members"], np.zeros(len(alone), bool)
+    for row in np.flatnonzero(alone & (members[:, 0] >= 0) & (table["share"] > np.log(0.3)) & ~permanent):
+        readings = np.abs(sites[members[row, 0]].power[table["start"][row] : table["end"][row]])
+        is_dead[row] = (readings < DEAD_SHARE * table["mw"][row]).sum() > DEAD_TIME * np.isfinite(readings).sum()
     shifts = as_shifts(table, study.times, study.ids)
-    power, rows = study.power.to_numpy(), np.arange(len(shifts))
-    members = table["members"]
-    is_dead = np.zeros(len(shifts), bool)
-    for row in rows[(members[:, 0] >= 0) & (members[:, 1] < 0) & (table["share"] > 0.3)]:
-        readings = np.abs(power[table["start"][row] : table["end"][row], members[row, 0]])
-        is_dead[row] = np.mean(~(readings > DEAD_SHARE * table["mw"][row])) >= DEAD_TIME
     events = shifts.events.assign(
-        kind=shifts.events.kind.mask(is_dead, FAULT),
+        kind=shifts.events.kind.mask(table["recurs"] > CUSTOMER_OCCASIONS, CUSTOMER).mask(is_dead, FAULT),
+        chance=table["chance"],
+        permanent=permanent,
         moved_mw_low=table["mw_low"].astype(float),
         moved_mw_high=table["mw_high"].astype(float),
+        start_slack_hours=table["blur"][:, 0] / HOUR,
+        end_slack_hours=table["blur"][:, 1] / HOUR * (table["end"] < length),
     )
     named_after = study.ids[np.where(members[:, 0] >= 0, members[:, 0], members[:, 1])]
     return with_ids(Shifts(events, shifts.legs), lasting_ids(events.start, named_after, study.timezone))

@@ -1,43 +1,44 @@
-"""Weigh each proposed event as a whole: its route, its size, and the features that the ranker reads."""
-
-from itertools import pairwise
+"""Weigh each proposed event as a whole: its route, its size, and the features that the models read."""
 
 import numpy as np
 
-from lsc_helpers.screening.neighbourhood import Neighbourhood
-from lsc_helpers.screening.proposals import size_tolerance
+from lsc_helpers.screening.features import level_features, rival_features
+from lsc_helpers.screening.neighbourhood import GRADUAL, Neighbourhood
+from lsc_helpers.screening.proposals import margin, size_tolerance
 from lsc_helpers.screening.routes import precision, route_table, weigh_routes
-from lsc_helpers.screening.table import Table, range_max
+from lsc_helpers.screening.table import Table
 from lsc_helpers.study.time import DAY
 
 MOST_RECEIVERS = 4
 NAMING_CHANCE = 0.65
 # However clear a step, its size is known no better than this: ramps and profiles vary.
 SIZE_ERROR = 0.1
-LEVEL_DAYS = 4
-# The variance of a step in level over those days, in units of that over one day.
-LEVEL_ERROR = 1.0
+LEVEL_DAYS = 5
 
 
-def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -> Table:
-    """One row per proposal. `members` holds the donor's column (-1 if unmetered), then the named receivers',
-    padded with -1; `legs` holds their signed MW."""
+def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, horizon: int) -> Table:
+    """One row per proposal, with its features.
+
+    members: the donor's column (-1 if unmetered), then the named receivers', padded with -1. legs: their signed MW.
+    edge_mw: what each edge alone says was moved. blur: how far off each edge may be, in stamps.
+    """
     start, end = proposals["start"], proposals["end"]
     is_open, length = end == around.length, end - start
-    inverse, rows = around.inverse_correlation, np.arange(len(start))
+    inverse, rows, own = around.inverse_correlation, np.arange(len(start)), around.members[0]
     last = np.where(is_open, start, end)
+    ramps = proposals["start_ramp"], proposals["end_ramp"]
     edges = []
-    for sign, stamps, ramps in ((1, start, proposals["start_ramp"]), (-1, last, proposals["end_ramp"])):
-        z, error = around.sizes(stamps, ramps)
+    for sign, stamps, other, ramp in ((1, start, last, ramps[0]), (-1, last, start, ramps[1])):
+        z, error = around.sizes(stamps, ramp)
         # Close edges hide part of each other, and edges a day apart reinforce each other.
-        kept = np.where(is_open[:, None], 1, np.maximum(1 - around.echoes(sign * length, ramps), 0.1))
+        kept = np.where(is_open[:, None], 1, np.maximum(1 - around.echoes(other, stamps, ramp), 0.1))
         edges.append((np.where(is_open, 1, sign)[:, None].astype("float32") * z * error / kept, error / np.sqrt(kept)))
     (step_in, error_in), (step_out, error_out) = edges
     edge_step, error, doubt = _combine(edges, length, is_open)
     step, doubt = _with_levels(around, start, end, edge_step, doubt)
-    load = (around.load[start] + around.load[last]) / 2
-    evidence, chances, sizes = weigh_routes(step, doubt, inverse, load)
+    load = np.maximum(own.site.load + own.levels.median(start - 5 * DAY, start), 0.1 * own.site.load)
 
+    evidence, chances, sizes = weigh_routes(step, doubt, inverse, load)
     routes, _ = route_table(len(columns) - 1)
     gains_alone = chances[:, -1] > 0.5
     chances[:, -1] = gains_alone
@@ -46,29 +47,34 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
     route, mw = chances @ routes, np.maximum((chances * sizes).sum(axis=1), 1e-4)
     receiving = chances @ (routes > 0)
 
-    def along(steps: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The moved MW that these steps give on the route, its standard error, and the members' weights in it."""
-        pull = np.einsum("eij,ej->ei", precision(errors, inverse), route)
+    def along(steps: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The moved MW that these steps give on the route, and its standard error."""
+        pull = np.einsum("eij,ej->ei", precision(np.hypot(errors, 0.03 * steps), inverse), route)
         information = (pull * route).sum(axis=1)
-        weights = pull / information[:, None]
-        return (weights * steps).sum(axis=1), information**-0.5, weights
+        return (pull * steps).sum(axis=1) / information, information**-0.5
 
-    mw_in, mw_error_in, _ = along(step_in, np.hypot(error_in, 0.03 * step_in))
-    mw_out, mw_error_out, _ = along(step_out, np.hypot(error_out, 0.03 * step_out))
-    joint, joint_error, weights = along(edge_step, np.hypot(error, 0.03 * step))
+    (mw_in, mw_error_in), (mw_out, mw_error_out) = (along(*edge) for edge in edges)
+    joint, joint_error = along(edge_step, error)
     z_in, z_out = mw_in / mw_error_in, mw_out / mw_error_out
     own_z = step / doubt * np.sign(route)
     lead = (np.abs(route) * np.maximum(own_z, 0.01) / error).argmax(axis=1)
-    lead_z = [(s / e * np.sign(route))[rows, lead] for s, e in edges]
-    lead_mw = np.minimum(step_in * np.sign(route), step_out * np.sign(route))[rows, lead]
-    tail_z, tail_mw, loads = np.array([(m.site.tail_z, m.site.tail_mw, m.site.load) for m in around.members]).T
+    direction = np.sign(route[rows, lead])
+    member_z = np.minimum(step_in / error_in * np.sign(route), step_out / error_out * np.sign(route))
+    lead_mw = np.minimum(step_in[rows, lead] * direction, step_out[rows, lead] * direction)
+    (tail_z, weekly_z, tail_mw), loads = around.tails, np.array([member.site.load for member in around.members])
     allowed = np.sqrt(mw_error_in**2 + mw_error_out**2 + (size_tolerance(length) * mw) ** 2)
-    misfit = step - route * mw[:, None]
-    fleet = around.covariates.fleet_step
+    fleet, holiday = around.covariates.fleet_step, around.covariates.holiday
     fleet_step = (fleet[start] + np.where(is_open, fleet[start], -fleet[last])) / 2
-
-    def unless_open(values: np.ndarray) -> np.ndarray:
-        return np.where(is_open, np.nan, values)
+    on_route = np.abs(route) > 0.05
+    blur = [
+        np.maximum(
+            (np.column_stack([m.edges.blur[at] for m in around.members]) * on_route).max(axis=1), 2 * margin(ramp)
+        )
+        for at, ramp in zip((start, last), ramps, strict=True)
+    ]
+    # The residual's MW are those of the mean load. Moved load follows the donor's hours and seasons.
+    usual = np.r_[0, own.site.usual.cumsum(dtype=float)]
+    in_season = (usual[end] - usual[start]) / length
 
     features = {
         **{name: proposals[name] for name in ("pair_fit", "pair_margin", "hours_prominence", "day_prominence")},
@@ -76,44 +82,57 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray) -
         "joint_z": joint / joint_error,
         "weaker_edge": np.minimum(z_in, z_out),
         "stronger_edge": np.maximum(z_in, z_out),
-        "edge_mismatch": unless_open(np.abs(mw_in - mw_out) / allowed),
-        "edge_ratio": unless_open(np.minimum(mw_in, mw_out) / np.maximum(np.maximum(mw_in, mw_out), 1e-6)),
-        "lead_edge": np.minimum(*lead_z),
-        "edge_over_tail": np.minimum(*lead_z) / tail_z[lead],
+        "edge_mismatch": np.abs(mw_in - mw_out) / allowed,
+        "onset_size": mw_in / mw,
+        "return_size": mw_out / mw,
+        "lead_edge": member_z[rows, lead],
+        "edge_over_tail": member_z[rows, lead] / tail_z[lead],
         "mw_over_tail": lead_mw / tail_mw[lead],
         "tail_z": tail_z[lead],
+        "weekly_z": weekly_z[lead],
         "donor_z": own_z[:, 0],
-        "second_z": np.sort(np.pad(own_z * (np.abs(route) > 0.05), ((0, 0), (0, 1))), axis=1)[:, -2],
+        "donor_edge": member_z[:, 0],
+        "second_z": np.sort(np.pad(own_z * on_route, ((0, 0), (0, 1))), axis=1)[:, -2],
+        "second_edge": np.sort(np.pad(member_z * on_route, ((0, 0), (0, 1))), axis=1)[:, -2],
         "receiver_odds": np.log((1 - chances[:, 0] - chances[:, -1]).clip(0) + 1e-6)
         - np.log(chances[:, 0] + chances[:, -1] + 1e-6),
         "gains_alone": gains_alone,
-        "misfit": np.abs(misfit / doubt).max(axis=1),
-        "share": mw / load,
-        "stamps": length,
+        "misfit": np.abs((step - route * mw[:, None]) / doubt).max(axis=1),
+        "same_way": np.max(step / doubt * direction[:, None] * (route * direction[:, None] <= 0), axis=1),
+        "share": np.log(mw / load),
+        "lead_share": np.log(np.abs(route[rows, lead]) * mw / loads[lead] + 1e-4),
+        "stamps": np.log(np.minimum(length, horizon) / DAY),
+        "under_a_day": length < DAY - 2,
         "is_open": is_open,
-        "ramp": proposals["start_ramp"] + proposals["end_ramp"],
-        "holiday": around.covariates.holiday[start] * 1 + around.covariates.holiday[last],
+        "ramp": sum(np.where(ramp == GRADUAL, 0, ramp % 3) for ramp in ramps),
+        "by_level": sum(ramp == 3 for ramp in ramps),
+        "gradual": sum(ramp == GRADUAL for ramp in ramps),
+        "blurred": np.log1p(np.maximum(*blur)),
+        "holiday": holiday[start] * 1 + holiday[last],
         "fleet_share": fleet_step * loads[lead] / (route[rows, lead] * mw),
-        **_level_features(around, start, end, weights / mw[:, None], mw / joint_error),
-        **_rival_features(around, start, end, lead, np.sign(route[rows, lead]), np.minimum(*lead_z)),
+        "in_season": 4 * np.log(in_season),
+        "edge_hours": 2 * np.log(own.site.usual[start] * own.site.usual[last] / in_season**2),
+        **level_features(around, proposals, route, mw, lead, horizon),
+        **rival_features(around, start, end, lead, direction, member_z[rows, lead]),
     }
+
     named = (receiving > NAMING_CHANCE) & (own_z > 1)
     named[:, 0] = gains_alone
     gains = np.where(named, np.where(own_z > 4, step, route * mw[:, None] / np.maximum(receiving, 1e-6)), 0)
     order = np.argsort(-np.pad(gains, ((0, 0), (0, MOST_RECEIVERS))), axis=1, kind="stable")[:, :MOST_RECEIVERS]
     gains = np.take_along_axis(np.pad(gains, ((0, 0), (0, MOST_RECEIVERS))), order, axis=1)
     receivers = np.where(gains > 0, np.pad(columns, (0, MOST_RECEIVERS))[order], -1)
+    held = np.clip(features["held"], 0, 1) * mw_in
     return {
         "start": start,
         "end": end,
-        "mw": mw,
-        "mw_error": joint_error,
-        "seed": np.full(len(start), columns[0]),
+        "mw": mw * in_season,
+        "edge_mw": np.column_stack([mw_in, np.where(is_open, held, mw_out)]).astype("float32"),
+        "blur": np.column_stack(blur),
         "lead": columns[lead],
-        "lead_steps": np.column_stack([step_in[rows, lead], step_out[rows, lead]]),
         "members": np.column_stack([np.where(gains_alone, -1, columns[0]), receivers]),
-        "legs": np.column_stack([-mw * ~gains_alone, gains]).astype("float32"),
-        **{name: values.astype("float32") for name, values in features.items()},
+        "legs": (np.column_stack([-mw * ~gains_alone, gains]) * in_season[:, None]).astype("float32"),
+        **{name: np.asarray(values, "float32") for name, values in features.items()},
     }
 
 
@@ -147,77 +166,16 @@ def _with_levels(
     around: Neighbourhood, start: np.ndarray, end: np.ndarray, step: np.ndarray, doubt: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A lasting event also moves each member's mean level over several days, which helps most where edges are faint."""
-    reach = np.minimum(end - start, LEVEL_DAYS * DAY)
-    level_in = around.levels(start, start + reach) - around.levels(start - LEVEL_DAYS * DAY, start)
-    level_out = around.levels(end - reach, end) - around.levels(end, end + LEVEL_DAYS * DAY)
+    reach, flank = np.minimum(end - start, LEVEL_DAYS * DAY), LEVEL_DAYS * DAY
+    firsts, lasts = (
+        np.array([start, start - flank, end - reach, end]),
+        np.array([start + reach, start, end, end + flank]),
+    )
+    begun, before, ending, after = around.medians(firsts, lasts)
     is_open = (end == around.length)[:, None]
-    level_out = np.where(is_open, level_in, level_out)
+    level_in, level_out = begun - before, np.where(is_open, begun - before, ending - after)
     level = (level_in + level_out) / 2
-    noise = LEVEL_ERROR * np.array([member.level_noise for member in around.members]) ** 2 * (1 + is_open)
+    noise = around.level_noise[0] ** 2 * (1 + is_open)
     variance = noise * np.maximum(2 * DAY / reach, 1)[:, None] + ((level_in - level_out) ** 2 + (level - step) ** 2) / 4
     weight = doubt**2 / (doubt**2 + variance + (SIZE_ERROR * level) ** 2)
     return step + weight * (level - step), doubt * np.sqrt(1 - weight)
-
-
-def _level_features(
-    around: Neighbourhood, start: np.ndarray, end: np.ndarray, weights: np.ndarray, z: np.ndarray
-) -> Table:
-    """Did the level move with the edges, hold in between, and come back? In shares of the moved MW."""
-
-    def level(first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return np.asarray((around.levels(first, last) * weights).sum(axis=1))
-
-    length, is_open = end - start, end == around.length
-    features = {}
-    for name, longest in (("hours", 8), ("day", DAY), ("week", 6 * DAY)):
-        reach = np.minimum(length, longest)
-        before, after = level(start - longest, start), level(end, end + longest)
-        step_in = level(start, start + reach) - before
-        step_out = np.where(is_open, step_in, level(end - reach, end) - after)
-        features[f"{name}_step"] = np.minimum(step_in, step_out)
-        features[f"{name}_step_mean"] = (step_in + step_out) / 2
-        features[f"{name}_step_z"] = (step_in + step_out) / 2 * z
-    after = np.where(is_open, before, after)
-    cuts = start + length * np.arange(7)[:, None] // 6
-    inside = np.array([level(first, last) for first, last in pairwise(cuts)]) - (before + after) / 2
-    return features | {
-        "held": inside.mean(axis=0),
-        "least_held": inside.min(axis=0),
-        "level_after": np.abs(after - before),
-        "level_off_normal": level(start, end),
-    }
-
-
-def _rival_features(
-    around: Neighbourhood, start: np.ndarray, end: np.ndarray, lead: np.ndarray, sign: np.ndarray, weaker_z: np.ndarray
-) -> Table:
-    """Other steps at the clearest substation, against the event's weaker edge: inside it, around it, and a day off."""
-    names = ("return_inside", "onset_inside", "rival_nearby", "rival_hours", "daily_repeat", "busy")
-    features = {name: np.zeros(len(start), "float32") for name in names}
-    for position, member in enumerate(around.members):
-        rows = np.flatnonzero(lead == position)
-        if not len(rows):
-            continue
-        first, last, direction = start[rows], end[rows], sign[rows]
-        z = np.pad(member.strongest, 8 * DAY)
-        first, last = first + 8 * DAY, last + 8 * DAY
-        highest, lowest = (range_max(signed, first + 3, last - 3) for signed in (z, -z))
-        features["return_inside"][rows] = np.where(direction > 0, lowest, highest)
-        features["onset_inside"][rows] = np.where(direction > 0, highest, lowest)
-        size = np.abs(z)
-        for name, reach in (("rival_nearby", 7 * DAY), ("rival_hours", DAY // 2)):
-            features[name][rows] = np.maximum(
-                range_max(size, first - reach, first - 3), range_max(size, last + 4, last + reach)
-            )
-        days = np.r_[-7:0, 1:8] * DAY
-        repeats = []
-        for edge, signed in ((first, direction), (last - 1, -direction)):
-            near = np.max([z[edge[:, None] + days + slip] * signed[:, None] for slip in (-1, 0, 1)], axis=0)
-            repeats.append(np.sort(near, axis=1)[:, -3:].mean(axis=1))
-        features["daily_repeat"][rows] = (repeats[0] + repeats[1]) / 2
-        strong = member.notable[np.abs(member.strongest[member.notable]) > 4]
-        features["busy"][rows] = np.diff(
-            np.searchsorted(strong, [start[rows] - 15 * DAY, start[rows] + 15 * DAY]), axis=0
-        )[0]
-    scale = np.maximum(weaker_z, 1)
-    return {name: values if name == "busy" else values / scale for name, values in features.items()}

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
-from lsc_helpers.expected.edges import ANY_RAMP, notable
+from lsc_helpers.expected.edges import ANY_RAMP, measure_edges, notable, tail_size
 from lsc_helpers.expected.noise import Site, fit_noise
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.model import Study
@@ -72,6 +72,8 @@ def _mirror_pairs(study: Study) -> np.ndarray:
 
 def _large_steps(job: tuple[Site, np.ndarray]) -> pd.DataFrame:
     site, slot = job
-    edges = site.edges(slot)
-    at = notable(edges.strongest(), max(MIRROR_UNITS, 0.6 * site.tail_z), reach=4)
-    return pd.DataFrame({"stamp": at, "mw": (edges.z * edges.error)[ANY_RAMP, at]})
+    edges = measure_edges(site, slot)
+    size = np.abs(edges.strongest())
+    at = notable(size, reach=4)
+    at = at[size[at] > max(MIRROR_UNITS, 0.6 * tail_size(size[at], edges.known.sum(), a_year=30))]
+    return pd.DataFrame({"stamp": at, "mw": (edges.z * edges.error)[ANY_RAMP, at] * site.usual[at]})

@@ -1,32 +1,42 @@
 """Propose events for one donor: find its edges, then pair each onset with its likeliest returns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.expected.edges import ANY_RAMP
-from lsc_helpers.screening.neighbourhood import Neighbourhood
+from lsc_helpers.expected.levels import GRADUAL_DAYS
+from lsc_helpers.screening.neighbourhood import GRADUAL, Neighbourhood
 from lsc_helpers.screening.table import Table, range_max, stack
 from lsc_helpers.study.time import DAY, YEAR
 
 LEAST_EDGE_UNITS = 2.4
 SHORTEST = 3
-# Every edge is tried against returns up to the first reach, and stronger ones further.
-REACHES = ((400, 16 * DAY), (90, 95 * DAY), (12, 550 * DAY))
+# So many of a year's edges are tried against returns so many stamps on. Long shifts have a shortlist of their own.
+BRIEF_REACHES = ((400, SHORTEST, 16 * DAY),)
+LONG_REACHES = ((90, 16 * DAY, 95 * DAY), (40, 95 * DAY, np.inf))
 ENDS_PER_ONSET = 8
 SHORTLIST = 6
 LEVEL_WEIGHT = 0.6
-PAIRS_A_YEAR = 130
+BRIEF_A_YEAR, LONG_A_YEAR = 100, 28
 OPEN_A_YEAR = 6
-RECENT = 45 * DAY
+# A gain from an unmetered donor gets this share of the places.
+GAINS_SHARE = 0.15
+RECENT = (45 * DAY, 3 * DAY)
+WEEKS, MONTHS = 15 * DAY, 135 * DAY
 TAIL_FREEDOM = 6
 
 
 @dataclass(frozen=True)
 class _Edges:
-    """Edges in one direction. `z` and `error` are by edge and simple route: the donor alone, or with one receiver."""
+    """Edges in one direction. `z` and `error` are by edge and simple route: the donor alone, or with one receiver.
+
+    So are the moved level's running `total`, its means a day `before` and `after`, and its change over `weeks`,
+    in noise units, and over `months`. strength: what they are ranked by.
+    """
 
     stamp: np.ndarray
     ramp: np.ndarray
@@ -35,34 +45,43 @@ class _Edges:
     total: np.ndarray
     before: np.ndarray
     after: np.ndarray
+    weeks: np.ndarray
+    months: np.ndarray
+    strength: np.ndarray
 
     def mirrored(self) -> "_Edges":
         """The substation alone, seen as gaining from an unmetered donor."""
-        levels = (-part[:, :1] for part in (self.total, self.before, self.after))
-        return _Edges(self.stamp, self.ramp, self.z[:, :1], self.error[:, :1], *levels)
+        total, before, after, months = (-part[:, :1] for part in (self.total, self.before, self.after, self.months))
+        levels = total, before, after, self.weeks[:, :1], months
+        return _Edges(self.stamp, self.ramp, self.z[:, :1], self.error[:, :1], *levels, self.z[:, :1])
+
+    def lasting(self) -> "_Edges":
+        """Ranked as one end of a long shift: by how the weeks around it agree, too."""
+        agreed = np.clip(np.minimum(self.weeks, 2 * self.z), -3, 5)
+        return replace(self, strength=np.maximum(self.z + 0.8 * agreed, 0.1))
 
     def support(self) -> np.ndarray:
         """How well each route explains each edge. A tie goes to the donor alone."""
         return np.ascontiguousarray(
-            np.log(np.maximum(self.z, 0.1)) + 0.03 * (np.arange(self.z.shape[1]) == 0), "float32"
+            np.log(np.maximum(self.strength, 0.1)) + 0.03 * (np.arange(self.z.shape[1]) == 0), "float32"
         )
 
     def rarity(self) -> np.ndarray:
         """Log-odds against noise, from each edge's rank on each route. Real tails are too heavy for any formula."""
         ranks = np.empty(self.z.shape, "float32")
-        np.put_along_axis(ranks, np.argsort(-self.z, axis=0), np.arange(len(ranks))[:, None], axis=0)
-        return np.asarray(1.5 * np.log(np.clip(self.z, 0.1, 6)) - np.log(ranks + 3), "float32")
+        np.put_along_axis(ranks, np.argsort(-self.strength, axis=0), np.arange(len(ranks))[:, None], axis=0)
+        return np.asarray(1.5 * np.log(np.clip(self.strength, 0.1, 6)) - np.log(ranks + 3), "float32")
 
     def prominence(self, rows: np.ndarray, route: np.ndarray, reach: int) -> np.ndarray:
         """Each edge's z over that of the strongest other edge within `reach`, in the same direction and route."""
         low, high = np.searchsorted(self.stamp, self.stamp[rows] + np.array([[-reach], [reach + 1]]))
-        z, offset = np.r_[self.z.T.ravel(), 0], route * len(self.stamp)
+        z, offset = np.r_[(self.z.T * (self.ramp != GRADUAL)).ravel(), 0], route * len(self.stamp)
         rival = np.maximum(range_max(z, offset + low, offset + rows), range_max(z, offset + rows + 1, offset + high))
         return np.asarray(self.z[rows, route] / np.maximum(rival, LEAST_EDGE_UNITS))
 
     @cached_property
     def ranked(self) -> np.ndarray:
-        return np.argsort(-self.z.max(axis=1), kind="stable")
+        return np.argsort(-self.strength.max(axis=1), kind="stable")
 
     def strongest(self, count: int) -> np.ndarray:
         return np.sort(self.ranked[:count])
@@ -78,9 +97,10 @@ def surprisal(z: np.ndarray) -> np.ndarray:
     return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log1p(z * z / TAIL_FREEDOM))
 
 
-def propose(around: Neighbourhood) -> Table:
-    """The stamps and ramps of each event's edges. An event still in force ends at the record's length."""
-    variance = np.array([member.level_noise for member in around.members]) ** 2
+def propose(around: Neighbourhood, horizon: int) -> Table:
+    """The stamps and ramps of each event's edges. One that does not return within `horizon` stamps ends at the
+    record's length."""
+    variance = around.level_noise[0] ** 2
     # Each simple route's moved level, as a weighted mean of the donor's loss and the receiver's gain.
     gain = np.r_[0, variance[0] / (variance[0] + variance[1:])]
     to_routes = np.diag(gain).astype("float32")
@@ -88,13 +108,14 @@ def propose(around: Neighbourhood) -> Table:
     level_noise = np.sqrt(variance @ to_routes**2).astype("float32")
     falls, rises = _find_edges(around, to_routes)
     years = max(around.length / YEAR, 0.25)
-    alone = rises.mirrored(), falls.mirrored()
-    parts = [
-        _pair(falls, rises, level_noise, years, round(PAIRS_A_YEAR * years)),
-        _pair(alone[0], alone[1], level_noise, years, round(PAIRS_A_YEAR * years / 12)),
-        _still_open(falls, around.length, round(OPEN_A_YEAR * years)),
-        _still_open(alone[0], around.length, round(OPEN_A_YEAR * years / 2)),
-    ]
+    parts = []
+    for onsets, returns, share in ((falls, rises, 1.0), (rises.mirrored(), falls.mirrored(), GAINS_SHARE)):
+        long = onsets.lasting(), returns.lasting()
+        parts += [
+            _pair(onsets, returns, BRIEF_REACHES, level_noise, years, round(BRIEF_A_YEAR * years * share), horizon),
+            _pair(*long, LONG_REACHES, level_noise, years, round(LONG_A_YEAR * years * share), horizon),
+            _unreturned(long[0], around.length, round(OPEN_A_YEAR * years * share**0.5)),
+        ]
     return stack(parts)
 
 
@@ -102,18 +123,34 @@ def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _
     """Edges at which the donor falls, and at which it rises, judged together with any one neighbour."""
     stamps = np.unique(np.concatenate([member.notable for member in around.members]))
     z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0].T for ramp in range(ANY_RAMP)])
+    slow = np.concatenate([member.levels.gradual_stamps for member in around.members])
+    slow_z = _along_simple_routes(around, *around.sizes(slow, np.full(len(slow), GRADUAL)))[0]
     found = []
     for sign, by_ramp in ((1, z.max(axis=1)), (-1, -z.min(axis=1))):
         best = np.zeros(around.length, "float32")
         best[stamps] = by_ramp.max(axis=0)
         (peak,) = np.nonzero(((best > LEAST_EDGE_UNITS) & (best >= maximum_filter1d(best, 5)))[stamps])
-        ramp = by_ramp[:, peak].argmax(axis=0)
-        sized, error = _along_simple_routes(around, *around.sizes(stamps[peak], ramp))
-        at = stamps[peak]
-        totals = np.column_stack([member.totals[at] for member in around.members])
-        levels = (part @ to_routes for part in (totals, around.levels(at - DAY, at), around.levels(at, at + DAY)))
-        found.append(_Edges(at, ramp, sign * sized, error, *levels))
+        gradual = slow[(sign * slow_z).max(axis=1) > LEAST_EDGE_UNITS]
+        order = np.argsort(np.r_[stamps[peak], gradual], kind="stable")
+        at = np.r_[stamps[peak], gradual][order]
+        ramp = np.r_[by_ramp[:, peak].argmax(axis=0), np.full(len(gradual), GRADUAL)][order]
+        sized, error = _along_simple_routes(around, *around.sizes(at, ramp))
+        totals = np.column_stack([member.levels.totals[at] for member in around.members])
+        off = margin(ramp)
+        days = around.means(np.array([at - off - DAY, at + off]), np.array([at - off, at + off + DAY]))
+        spans = np.array([[WEEKS], [MONTHS]])
+        weeks, months = (
+            around.medians(at + 0 * spans, at + spans) - around.medians(at - spans, at + 0 * spans)
+        ) @ to_routes
+        weeks /= np.sqrt(around.level_noise[2] ** 2 @ to_routes**2)
+        levels = *(part @ to_routes for part in (totals, *days)), sign * weeks, months
+        found.append(_Edges(at, ramp, sign * sized, error, *levels, sign * sized))
     return found[0], found[1]
+
+
+def margin(ramps: np.ndarray) -> np.ndarray:
+    """The stamps either side of an edge in which the level may still be changing."""
+    return np.where(ramps == GRADUAL, GRADUAL_DAYS * DAY // 2, 0)
 
 
 def _along_simple_routes(around: Neighbourhood, z: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -134,24 +171,34 @@ def _along_simple_routes(around: Neighbourhood, z: np.ndarray, errors: np.ndarra
     return joint / (1 + disagreement**2 / 12), error
 
 
-def _pair(onsets: _Edges, returns: _Edges, level_noise: np.ndarray, years: float, most: int) -> Table:
-    firsts, lasts, nearest = [], [], SHORTEST
-    for a_year, reach in REACHES:
+def _pair(
+    onsets: _Edges,
+    returns: _Edges,
+    reaches: Sequence[tuple[int, int, float]],
+    level_noise: np.ndarray,
+    years: float,
+    most: int,
+    horizon: int,
+) -> Table:
+    firsts, lasts = [], []
+    for a_year, nearest, furthest in reaches:
+        reach = int(max(min(furthest, horizon), nearest))
         first, last = (edges.strongest(round(a_year * years)) for edges in (onsets, returns))
         low, high = np.searchsorted(returns.stamp[last], onsets.stamp[first] + np.array([[nearest], [reach]]))
         counts = high - low
         firsts.append(np.repeat(first, counts))
         lasts.append(last[np.arange(counts.sum()) + np.repeat(low - counts.cumsum() + counts, counts)])
-        nearest = reach
     first, last = np.concatenate(firsts), np.concatenate(lasts)
     length = (returns.stamp[last] - onsets.stamp[first]).astype("float32")
+    if (gradual := (onsets.ramp[first] == GRADUAL) | (returns.ramp[last] == GRADUAL)).any():
+        first, last, length = (each[~gradual | (length > GRADUAL_DAYS * DAY)] for each in (first, last, length))
     route = (onsets.support().take(first, axis=0) + returns.support().take(last, axis=0)).argmax(axis=1)
     at_onset, at_return = (first, route), (last, route)
     error_in, error_out = onsets.error[at_onset], returns.error[at_return]
     size_in, size_out = onsets.z[at_onset] * error_in, returns.z[at_return] * error_out
     allowed = error_in**2 + error_out**2 + size_tolerance(length) ** 2 * np.abs(size_in * size_out)
     fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprisal((size_in - size_out) / np.sqrt(allowed))
-    fit -= np.log(length + DAY)
+    fit -= 0.8 * np.log(length + DAY)
     size = (size_in + size_out) / 2
     inside = (returns.total[at_return] - onsets.total[at_onset]).astype("float32") / length
     noise = level_noise[route] * (1 + length / (10 * DAY)) ** 0.4
@@ -196,14 +243,12 @@ def _rank_within(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return places - earliest, order[earliest]
 
 
-def _still_open(onsets: _Edges, length: int, most: int) -> Table:
-    """The record's strongest onsets, and as many again from its last weeks, as shifts that have not ended."""
+def _unreturned(onsets: _Edges, length: int, most: int) -> Table:
+    """The record's strongest onsets, those that the next months bear out best, and the strongest recent ones."""
     ranked = onsets.ranked
-    kept = np.union1d(ranked[:most], ranked[onsets.stamp[ranked] > length - RECENT][:OPEN_A_YEAR])
+    lasting = np.minimum(onsets.z, 0.7 * onsets.months / onsets.error).max(axis=1)
+    recent = (ranked[onsets.stamp[ranked] > length - stamps][:OPEN_A_YEAR] for stamps in RECENT)
+    kept = np.unique(np.concatenate([ranked[:most], np.argsort(-lasting, kind="stable")[:most], *recent]))
     kept = kept[onsets.stamp[kept] <= length - SHORTEST]
     table = _proposals(onsets, kept, onsets, kept, onsets.z[kept].argmax(axis=1))
-    return (
-        table
-        | {"end": np.full(len(kept), length)}
-        | dict.fromkeys(["pair_fit", "pair_margin"], np.full(len(kept), np.nan))
-    )
+    return table | {"end": np.full(len(kept), length)} | dict.fromkeys(["pair_fit", "pair_margin"], np.zeros(len(kept)))

@@ -1,103 +1,115 @@
-"""Fit the screen to a study, and find its candidates."""
+"""From a study's readings to its ranked events."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, log_expit
 
 from lsc_helpers.expected.blocks import split_fleet
 from lsc_helpers.expected.noise import NoiseModel, fit_noise
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.screening.context import with_context
 from lsc_helpers.screening.events import describe
 from lsc_helpers.screening.links import bounded, find_links
-from lsc_helpers.screening.ranker import HoldOut, Ranker, fit_ranker, is_plain
-from lsc_helpers.screening.search import Block, in_study_columns, make_block, search
+from lsc_helpers.screening.logged import log_lift
+from lsc_helpers.screening.models import shipped_models
+from lsc_helpers.screening.search import Block, make_block, search
 from lsc_helpers.screening.selection import select
-from lsc_helpers.screening.sizing import Sizer, fit_sizer
 from lsc_helpers.screening.table import Table, stack, take
-from lsc_helpers.screening.threshold import evidence_threshold
-from lsc_helpers.screening.training import world_examples
-from lsc_helpers.shifts.tables import FAULT, Shifts
+from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study, linked_columns
-from lsc_helpers.study.time import YEAR
+from lsc_helpers.study.time import DAY
 
 BLOCK = 40
 CANDIDATES_A_YEAR = 20
-PLAIN_SCORE = 3
-TRAINING_YEARS = 260
-MOST_TRAINING_WORLDS = 24
+# The score of an event that is as likely as not.
+THRESHOLD = 0.0
+# A short study is taken to add this many substation-years, with one sure event in each.
+PRIOR_YEARS = 2.0
+# The 80% half-width of a Laplace error, over its mean size.
+LAPLACE_80 = 1.61
 
 
 @dataclass(frozen=True)
 class Screener:
-    """The screen as fitted to one study, and what it found there before any analyst's decision."""
+    """What the screen found in one study, before any analyst's decision. `rate` is its sure events a year.
+
+    candidates: from the readings alone. with_log: with the switching log as evidence too, where there is one.
+    """
 
     links: pd.DataFrame
     links_source: str
-    ranker: Ranker
-    sizer: Sizer
-    threshold: float
+    rate: float
     candidates: Shifts
+    with_log: Shifts
 
     @property
     def alarms(self) -> Shifts:
-        return self.candidates.where(self.candidates.events.score > self.threshold)
+        return self.candidates.where(self.candidates.events.score > THRESHOLD)
 
 
 @cached
-def fit_screener(study: Study, hold_out: HoldOut = "month") -> Screener:
-    links, source, real, examples = survey(study)
-    ranker = fit_ranker(real, examples, hold_out)
-    injected = take(examples, examples["true_mw"] > 0)
-    sizer = fit_sizer(injected)
-    chosen = choose(study, real, ranker, sizer)
-    candidates = describe(chosen, study)
-    # Dead meters are clear too, but say nothing about how much switching there is.
-    switching = take(chosen, np.asarray(candidates.events.kind != FAULT))
-    return Screener(links, source, ranker, sizer, evidence_threshold(switching, ranker.score(injected)), candidates)
-
-
-@cached
-def survey(study: Study) -> tuple[pd.DataFrame, str, Table, Table]:
-    """The slow part: the links and their source, the proposals in the readings, and the training examples."""
+def fit_screener(study: Study) -> Screener:
     links, source = find_links(study)
-    return links, source, *search_with_examples(study, links_noise(study, links))
+    noise = links_noise(study, links)
+    proposals = ranked_proposals(study, noise)
+    events = choose(proposals, len(study.times), study.substation_years)
+    rate = sure_rate(events, study.substation_years)
+    candidates = with_log = describe(judged(events, rate), study, noise.sites)
+    if study.closures is not None:
+        lift = log_lift(proposals, study)
+        with_log = ranked_events(study, noise, proposals | {"odds": proposals["odds"] + lift, "lift": lift}, rate)
+    return Screener(links, source, rate, candidates, with_log)
 
 
+@cached
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:
     return fit_noise(study, bounded(linked_columns(links, study.ids)), use_peers)
+
+
+def horizon(study: Study) -> int:
+    return study.permanent_after_days * DAY
 
 
 def fleet_blocks(noise: NoiseModel) -> list[Block]:
     return [make_block(noise, donors) for donors in split_fleet(noise.linked, BLOCK)]
 
 
-def search_with_examples(
-    study: Study, noise: NoiseModel, training_years: float = TRAINING_YEARS
-) -> tuple[Table, Table]:
-    """The proposals in the readings, and the examples from about `training_years` substation-years of injections."""
-    blocks = fleet_blocks(noise)
-    years_each = len(study.times) / YEAR * len(study.ids) / len(blocks)
-    count = int(np.clip(round(training_years / years_each), 1, MOST_TRAINING_WORLDS))
-    # On a fleet, the worlds are spread over blocks that are far apart.
-    stride = max(len(blocks) // count, 1)
-    worlds = [(blocks[world * stride % len(blocks)], world) for world in range(count)]
-    jobs = [*worlds, *((block, None) for block in blocks)]
-    tables = list(parallel_map(partial(_search_job, study.times), jobs, "Searching"))
-    return stack(tables[count:]), stack(tables[:count])
+def ranked_proposals(study: Study, noise: NoiseModel, rounds: int = 2) -> Table:
+    """The proposals that are worth a thought, with the ranker's `odds`."""
+    search_block = partial(search, horizon=horizon(study), ranker=shipped_models().ranker, rounds=rounds)
+    return stack(parallel_map(search_block, fleet_blocks(noise), "Searching"))
 
 
-def choose(study: Study, table: Table, ranker: Ranker, sizer: Sizer) -> Table:
-    """Score the proposals, keep the best explanation of each step, and size them."""
-    most = round(CANDIDATES_A_YEAR * max(study.substation_years, 1))
-    chosen = select(table | {"score": ranker.score(table)}, len(study.times), most)
-    # Only now, since the gap between two shifts can look plain too and must first lose to them.
-    chosen["score"] = np.where(is_plain(chosen), np.logaddexp(chosen["score"], PLAIN_SCORE), chosen["score"])
-    return sizer.resize(take(chosen, np.argsort(-chosen["score"], kind="stable")))
+def ranked_events(study: Study, noise: NoiseModel, proposals: Table, rate: float) -> Shifts:
+    return describe(judged(choose(proposals, len(study.times), study.substation_years), rate), study, noise.sites)
 
 
-def _search_job(times: pd.DatetimeIndex, job: tuple[Block, int | None]) -> Table:
-    block, world = job
-    return in_study_columns(search(block) if world is None else world_examples(times, block, world), block)
+def choose(proposals: Table, stamps: int, years: float) -> Table:
+    """The best explanation of each step, each in the context of the others. `years` are substation-years."""
+    return with_context(select(proposals, stamps, round(CANDIDATES_A_YEAR * max(years, 1))))
+
+
+def sure_rate(events: Table, years: float) -> float:
+    """How busy the network is, which is the prior for its doubtful events."""
+    return float((expit(events["pooled_odds"] - 2).sum() + PRIOR_YEARS) / (years + PRIOR_YEARS))
+
+
+def judged(events: Table, rate: float) -> Table:
+    """The events in order of `score`, with their `chance`, corrected MW, and its interval `mw_low` to `mw_high`."""
+    models, events = shipped_models(), events | {"rate": np.full(len(events["start"]), np.log(rate))}
+    odds, factor = models.calibrator(events).astype(float), np.exp(models.sizer(events))
+    if "lift" in events:
+        # The calibrator has never seen the log's evidence.
+        odds = np.where(events["lift"] > 0, np.maximum(odds, events["odds"]), odds)
+    mw, width = events["mw"] * factor, np.exp(LAPLACE_80 * np.maximum(models.spread(events), 0.02))
+    legs = events["legs"] * factor[:, None]
+    # Receivers cannot gain more than was moved.
+    legs[:, 1:] /= np.maximum(legs[:, 1:].sum(axis=1) / mw, 1)[:, None]
+    # Below the threshold, events are ranked by the MW that a look at them can be expected to find.
+    score = np.where(odds > THRESHOLD, odds, log_expit(events["odds"] + np.log(mw / np.median(np.r_[mw, 1]))))
+    sized = {"score": score, "chance": expit(odds), "mw": mw, "legs": legs, "mw_low": mw / width, "mw_high": mw * width}
+    return take(events | sized, np.argsort(-score, kind="stable"))

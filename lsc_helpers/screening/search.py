@@ -5,11 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsc_helpers.expected.blocks import with_neighbours
+from lsc_helpers.expected.edges import measure_edges
 from lsc_helpers.expected.noise import Covariates, NoiseModel, Site
 from lsc_helpers.screening.evidence import weigh_events
-from lsc_helpers.screening.neighbourhood import Neighbourhood, Tracks, make_tracks
+from lsc_helpers.screening.models import Network
+from lsc_helpers.screening.neighbourhood import Neighbourhood, Tracks
 from lsc_helpers.screening.proposals import propose
+from lsc_helpers.screening.selection import LEAST_ODDS, select
 from lsc_helpers.screening.table import Table, stack, take
+
+SURE_ODDS = 1.5
+# An edge that is less than this share larger than the other is put down to drift, and not to another stage.
+LEAST_LEFT = 0.15
+PLAIN_STAGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -32,28 +40,59 @@ def make_block(noise: NoiseModel, donors: np.ndarray) -> Block:
     return Block(columns, linked, {place[column]: noise.sites[column] for column in columns}, noise.covariates)
 
 
-def in_study_columns(table: Table, block: Block) -> Table:
-    columns = np.r_[block.columns, -1]
-    return table | {name: columns[table[name]] for name in ("seed", "lead", "members")}
+def search(block: Block, horizon: int, ranker: Network | None, rounds: int = 2) -> Table:
+    """The block's proposed events, weighed. `horizon` is the most stamps that a temporary one lasts."""
+    tracks = {place: make_tracks(site, block.covariates) for place, site in block.sites.items()}
+    return search_tracks(block, tracks, horizon, ranker, rounds) if ranker else _propose(block, tracks, horizon)
 
 
-def search(block: Block, wanted: np.ndarray | None = None) -> Table:
-    """Every proposed event of the block's donors, weighed.
+def make_tracks(site: Site, covariates: Covariates) -> Tracks:
+    return Tracks(site, measure_edges(site, covariates.slot))
 
-    wanted: sites by stamps. Only events with an edge where it is true for the donor or a neighbour are weighed.
+
+def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker: Network, rounds: int = 2) -> Table:
+    """The first round keeps the sure events that end. The second searches what is left without them, where they no
+    longer hide their neighbours or bend the levels.
+
+    Rows also have the ranker's `odds`, `round` (0 if kept by the first, else 1), and `block`, the first donor's column.
     """
-    tracks = {column: make_tracks(site, block.covariates) for column, site in block.sites.items()}
-    neighbourhoods = (np.r_[donor, linked] for donor, linked in block.linked.items())
-    return stack(search_donor(tracks, columns, block.covariates, wanted) for columns in neighbourhoods)
+
+    def ranked(tracks: dict[int, Tracks]) -> Table:
+        table = _propose(block, tracks, horizon)
+        odds = ranker(table)
+        marks = {"odds": odds, "round": np.ones(len(odds), int), "block": np.full(len(odds), block.columns[0])}
+        return take(table | marks, odds > LEAST_ODDS)
+
+    first, length = ranked(tracks), len(block.covariates.slot)
+    if rounds == 1:
+        return first
+    sure = select(take(first, first["odds"] > SURE_ODDS - 4), length, len(first["odds"]))
+    sure = take(sure, (sure["odds"] > SURE_ODDS) & (sure["end"] < length) & (sure["gradual"] == 0))
+    if not len(sure["odds"]):
+        return first
+    return stack([ranked(_without(block, tracks, sure)), sure | {"round": 0 * sure["round"]}])
 
 
-def search_donor(
-    tracks: dict[int, Tracks], columns: np.ndarray, covariates: Covariates, wanted: np.ndarray | None = None
-) -> Table:
-    """`columns` holds the donor and then its neighbours."""
-    around = Neighbourhood([tracks[column] for column in columns], covariates)
-    proposals = propose(around)
-    if wanted is not None:
-        nearby = np.r_[wanted[columns].any(axis=0), False]
-        proposals = take(proposals, nearby[proposals["start"]] | nearby[proposals["end"]])
-    return weigh_events(around, proposals, columns)
+def _without(block: Block, tracks: dict[int, Tracks], sure: Table) -> dict[int, Tracks]:
+    spans, smaller = np.column_stack([sure["start"], sure["end"]]), sure["edge_mw"].min(axis=1, keepdims=True)
+    left = 1 - smaller / np.maximum(sure["edge_mw"], 1e-6)
+    left = np.where(left > LEAST_LEFT, np.minimum(left, 1), 0)
+    # A stage's first estimate lies between its two edges.
+    mw = (
+        sure["legs"]
+        / np.exp(sure["in_season"] / 4)[:, None]
+        * np.where(left.max(axis=1) > PLAIN_STAGE, np.minimum(sure["onset_size"], sure["return_size"]), 1)[:, None]
+    )
+    peeled = {}
+    for place, own in tracks.items():
+        rows, legs = np.nonzero(sure["members"] == block.columns[place])
+        peeled[place] = own.without(spans[rows], mw[rows, legs], left[rows])
+    return peeled
+
+
+def _propose(block: Block, tracks: dict[int, Tracks], horizon: int) -> Table:
+    tables = []
+    for donor, linked in block.linked.items():
+        around = Neighbourhood([tracks[place] for place in (donor, *linked)], block.covariates)
+        tables.append(weigh_events(around, propose(around, horizon), block.columns[[donor, *linked]], horizon))
+    return stack(tables)

@@ -6,131 +6,115 @@ from collections import defaultdict
 import numpy as np
 
 from lsc_helpers.screening.table import Table, take
+from lsc_helpers.study.time import DAY
 
 SAME_EDGE = 4
 SAME_EVENT = 3
 POOLED_OVERLAP = 0.5
-RIPPLE = 0.2
-# Stages of one shift share an edge. What the first leaves of it must be this share of the second, which in turn must
-# be this share of the first.
+LEAST_ODDS = -9.0
+# Stages share an edge. What the earlier ones leave of it must be this share of the next, which in turn must be this
+# share of what they took.
 STAGE_LEFT = 0.6
-LEAST_STAGE = 0.25
+LEAST_STAGE = 0.15
+WIDEST_BLUR = 8 * DAY
 
 
 def select(table: Table, length: int, most: int) -> Table:
-    """Up to `most` events, ranked. Of proposals that are one event, the best-evidenced route is kept.
+    """Up to `most` events, by the ranker's `odds`. Of proposals that are one event, the best-evidenced route is kept.
 
-    `staged` marks those that share an edge with another stage.
+    pooled_odds: with those of its near readings added. rival_odds: the best other use of either edge, less its own.
+    stage: how many better events share one of its edges.
     """
-    proposals, claims = _Proposals(table), _Claims(table, length)
+    table = take(table, np.flatnonzero(table["odds"] > LEAST_ODDS))
+    proposals, claims = _Proposals(table, length), _Claims(table, length)
     chosen: list[int] = []
-    scores, staged = [], set()
-    for row in np.argsort(-table["score"], kind="stable"):
+    context = []
+    for row in np.argsort(-table["odds"], kind="stable").tolist():
         if len(chosen) >= most:
             break
-        if claims.allow(row) and not claims.is_ripple(row):
-            best = next(twin for twin in proposals.twins(row) if twin == row or claims.allow(twin))
-            if earlier_stages := claims.holders(best):
-                staged |= {best, *earlier_stages}
+        if (stage := claims.stage(row)) is not None:
+            twins, pooled, rival = proposals.around(row)
+            best = next(twin for twin in twins if twin == row or claims.stage(twin) is not None)
             claims.add(best, row)
             chosen.append(best)
-            scores.append(proposals.pooled_score(row))
-    kept = take(table, np.array(chosen, int)) | {
-        "score": np.array(scores, float),
-        "staged": np.isin(chosen, list(staged)),
-    }
-    return take(kept, np.argsort(-kept["score"], kind="stable"))
+            context.append((table["odds"][row], pooled, rival - table["odds"][row], stage))
+    columns = np.array(context, "float32").reshape(-1, 4).T
+    return take(table, np.array(chosen, int)) | dict(
+        zip(("odds", "pooled_odds", "rival_odds", "stage"), columns, strict=True)
+    )
 
 
 class _Proposals:
     """Looks up the other readings of an event."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, length: int) -> None:
         self.table = table
-        self.sorted_by = {
-            edge: (np.argsort(table[edge], kind="stable"), np.sort(table[edge])) for edge in ("start", "end")
-        }
-        # A substation's column and direction as one number.
-        self.signed = np.where(table["members"] >= 0, 2 * table["members"] + (table["legs"] > 0), -1)
+        # Every step of every proposal as one number, from its substation, its direction and its stamp.
+        directed = 2 * table["members"] + (table["legs"] > 0)
+        steps = [
+            (directed ^ flip) * (length + DAY) + table[edge][:, None] for flip, edge in enumerate(("start", "end"))
+        ]
+        is_step = [table["members"] >= 0, (table["members"] >= 0) & (table["end"] < length)[:, None]]
+        self.steps = np.where(np.hstack(is_step), np.hstack(steps), -1)
+        rows, places = np.nonzero(self.steps >= 0)
+        order = np.argsort(self.steps[rows, places], kind="stable")
+        self.rows, self.line = rows[order], self.steps[rows, places][order]
 
-    def twins(self, row: int) -> np.ndarray:
-        """Proposals with both edges the same, best evidence first. They differ in their route."""
-        rows = self._sharing("start", row)
-        rows = rows[np.abs(self.table["end"][rows] - self.table["end"][row]) <= SAME_EVENT]
-        return np.asarray(rows[np.argsort(-self.table["evidence"][rows], kind="stable")])
-
-    def pooled_score(self, row: int) -> float:
-        """Doubt about where one edge lies is no doubt that the event happened, so near readings add their odds."""
-        rivals = np.union1d(self._sharing("start", row), self._sharing("end", row))
-        starts, ends, scores = (self.table[name][rivals] for name in ("start", "end", "score"))
-        start, end, score = (self.table[name][row] for name in ("start", "end", "score"))
-        common, either = (
-            np.minimum(ends, end) - np.maximum(starts, start),
-            np.maximum(ends, end) - np.minimum(starts, start),
-        )
-        return float(np.logaddexp.reduce(np.minimum(scores[common > POOLED_OVERLAP * either], score)))
-
-    def _sharing(self, edge: str, row: int) -> np.ndarray:
-        rows, stamps = self.sorted_by[edge]
-        stamp, own = self.table[edge][row], self.signed[row]
-        near = rows[stamps.searchsorted(stamp - SAME_EVENT) : stamps.searchsorted(stamp + SAME_EVENT + 1)]
-        return np.asarray(near[(self.signed[near, :, None] == own[own >= 0]).any(axis=(1, 2))])
+    def around(self, row: int) -> tuple[list[int], float, float]:
+        """Its twins, which differ only in their route, best evidence first; its pooled odds; and its best rival's."""
+        own = self.steps[row][self.steps[row] >= 0]
+        bounds = self.line.searchsorted([own - SAME_EVENT, own + SAME_EVENT + 1]).T
+        rows = np.unique(np.concatenate([self.rows[low:high] for low, high in bounds]))
+        starts, ends, odds = (self.table[name][rows] for name in ("start", "end", "odds"))
+        start, end, best = (self.table[name][row] for name in ("start", "end", "odds"))
+        is_twin = (np.abs(starts - start) <= SAME_EVENT) & (np.abs(ends - end) <= SAME_EVENT)
+        common = np.minimum(ends, end) - np.maximum(starts, start)
+        is_near = common > POOLED_OVERLAP * (np.maximum(ends, end) - np.minimum(starts, start))
+        # Doubt about where one edge lies is no doubt that the event happened, so near readings add their odds.
+        pooled = np.logaddexp.reduce(np.minimum(odds[is_near & ~is_twin], best), initial=best)
+        twins = rows[is_twin][np.argsort(-self.table["evidence"][rows[is_twin]], kind="stable")]
+        return twins.tolist(), float(pooled), float(odds[~is_near & ~is_twin].max(initial=LEAST_ODDS))
 
 
 class _Claims:
-    """The steps that chosen events have explained: by substation and direction, (stamp, row) in order of time."""
+    """The steps that chosen events have explained: by substation and direction, (stamp, blur, row) in order of time."""
 
     def __init__(self, table: Table, length: int) -> None:
-        self.table, self.length = table, length
-        self.claimed: dict[tuple[int, bool], list[tuple[int, int]]] = defaultdict(list)
-        self.chosen: dict[int, list[int]] = defaultdict(list)
-
-    def is_ripple(self, row: int) -> bool:
-        """Whether it only traces the daily shape of a far larger chosen event around it, on the same substations."""
-        start, end, mw, members = (self.table[name] for name in ("start", "end", "mw", "members"))
-        hosts = np.array(self.chosen[members[row].max()], int)
-        hosts = hosts[(start[hosts] <= start[row]) & (end[row] <= end[hosts]) & (mw[row] < RIPPLE * mw[hosts])]
-        return any({*members[row]} <= {-1, *members[host]} for host in hosts)
+        self.length = length
+        self.times = np.column_stack([table["start"], table["end"]]).tolist()
+        self.members, self.gains = table["members"].tolist(), (table["legs"] > 0).tolist()
+        self.blur, self.edge_mw = table["blur"].tolist(), table["edge_mw"].tolist()
+        self.rounds = list(zip(table["block"].tolist(), table["round"].tolist(), strict=True))
+        self.claimed: dict[tuple[int, bool], list[tuple[int, int, int]]] = defaultdict(list)
 
     def add(self, row: int, twin: int) -> None:
-        for column in self.table["members"][row]:
-            if column >= 0:
-                self.chosen[column].append(row)
-        for column, up, stamp in {*self._edges(row), *self._edges(twin)}:
-            insort(self.claimed[column, up], (stamp, row))
+        for key, stamp, blur in {step for each in (row, twin) for edge in (0, 1) for step in self._steps(each, edge)}:
+            insort(self.claimed[key], (stamp, blur, row))
 
-    def holders(self, row: int, only_stamp: int | None = None) -> set[int]:
-        """The chosen events that explain any of this one's steps, or those at one edge."""
-        holders: set[int] = set()
-        for column, up, stamp in self._edges(row):
-            if only_stamp in (None, stamp):
-                claimed = self.claimed[column, up]
-                near = slice(bisect_left(claimed, (stamp - SAME_EDGE,)), bisect_left(claimed, (stamp + SAME_EDGE + 1,)))
-                holders.update(holder for _, holder in claimed[near])
-        return holders
+    def stage(self, row: int) -> int | None:
+        """How many chosen events share its steps, or None if they leave no room for it."""
+        holders = [self._holders(row, edge) for edge in (0, 1)]
+        if holders[0] & holders[1]:
+            return None
+        own = min(self.edge_mw[row])
+        for edge_mw, sharing in zip(self.edge_mw[row], holders, strict=True):
+            used = sum(max(min(self.edge_mw[holder]), 0) for holder in sharing)
+            if sharing and not (edge_mw - used > STAGE_LEFT * own and own > LEAST_STAGE * used > 0):
+                return None
+        return len(holders[0]) + len(holders[1])
 
-    def allow(self, row: int) -> bool:
-        """Whether its steps are unexplained, or it is a further stage for which one edge has room."""
-        if not (holders := self.holders(row)):
-            return True
-        table = self.table
-        at_start, at_end = (bool(self.holders(row, table[edge][row])) for edge in ("start", "end"))
-        if (
-            at_start == at_end
-            or table["end"][row] == self.length
-            or {*table["lead"][list(holders)]} != {table["lead"][row]}
-        ):
-            return False
-        shared, own = np.abs(table["lead_steps"][row][:: 1 if at_start else -1])
-        used = np.abs(table["lead_steps"][list(holders)]).min(axis=1).sum()
-        return bool(shared - used > STAGE_LEFT * own and own > LEAST_STAGE * used)
+    def _holders(self, row: int, edge: int) -> set[int]:
+        holders = set()
+        for key, stamp, blur in self._steps(row, edge):
+            claimed = self.claimed[key]
+            near = claimed[bisect_left(claimed, (stamp - WIDEST_BLUR,)) : bisect_left(claimed, (stamp + WIDEST_BLUR,))]
+            holders |= {holder for at, its_blur, holder in near if abs(at - stamp) <= SAME_EDGE + max(blur, its_blur)}
+        # One search's first round has already been taken out of the steps that its second sees.
+        block, own_round = self.rounds[row]
+        return {holder for holder in holders if self.rounds[holder] != (block, 1 - own_round)}
 
-    def _edges(self, row: int) -> list[tuple[int, bool, int]]:
-        sides = ((int(self.table["start"][row]), True), (int(self.table["end"][row]), False))
-        return [
-            (column, (mw > 0) == is_onset, stamp)
-            for column, mw in zip(self.table["members"][row].tolist(), self.table["legs"][row].tolist(), strict=True)
-            if column >= 0
-            for stamp, is_onset in sides
-            if stamp < self.length
-        ]
+    def _steps(self, row: int, edge: int) -> list[tuple[tuple[int, bool], int, int]]:
+        if (stamp := self.times[row][edge]) >= self.length:
+            return []
+        legs = zip(self.members[row], self.gains[row], strict=True)
+        return [((column, gains != edge), stamp, self.blur[row][edge]) for column, gains in legs if column >= 0]

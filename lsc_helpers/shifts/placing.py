@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsc_helpers.shifts.injection import Injection, Route, make_injection, spread_route
+from lsc_helpers.shifts.injection import Injection, Route, Shape, make_injection, spread_route
 from lsc_helpers.shifts.operations import UNMETERED_SHARE
 from lsc_helpers.shifts.programmes import Move, Programme, log_uniform, single
 from lsc_helpers.study.time import DAY
@@ -78,6 +78,7 @@ class Mix:
     clearance: int
     still_open: TransferKind | None = None
     unmetered_donors: float = 0.0
+    shapes: tuple[Shape, ...] = ("fitted mix",)
 
 
 def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed: Sequence[int]) -> list[Injection]:
@@ -119,7 +120,7 @@ def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed:
                 continue
             is_gain = not route.receivers and rng.random() < mix.unmetered_donors / UNMETERED_SHARE
             share = log_uniform(rng, *kind.shares) * (-1 if is_gain else 1)
-            injections += make_moves(rng, power, route, start, moves, share, kind.slowest)
+            injections += make_moves(rng, power, route, start, moves, share, kind.slowest, mix.shapes)
             for a, b in held:
                 room.take(route.columns, a - mix.clearance, b + mix.clearance)
     return injections
@@ -133,10 +134,12 @@ def make_moves(
     moves: Sequence[Move],
     share: float,
     slowest: int = LONGEST_RAMP,
+    shapes: Sequence[Shape] = ("fitted mix",),
 ) -> list[Injection]:
     """A programme's transfers, with ramped edges. They partly follow the donor's profile; wholly, if they take most of
     its load or last for months. A move the other way is made by the first receiver, or is a gain if there is none."""
     follows, injections = rng.random(), []
+    shape: Shape = "fitted mix" if abs(share) > 0.5 else shapes[int(rng.integers(len(shapes)))]
     for move in moves:
         first, last = start + move.start, min(start + move.start + move.stamps, len(power))
         own, own_share = route, share * move.part
@@ -150,7 +153,7 @@ def make_moves(
             first,
             last,
             abs(own_share),
-            "fitted mix",
+            shape,
             follows=1 if abs(share) > 0.5 else follows ** (0.3 if last - first > LONGEST_ALONE else 0.7),
             drift=min(
                 log_uniform(rng, *WHOLE_DRIFT) / np.sqrt(max(last - first, (last - first) ** 2 / (60 * DAY))),

@@ -13,6 +13,9 @@ from lsc_helpers.study.time import STAMP, TIME_TYPE, to_times
 TRANSFER = "conserved transfer"
 ONE_SIDED = "one-sided step"
 FAULT = "outage or meter fault"
+CUSTOMER = "recurring customer"
+# Where a shift came from.
+READINGS, BOTH, LOG, KNOWN, ANALYST = "readings", "readings and log", "log", "known transfers", "analyst"
 
 EVENT_TYPES = {"id": "str", "start": TIME_TYPE, "end": TIME_TYPE, "kind": "str", "score": float, "moved_mw": float}
 LEG_TYPES = {"id": "str", "substation": "str", "mw": float}
@@ -40,6 +43,12 @@ class Shifts:
     def ranked(self) -> "Shifts":
         return Shifts(self.events.sort_values("score", ascending=False, kind="stable", ignore_index=True), self.legs)
 
+    def directed(self) -> "Shifts":
+        """With a sign before each leg's substation, so that matching tells a gain from a loss."""
+        return Shifts(
+            self.events, self.legs.assign(substation=np.where(self.legs.mw > 0, "+", "-") + self.legs.substation)
+        )
+
     def timed_legs(self) -> pd.DataFrame:
         """The legs, each with its event's start and end."""
         return self.legs.merge(self.events[["id", "start", "end"]], on="id")
@@ -57,6 +66,11 @@ class Shifts:
         rows.insert(3, "donor", pd.array([donors.get(event, "") for event in rows.id], "str"))
         rows.insert(4, "receivers", pd.Series([receivers.get(event, ()) for event in rows.id], rows.index, object))
         return rows
+
+
+def switching(shifts: Shifts) -> Shifts:
+    """Without the outages and the customers' stops, in which no load moves."""
+    return shifts.where(~shifts.events.kind.isin([FAULT, CUSTOMER]))
 
 
 def among(ids: pd.Series, others: pd.Series) -> np.ndarray:

@@ -56,7 +56,7 @@ def test_a_full_disk_leaves_the_earlier_tables_as_they_were(study, result, tmp_p
 
     write_screen(result, tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr(outputs, "_write_normal_parquet", full)
+    monkeypatch.setattr(outputs, "_write_power_parquet", full)
     with pytest.raises(OSError, match="No space"):
         write_screen(screen(study, budget=1), tmp_path)
     assert contents(tmp_path) == before

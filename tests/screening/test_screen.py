@@ -68,9 +68,13 @@ def test_normal_power_undoes_the_shifts_and_touches_nothing_else(study, result, 
 
 def test_switched_power_is_what_the_recipient_was_relieved_of(study, result):
     switched = result.switched_power
-    first = switched[(switched.recipient_time_series_id == "a;b") & (switched.time < study.times[30 * DAY])]
+    first = switched[(switched.recipient_time_series_id == "a;b") & (switched.time <= study.times[30 * DAY])]
     assert set(first.donor_time_series_id) == {"=1+1"}
-    assert np.allclose(first.switched_power_MW_mean, (study.power - result.normal_power)["a;b"][first.time], atol=1e-5)
+    assert np.allclose(
+        first.switched_power_MW_mean,
+        (study.power - result.normal_power)["a;b"][first.time - pd.Timedelta("30min")],
+        atol=1e-5,
+    )
     assert (switched.switched_power_MW_mean > 0).all()
     assert switched.recipient_time_series_id.isna().any()
 

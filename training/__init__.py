@@ -1,0 +1,1 @@
+"""Rebuilds the models that the screen ships: `make models`."""

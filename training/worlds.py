@@ -1,0 +1,108 @@
+"""Training worlds: readings with known switching added, and with things that only look like it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import maximum_filter1d
+
+from lsc_helpers.expected.noise import LEAST_FLEET
+from lsc_helpers.shifts import programmes
+from lsc_helpers.shifts.injection import Injection, Shape, inject
+from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
+from lsc_helpers.shifts.programmes import log_uniform
+from lsc_helpers.sources.simulator.simulate import simulate
+from lsc_helpers.study.model import Study, sample_substations
+from lsc_helpers.study.time import DAY, HOUR, YEAR
+
+# Far from the seeds that the demo, the tests and the benchmarks use.
+FIRST_SEED = 9000
+SIMULATED_EVERY = 4
+KINDS = (
+    TransferKind(0.09, (3, DAY), (0.1, 0.6)),
+    TransferKind(0.40, (DAY, 15 * DAY), (0.03, 0.5)),
+    TransferKind(0.05, (4, 30 * DAY), (0.5, 1.0)),
+    TransferKind(0.025, (4, 10 * DAY), (1.0, 2.0)),
+    TransferKind(0.10, (14 * DAY, 100 * DAY), (0.06, 0.6)),
+    TransferKind(0.06, (90 * DAY, 360 * DAY), (0.08, 0.6)),
+    TransferKind(0.015, (30 * DAY, 300 * DAY), (0.12, 0.6), slowest=14 * DAY),
+    TransferKind(0.09, (DAY, 45 * DAY), (0.08, 0.8), programmes.staged),
+    TransferKind(0.07, (4 * HOUR, 11 * HOUR), (0.08, 0.6), programmes.daily),
+    TransferKind(0.06, (DAY // 2, 20 * DAY), (0.08, 0.8), programmes.again),
+    TransferKind(0.045, (DAY, 90 * DAY), (0.1, 0.7), programmes.permanent),
+    TransferKind(0.01, (10 * DAY, 90 * DAY), (0.15, 0.8), programmes.permanent, slowest=14 * DAY),
+)
+STILL_OPEN = TransferKind(1.0, (4 * HOUR, 60 * DAY), (0.06, 0.6))
+BUSY_SHARE = 0.05
+BUSY_KINDS = (
+    TransferKind(0.5, (DAY // 3, 14 * DAY), (0.1, 1.3)),
+    TransferKind(0.1, (DAY // 3, 5 * DAY), (1.0, 2.0), programmes.again),
+    TransferKind(0.12, (31 * DAY, 90 * DAY), (0.08, 0.4)),
+    TransferKind(0.15, (DAY, 20 * DAY), (0.2, 0.8), programmes.staged),
+    TransferKind(0.23, (DAY // 2, 7 * DAY), (0.1, 1.0), programmes.again),
+)
+SHAPES: tuple[Shape, ...] = (*["fitted mix"] * 4, "receiver profile", "shifted profile")
+LOST_EDGES = 0.05
+CUSTOMERS = 0.05
+
+
+@dataclass(frozen=True)
+class World:
+    """`lookalikes` is true, by stamp and substation, at each edge of something that was added and is no transfer."""
+
+    study: Study
+    transfers: list[Injection]
+    lookalikes: np.ndarray
+    is_real: bool
+
+
+def make_world(real: Study, number: int) -> World:
+    """Some linked substations over some months or years, from nearly quiet to very busy."""
+    rng = np.random.default_rng([FIRST_SEED, number])
+    is_real, count = bool(number % SIMULATED_EVERY), int(rng.choice([2, 5, 8, 16, 30, 30, 30, 40]))
+    if is_real:
+        study = sample_substations(real, count, number)
+        stamps = min(int(rng.choice([log_uniform(rng, 14 * DAY, 2 * YEAR), 3 * YEAR], p=[0.3, 0.7])), len(real.times))
+        first = int(rng.integers(len(real.times) - stamps + 1))
+        study = study.subset(rows=slice(first, first + stamps - int(rng.integers(stamps // 5))))
+    else:
+        study = simulate(FIRST_SEED + number, 16, rng.uniform(1, 4.5), transfers=False).study
+    power = np.array(study.power.to_numpy(), order="F")
+    spacing = round(YEAR / log_uniform(rng, 2 if is_real else 0.4, 16))
+    mix = Mix(KINDS, spacing, 2 * DAY, replace(STILL_OPEN, chance=min(20 * DAY / spacing, 0.6)), 0.08, SHAPES)
+    lookalikes = _add_lookalikes(rng, power)
+    transfers = scatter(power, dict(enumerate(study.linked)), mix, [FIRST_SEED, number])
+    # Some pairs are switched every week or two.
+    hot = {
+        donor: rng.permutation(study.linked[donor])[:1]
+        for donor in np.flatnonzero(rng.random(len(study.ids)) < BUSY_SHARE * is_real).tolist()
+    }
+    busy = Mix(BUSY_KINDS, round(log_uniform(rng, 7, 25) * DAY), HOUR, shapes=SHAPES)
+    transfers += scatter(power, hot, busy, [FIRST_SEED, number, 1])
+    changed = inject(power, transfers, None)
+    changed = np.where((power >= 0) & (np.nanmin(power, axis=0, initial=0) >= 0), np.maximum(changed, 0), changed)
+    for each in transfers:
+        for edge in np.array([each.start, each.end])[rng.random(2) < LOST_EDGES]:
+            before, after = (round(log_uniform(rng, 1, DAY)) for _ in range(2))
+            changed[max(edge - before, 0) : edge + after, rng.choice(each.route.columns, rng.integers(1, 3))] = np.nan
+    return World(replace(study, power=pd.DataFrame(changed, study.times, study.ids)), transfers, lookalikes, is_real)
+
+
+def _add_lookalikes(rng: np.random.Generator, power: np.ndarray) -> np.ndarray:
+    """Steps across the whole fleet, and large customers that keep stopping. Holidays are in the readings already."""
+    length, count = power.shape
+    edges = np.zeros((length + 1, count), bool)
+    for start in rng.integers(length, size=rng.poisson(2 * length / YEAR * (count >= LEAST_FLEET))):
+        depth = log_uniform(rng, 0.03, 0.3) * rng.choice([-1, -1, 1]) * rng.uniform(0.7, 1.3, count)
+        end = min(start + round(log_uniform(rng, 4, 7 * DAY)), length)
+        power[start:end] *= 1 + depth.astype("float32")
+        edges[[start, end]] = True
+    for column in np.flatnonzero(rng.random(count) < CUSTOMERS):
+        mw = np.full(length, log_uniform(rng, 0.05, 0.4) * np.nansum(np.abs(power[:, column])) / length, "float32")
+        usual_stop, stops = log_uniform(rng, 6, 4 * DAY), rng.poisson(log_uniform(rng, 8, 60) * length / YEAR)
+        for start in rng.integers(length, size=stops):
+            mw[start : start + round(usual_stop * log_uniform(rng, 0.4, 2.5))] = 0
+        power[:, column] += mw
+        edges[1:length, column] |= np.diff(mw) != 0
+    edges[length] = False
+    return np.asarray(maximum_filter1d(edges, 2 * HOUR + 1, axis=0))
