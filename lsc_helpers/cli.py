@@ -26,19 +26,13 @@ def _report(arguments: argparse.Namespace) -> None:
     print(f"Open {first_page}")
 
 
-def _import_bare_xgboost() -> None:
-    """XGBoost loads all of scikit-learn if it can, for wrappers that the screen never uses. That takes 0.7 s."""
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
-        try:
-            import xgboost  # noqa: F401
-        finally:
-            del sys.modules["sklearn"]
+def _printable(text: str) -> str:
+    """A pipe on Windows cannot carry every letter of a name."""
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
 def _screen(arguments: argparse.Namespace) -> None:
-    _import_bare_xgboost()
-    from lsc_helpers.history.files import read_previous, refuse_overwriting, write_screen
+    from lsc_helpers.history.files import in_force_text, read_previous, refuse_overwriting, write_screen
     from lsc_helpers.history.screen import screen
     from lsc_helpers.sources.load import load_study
     from lsc_helpers.sources.study_file import study_inputs, study_path
@@ -48,7 +42,10 @@ def _screen(arguments: argparse.Namespace) -> None:
     result = screen(study, arguments.budget, arguments.threshold, previous)
     changes = write_screen(result, arguments.out, previous, arguments.csv)
     years = f"{study.substation_years:,.1f} {'simulated ' * study.simulated}substation-years"
-    print(f"Shifts: {len(result.shifts):,} in {years}, at a threshold of {result.threshold:.2f}.")
+    print(
+        f"Shifts: {len(result.shifts):,} in {years}, of which {result.shifts.events.permanent.sum():,} are permanent."
+    )
+    print(_printable(in_force_text(result)))
     if previous is not None:
         counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]
         print(f"Since the last run: {', '.join(counts)}.")
@@ -65,8 +62,7 @@ def _check(arguments: argparse.Namespace) -> int:
     from lsc_helpers.sources.check import check_study
 
     text, problems = check_study(arguments.study, arguments.detail)
-    # A pipe on Windows cannot carry every letter of a name.
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(_printable(text))
     return 1 if problems else 0
 
 
@@ -135,7 +131,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     screen.add_argument("--budget", type=float, metavar="N", help="raise N alarms per substation-year")
     screen.add_argument("--threshold", type=float, metavar="SCORE", help="raise every candidate above this score")
-    screen.add_argument("--csv", action="store_true", help="also write normal power as CSV, in local time")
+    screen.add_argument("--csv", action="store_true", help="also write normal and current power as CSV, in local time")
 
     lab = command("lab", _lab, "Open the workbench in JupyterLab.")
     lab.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")

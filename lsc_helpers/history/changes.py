@@ -1,6 +1,5 @@
 """From one run to the next: shifts keep their ids, and what changed is listed."""
 
-import numpy as np
 import pandas as pd
 
 from lsc_helpers.screening.events import lasting_ids, with_ids
@@ -14,11 +13,7 @@ CHANGED_SIZE = 0.25
 
 def same_shifts(earlier: Shifts, later: Shifts, study: Study) -> pd.Series:
     """The later id of each earlier shift that begins at the same substation, time and direction. One to one."""
-    directed = [
-        Shifts(each.events, each.legs.assign(substation=np.where(each.legs.mw > 0, "+", "-") + each.legs.substation))
-        for each in (later, earlier)
-    ]
-    pairs = match(directed[0], directed[1], study.times[-1], ONSET_ONLY)
+    pairs = match(later.directed(), earlier.directed(), study.times[-1], ONSET_ONLY)
     ends = [
         ids.map(each.events.set_index("id").end.fillna(study.times[-1])).astype(each.events.end.dtype)
         for ids, each in ((pairs.found_id, later), (pairs.known_id, earlier))

@@ -11,7 +11,7 @@ from lsc_helpers.history.changes import same_shifts
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.outputs import csv_text
 from lsc_helpers.screening.events import lasting_ids
-from lsc_helpers.shifts.tables import Shifts, concat_shifts, make_shifts
+from lsc_helpers.shifts.tables import ANALYST, Shifts, concat_shifts, make_shifts
 from lsc_helpers.sources.decision_file import COLUMNS, Status, read_decision_rows
 from lsc_helpers.study.model import Study
 
@@ -80,7 +80,8 @@ def apply_decisions(candidates: Shifts, study: Study) -> Shifts:
     # An accepted shift follows the screen, so that it can still end; the analyst's own figures never move.
     follows = rows.id.isin(found_as.index) & ~rows.edited
     figures = ["start", "end", "kind", "moved_mw"]
-    events = pd.concat([screened[follows], rows.loc[~follows, figures]]).assign(id=rows.id, score=screened.score)
+    events = pd.concat([screened[follows], rows.loc[~follows, figures].assign(source=ANALYST)])
+    events = events.assign(id=rows.id, score=screened.score, chance=screened.chance)
     followed = candidates.legs.merge(rows.id[follows].to_frame("new").assign(id=rows.id.map(found_as)), on="id")
     legs = [followed.assign(id=followed.new).drop(columns="new"), decided.where(~follows).legs]
     reviewed = make_shifts(events.assign(status=rows.status, note=rows.note), pd.concat(legs))

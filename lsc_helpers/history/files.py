@@ -1,6 +1,6 @@
 """The screen's files. docs/outputs.md describes them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,22 +10,49 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsc_helpers.history.changes import list_changes
-from lsc_helpers.history.normal import FLAGS
+from lsc_helpers.history.normal import FLAGS, Restored
 from lsc_helpers.history.screen import Screen
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.outputs import csv_text, escape_text, replacing, unescape_text
-from lsc_helpers.shifts.tables import Shifts, make_shifts
+from lsc_helpers.shifts.tables import FAULT, Shifts, make_shifts
+from lsc_helpers.sources.findings import printable
+from lsc_helpers.study.model import Study
 
-FILE_STEMS = ("candidates", "shifts", "legs", "changes", "normal_power", "switched_power")
+IN_FORCE_PRINTED = 10
+FILE_STEMS = (
+    "candidates",
+    "shifts",
+    "legs",
+    "changes",
+    "in_force",
+    "peaks",
+    "normal_power",
+    "current_power",
+    "switched_power",
+)
 
 
 def readable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows as the CSV files show them: receivers joined by `;`, and MW to the kW."""
+    """Rows as the CSV files show them: receivers and shifts joined by `;`, and MW to the kW."""
     joined = {
         name: [";".join(cell) if isinstance(cell, tuple) else "" for cell in rows[name]]
-        for name in rows.columns[rows.columns.str.endswith("receivers")]
+        for name in rows.columns[rows.columns.str.endswith(("receivers", "_shifts"))]
     }
     return rows.assign(**joined).round(dict.fromkeys(rows.select_dtypes(float), 3))
+
+
+def in_force_text(result: Screen) -> str:
+    """What is switched at the last reading, largest first, for a terminal."""
+    rows, zone = result.in_force.rows().sort_values("moved_mw", ascending=False), result.study.timezone
+    lines = [f"In force at the last reading: {len(rows) or 'none'}."]
+    for row in rows.head(IN_FORCE_PRINTED).itertuples():
+        route = f"from {row.donor or 'unmetered'} to {', '.join(row.receivers) or 'unmetered'}"
+        what = f"lost at {row.donor}" if row.kind == FAULT else route
+        lines.append(
+            f"  {row.moved_mw:,.1f} MW {what}, since {row.start.tz_convert(zone):%Y-%m-%d %H:%M %Z} ({row.id})"
+        )
+    lines += ["  The rest are in in_force.csv."] * (len(rows) > IN_FORCE_PRINTED)
+    return "\n".join(map(printable, lines))
 
 
 def refuse_overwriting(inputs: Iterable[Path], folder: Path) -> None:
@@ -61,6 +88,8 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
         "shifts.csv": result.shifts.rows().drop(columns="alarm"),
         "legs.csv": result.candidates.legs,
         "changes.csv": changes,
+        "in_force.csv": result.in_force.rows().drop(columns="alarm"),
+        "peaks.csv": result.peaks,
     }
     with ExitStack() as stack:
 
@@ -70,35 +99,31 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
         for name, table in tables.items():
             scratch(name).write_text(csv_text(readable(table)), encoding="utf-8")
         result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
-        _write_normal_parquet(result, scratch("normal_power.parquet"))
-        if local_csv or (folder / "normal_power.csv").exists():
-            _write_normal_csv(result, scratch("normal_power.csv"))
+        for name, restored in {"normal_power": result.history.normal, "current_power": result.history.current}.items():
+            _write_power_parquet(result.study, restored, scratch(f"{name}.parquet"))
+            if local_csv or (folder / f"{name}.csv").exists():
+                _write_power_csv(result.study, restored, scratch(f"{name}.csv"))
     return changes
 
 
-def _normal_by_substation(result: Screen) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    for name in result.study.ids:
-        yield name, result.normal_power[name].to_numpy(), result.flags[name].cat.codes.to_numpy()
-
-
-def _write_normal_parquet(result: Screen, path: Path) -> None:
+def _write_power_parquet(study: Study, restored: Restored, path: Path) -> None:
     """Long form, a substation to a row group, so that a fleet never has to be in memory twice."""
-    times = pa.array(result.study.times)
+    times = pa.array(study.times)
     text = pa.dictionary(pa.int32(), pa.string())
     schema = pa.schema({"time": times.type, "substation": text, "power": pa.float32(), "flag": text})
     encoding = {"use_dictionary": ["substation", "flag"], "column_encoding": {"time": "DELTA_BINARY_PACKED"}}
     with pq.ParquetWriter(path, schema, write_statistics=["substation"], **encoding) as writer:
-        for name, power, flags in _normal_by_substation(result):
+        for name, power, flags in zip(study.ids, restored.power, restored.flags, strict=True):
             labels = (np.zeros(len(times), "int32"), [name]), (flags.astype("int32"), FLAGS)
             substation, flag = (pa.DictionaryArray.from_arrays(*label) for label in labels)
             writer.write_table(pa.table([times, substation, pa.array(power, from_pandas=True), flag], schema=schema))
 
 
-def _write_normal_csv(result: Screen, path: Path) -> None:
+def _write_power_csv(study: Study, restored: Restored, path: Path) -> None:
     """Local time with its offset, which tells the two passes through a clock change apart."""
-    local = result.study.times.tz_convert(result.study.timezone).astype(str)
+    local = study.times.tz_convert(study.timezone).astype(str)
     with path.open("w", encoding="utf-8", newline="") as file:
-        for number, (name, power, flags) in enumerate(_normal_by_substation(result)):
+        for number, (name, power, flags) in enumerate(zip(study.ids, restored.power, restored.flags, strict=True)):
             columns = {
                 "substation": escape_text(pd.Series([name]))[0],
                 "power": power.round(3),

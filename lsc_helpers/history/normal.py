@@ -1,151 +1,190 @@
-"""Normal power: the readings as they would have been with no shift."""
+"""The restored history: normal power, current power, and the load that was switched."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d
 
-from lsc_helpers.expected.fit import fit_expected
-from lsc_helpers.expected.models import Ridge
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, daily_noise
-from lsc_helpers.expected.splits import InSample
-from lsc_helpers.expected.whitening import hold_over_gaps
+from lsc_helpers.expected.noise import NoiseModel, Site
+from lsc_helpers.expected.smoothing import bridged, daily_means
+from lsc_helpers.history.moves import Move, Remainder, make_moves
+from lsc_helpers.history.profiles import fit_profiles
+from lsc_helpers.history.sizing import size_together
 from lsc_helpers.screening.table import stack
 from lsc_helpers.shifts.tables import FAULT, Shifts
+from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY, to_stamps
+from lsc_helpers.study.time import STAMP
 
-FLAGS = ["measured", "corrected", "missing"]
-# Priors on the moved load: how much of it follows the donor's profile, and how far its level wanders in two weeks.
-FOLLOWS = (0.6, 0.3)
-DRIFT = 0.25
-# A shift longer than this is left in the fit of expected power, which would otherwise have nothing to learn from.
-LONGEST_EXCLUDED = 0.5
-NORMAL_80_WIDTH = 2.56
+FLAGS = ["measured", "corrected", "missing", "masked", "outage", "restated"]
+MEASURED, CORRECTED, MISSING, MASKED, OUTAGE, RESTATED = range(len(FLAGS))
+# A substation that is below zero for less of the time than this does not export.
+EXPORTING_SHARE = 0.001
+LEVEL_DAYS = 45
+# How far a feeder's share of its donor's load drifts over the years before it moved for good.
+SHARE_DRIFT = 0.1
 
 
 @dataclass(frozen=True)
-class Moved:
-    """One shift's load over rows [start, start + len(mw)), with each leg's column and signed share of it."""
+class Restored:
+    """Substations by stamps. moves: the load added at each leg is `-share * mw` over `rows`."""
 
-    start: int
-    mw: np.ndarray
-    relative_error: float
-    columns: np.ndarray
-    shares: np.ndarray
-    is_fault: bool
+    power: np.ndarray
+    flags: np.ndarray
+    moves: list[Move]
 
-    @property
-    def rows(self) -> slice:
-        return slice(self.start, self.start + len(self.mw))
-
-
-def expected_outside(study: Study, shifts: Shifts) -> pd.DataFrame:
-    """Ridge expected power, fitted with the shifts left out."""
-    exclude = np.zeros(study.power.shape, bool, order="F")
-    for _, rows, columns, _ in _located(study, shifts):
-        exclude[rows, columns] |= rows.stop - rows.start < LONGEST_EXCLUDED * len(exclude)
-    return pd.DataFrame(fit_expected(study, Ridge(), InSample(), exclude)[:, :, 0], study.times, study.ids, copy=False)
+    @cached_property
+    def legs_at(self) -> dict[int, list[tuple[Move, float]]]:
+        legs = defaultdict(list)
+        for move in self.moves:
+            for column, share in zip(move.columns.tolist(), move.shares, strict=True):
+                legs[column].append((move, share))
+        return legs
 
 
-def moved_loads(study: Study, expected: pd.DataFrame, shifts: Shifts) -> list[Moved]:
-    """Each shift's half-hourly load: its mean size, shaped and drifting as the readings say where they are clear."""
-    power, usual = study.power.to_numpy(), expected.to_numpy()
-    located = list(_located(study, shifts))
-    # What the readings leave unexplained once every shift is undone at its mean size.
-    left = np.subtract(power, usual, order="F")
-    for _, rows, columns, legs in located:
-        left[rows, columns] -= legs
-    by_column = zip(left.T, np.isfinite(left).T, strict=True)
-    noise = np.array([daily_noise(hold_over_gaps(series, known), known, days_apart=3) for series, known in by_column])
-    loads = []
-    for event, rows, columns, legs in located:
-        shares = legs / event.moved_mw
-        weights = shares / noise[columns] ** 2
-        error = float(weights @ shares) ** -0.5
-        excess = np.nan_to_num(left[rows, columns] - _baseline(left, rows, columns)) @ weights * error**2
-        profile = np.nan_to_num(usual[rows, columns[legs.argmin()]])
-        mw = _shape(event.moved_mw, np.maximum(profile, 0), excess, error)
-        if event.kind == FAULT:
-            mw = np.maximum(np.nan_to_num(usual[rows, columns[0]] - power[rows, columns[0]]), 0)
-        width = np.log(event.moved_mw_high / event.moved_mw_low) / NORMAL_80_WIDTH
-        loads.append(
-            Moved(
-                rows.start, mw, float(np.hypot(np.nan_to_num(width), DRIFT / 2)), columns, shares, event.kind == FAULT
-            )
+class History:
+    """A study's readings with some shifts taken out.
+
+    shifts: those to undo and the permanent ones. Events have the columns of shifts.csv.
+    """
+
+    def __init__(self, study: Study, noise: NoiseModel, shifts: Shifts) -> None:
+        sites, events = noise.sites, shifts.events
+        self.study, self.sites = study, sites
+        is_outage = events.kind == FAULT
+        self.outages = make_moves(study, sites, shifts.where(is_outage))
+        self._filled = set(events.id[is_outage & events.undone])
+        self.moves = make_moves(
+            study, sites, shifts.where(~is_outage & (events.undone | events.permanent & events.end.isna()))
         )
-    return loads
+        if self.moves:
+            remainder = Remainder(sites, self.moves, self.outages)
+            fit_profiles(self.moves, remainder, size_together(self.moves, remainder, noise.linked))
+        self.normal = self._normal()
+
+    def _normal(self) -> Restored:
+        power = np.array([site.power for site in self.sites])
+        codes = self.study.faults.to_numpy().T
+        flags = np.where(
+            np.isnan(power), np.where(codes > Fault.GAP, np.int8(MASKED), np.int8(MISSING)), np.int8(MEASURED)
+        )
+        normal = Restored(power, flags, [move for move in self.moves if not move.is_permanent])
+        _undo(normal, self.sites, CORRECTED)
+        for move in self.outages:
+            column, site = move.columns[0], self.sites[move.columns[0]]
+            rows = slice(max(move.start - 1, 0), move.end + 1)
+            is_read = np.isfinite(power[column, rows])
+            flags[column, rows][is_read] = OUTAGE
+            if move.id in self._filled:
+                power[column, rows] = np.nan
+                filled = (bridged(site.residual_of(power[column]))[rows] + site.load) * site.usual[rows] - site.offset
+                power[column, rows] = np.where(is_read, np.maximum(filled, site.power[rows]), np.nan)
+        return normal
+
+    @cached_property
+    def current(self) -> Restored:
+        """Each permanent move is carried back as the share of its donor's load that it took, earliest first."""
+        permanent = sorted((move for move in self.moves if move.is_permanent), key=lambda move: move.start)
+        if not permanent:
+            return self.normal
+        power, flags, earlier = self.normal.power.copy(), self.normal.flags.copy(), []
+        for move in permanent:
+            earlier.append(back := self._carried_back(move, power))
+            for column in back.columns[back.shares > 0] if back.shares[0] < 0 else []:
+                # A new substation would have carried this load, and nothing else.
+                unopened = power[column, : min(self.sites[column].in_service.start, back.end)]
+                flags[column, : len(unopened)], unopened[:] = RESTATED, np.nan_to_num(unopened)
+            _undo(Restored(power, flags, [back]), self.sites, RESTATED)
+        return Restored(power, flags, self.normal.moves + earlier)
+
+    def _carried_back(self, move: Move, power: np.ndarray) -> Move:
+        """The reverse of the move, in force until it happened."""
+        column, site = move.columns[0], self.sites[move.columns[0]]
+        stop = min(move.start + move.reach[0], len(site.usual))
+        moved = np.zeros(stop, "float32")
+        moved[move.rows.start :] = move.on[: stop - move.rows.start]
+        size = move.full[0] / site.usual[move.rows.start]
+        load = site.residual_of(power[column])[:stop] + site.load - moved * size * move.shares[0]
+        days = daily_means(load)
+        level = np.median(days[np.isfinite(days)][-LEVEL_DAYS:]) if np.isfinite(days).any() else 0.0
+        load = bridged(load) * (np.arange(stop) >= site.in_service.start)
+        # A small load says too little about the profile of a large one that it took on.
+        follows = np.clip(level / size, 0, 1)
+        shape = follows * np.clip(load / max(level, 1e-6), 0, None) + 1 - follows
+        full = (size * site.usual[:stop] * shape).astype("float32")
+        error = float(np.hypot(move.doubt, SHARE_DRIFT) * size)
+        return Move(
+            move.id,
+            0,
+            stop,
+            (0, 0),
+            slice(0, stop),
+            move.columns,
+            -move.shares,
+            full,
+            1 - moved,
+            move.doubt,
+            True,
+            move.is_stated,
+            error,
+        )
 
 
-def undo(study: Study, loads: list[Moved]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Normal power, and each value's position in `FLAGS`. Values that no shift touches are the readings exactly."""
-    normal = study.power.to_numpy().copy(order="F")
-    flags = np.zeros(normal.shape, np.int8, order="F")
-    for load in loads:
-        normal[load.rows, load.columns] -= np.outer(load.mw, load.shares)
-        flags[load.rows, load.columns] = FLAGS.index("corrected")
-    for column in np.flatnonzero(study.is_mva):
-        normal[:, column] = np.where(flags[:, column], np.abs(normal[:, column]), normal[:, column])
-    flags[np.isnan(normal)] = FLAGS.index("missing")
-    return pd.DataFrame(normal, study.times, study.ids, copy=False), pd.DataFrame(
-        flags, study.times, study.ids, copy=False
-    )
+def _undo(restored: Restored, sites: list[Site], flag: int) -> None:
+    """Take the moves out of `restored.power`. They shrink wherever a substation would give back more than it had."""
+    power, legs_at = restored.power, restored.legs_at
+    floors = {}
+    for column in legs_at:
+        site = sites[column]
+        exports = np.count_nonzero(site.power < 0) > EXPORTING_SHARE * len(site.power)
+        floors[column] = np.fmin(power[column], np.nanmin(site.power) if exports else 0)
+
+    def add(move: Move, mw: np.ndarray) -> None:
+        power[move.columns, move.rows] += np.outer(move.shares, mw).astype("float32")
+
+    for move in restored.moves:
+        add(move, -move.mw)
+    # Shrinking a move lowers its donor, which may have received load in turn.
+    for _ in range(4):
+        for column, legs in legs_at.items():
+            for move, share in legs if (power[column] < floors[column] - 1e-4).any() else []:
+                short = np.fmax(floors[column][move.rows] - power[column, move.rows], 0)
+                cut = np.minimum(short / share, move.mw) if share > 0 else 0 * short
+                add(move, cut)
+                move.full -= (cut / np.maximum(move.on, 1e-6)).astype("float32")
+    for column, legs in legs_at.items():
+        np.maximum(power[column], floors[column], out=power[column])
+        for move, _ in legs:
+            flags = restored.flags[column, move.rows]
+            flags[(move.on > 0) & (flags != OUTAGE) & np.isfinite(power[column, move.rows])] = flag
 
 
-def switched_power(study: Study, loads: list[Moved]) -> pd.DataFrame:
-    """NGED's form: one row per donor, recipient and half-hour. An unmetered side's id is null."""
+def switched_power(study: Study, moves: list[Move]) -> pd.DataFrame:
+    """NGED's form: a row per donor, recipient and half-hour, stamped at its END. An unmetered side's id is null."""
     parts = [{name: np.zeros(0, int) for name in ("donor", "recipient", "stamp", "mean", "variance")}]
-    for load in loads:
-        gains = load.shares > 0
-        donor = load.columns[~gains][0] if not gains.all() else -1
-        recipients = dict(zip(load.columns[gains], load.shares[gains], strict=True))
+    for move in moves:
+        gains, (rows,) = move.shares > 0, np.nonzero(move.mw > 0)
+        recipients = dict(zip(move.columns[gains], move.shares[gains], strict=True))
         if (unmetered := 1 - sum(recipients.values())) > 0.01:
             recipients[-1] = unmetered
-        stamps = np.arange(load.rows.start, load.rows.stop)
         for recipient, share in recipients.items():
-            mean = load.mw * share
-            sides = {"donor": np.full(len(mean), donor), "recipient": np.full(len(mean), recipient)}
-            parts.append({**sides, "stamp": stamps, "mean": mean, "variance": (mean * load.relative_error) ** 2})
-    rows = pd.DataFrame(stack(parts))
-    summed = rows[rows["mean"] > 0].groupby(["donor", "recipient", "stamp"], as_index=False).sum()
+            sides = {
+                "donor": np.full(len(rows), -1 if gains[0] else move.columns[0]),
+                "recipient": np.full(len(rows), recipient),
+            }
+            sizes = {"mean": move.mw[rows] * share, "variance": (move.error * move.on[rows] * share) ** 2}
+            parts.append({**sides, "stamp": rows + move.rows.start, **sizes})
+    summed = pd.DataFrame(stack(parts)).groupby(["donor", "recipient", "stamp"], as_index=False).sum()
+    is_number = study.ids.str.fullmatch(r"0|[1-9][0-9]{0,9}").all() and study.ids.astype("int64").max() < 2**31
+    ids = study.ids.astype("int64").astype("Int32").array if is_number else study.ids.array
     return pd.DataFrame(
         {
-            "donor_time_series_id": study.ids.array.take(summed.donor.to_numpy(), allow_fill=True),
-            "recipient_time_series_id": study.ids.array.take(summed.recipient.to_numpy(), allow_fill=True),
-            "time": study.times[summed.stamp],
+            "donor_time_series_id": ids.take(summed.donor.to_numpy(), allow_fill=True),
+            "recipient_time_series_id": ids.take(summed.recipient.to_numpy(), allow_fill=True),
+            "time": study.times[summed.stamp] + STAMP,
             "switched_power_MW_mean": summed["mean"].astype("float32"),
             "switched_power_MW_std": np.sqrt(summed.variance).astype("float32"),
         }
     )
-
-
-def _located(study: Study, shifts: Shifts) -> Iterator[tuple]:
-    """Each event that lies in the record, with its rows, its legs' columns and their MW."""
-    starts, ends = (to_stamps(shifts.events[edge], study.times).clip(0, len(study.times)) for edge in ("start", "end"))
-    legs = shifts.legs.groupby("id").indices
-    columns, mw = study.ids.get_indexer(shifts.legs.substation), shifts.legs.mw.to_numpy()
-    for event, start, end in zip(shifts.events.itertuples(), starts, ends, strict=True):
-        if end > start:
-            yield event, slice(start, end), columns[legs[event.id]], mw[legs[event.id]]
-
-
-def _baseline(left: np.ndarray, rows: slice, columns: np.ndarray) -> np.ndarray:
-    """A line from the level of the week before to that of the week after."""
-    flanks = left[max(rows.start - 7 * DAY, 0) : rows.start, columns], left[rows.stop : rows.stop + 7 * DAY, columns]
-    levels = [np.nansum(flank, axis=0) / (np.isfinite(flank).sum(axis=0) + DAY) for flank in flanks]
-    return np.asarray(np.linspace(levels[0], levels[1] if len(flanks[1]) else levels[0], rows.stop - rows.start))
-
-
-def _shape(mean_mw: float, profile: np.ndarray, excess: np.ndarray, error: float) -> np.ndarray:
-    """The moved MW, from `excess`: what the readings show beyond a flat `mean_mw`, with daily noise `error`."""
-    swing = profile / max(profile.mean(), LEAST_NOISE_MW) - 1 if profile.any() else profile
-    # Noise that repeats from day to day does not average away, so a long shift counts as only a few days.
-    information = mean_mw**2 * np.mean(swing**2) / error**2 * min(len(swing) / DAY, 4) ** 0.5 * 2
-    fitted = np.mean(excess * swing) / max(mean_mw * np.mean(swing**2), 1e-12)
-    follows = np.clip((FOLLOWS[0] / FOLLOWS[1] ** 2 + fitted * information) / (FOLLOWS[1] ** -2 + information), 0, 1)
-    shape = 1 + follows * swing
-    wander = (DRIFT * mean_mw) ** 2 * min(len(swing) / (14 * DAY), 2)
-    drift = gaussian_filter1d(excess - mean_mw * follows * swing, DAY / 2, mode="reflect")
-    return np.maximum((mean_mw + wander / (wander + error**2) * drift) * shape, 0)

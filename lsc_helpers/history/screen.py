@@ -11,13 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.history import normal
 from lsc_helpers.history.changes import carry_ids
 from lsc_helpers.history.decisions import apply_decisions
+from lsc_helpers.history.known import with_known
+from lsc_helpers.history.normal import FLAGS, History, switched_power
+from lsc_helpers.history.peaks import NORMAL_80, seasonal_peaks
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.screening.screener import Screener, fit_screener
-from lsc_helpers.shifts.log import explaining_closures
-from lsc_helpers.shifts.tables import TRANSFER, Shifts, among
+from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
+from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
+from lsc_helpers.shifts.matching import true_pairs
+from lsc_helpers.shifts.tables import BOTH, CUSTOMER, KNOWN, LEG_TYPES, LOG, READINGS, TRANSFER, Shifts, among
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
@@ -26,8 +29,8 @@ LEAST_DAYS = 7
 SHIFTS_DISPLAYED = 10
 # An edge this recent has too few readings after it to be final.
 PROVISIONAL = pd.Timedelta(days=14)
-# Each refit moves scores a little. A standing alarm is withdrawn only this far below the threshold.
-HYSTERESIS = 2.0
+# More readings move every chance a little. A standing alarm is withdrawn only below this.
+STANDING = 0.1
 KEPT_STATUSES = ["accepted", "corrected", "permanent", "added"]
 
 
@@ -43,6 +46,7 @@ class Screen:
     threshold: float
     candidates: Shifts
     shifts: Shifts
+    history: History
 
     def __repr__(self) -> str:
         return (
@@ -54,7 +58,7 @@ class Screen:
         """JupyterLab's display: the leading shifts, and where the rest is."""
         rows = self.shifts.rows().head(SHIFTS_DISPLAYED).set_index("id")
         rows = rows.assign(receivers=rows.receivers.map(", ".join))
-        rows = rows[["start", "end", "donor", "receivers", "moved_mw", "kind", "score"]]
+        rows = rows[["start", "end", "donor", "receivers", "moved_mw", "kind", "chance"]]
         table = rows.to_html(float_format="{:.2f}".format).replace("<td>NaT</td>", "<td>in force</td>")
         return (
             f"<p>{escape(repr(self))}.</p>{table if len(rows) else ''}<p>All are in <code>.shifts.rows()</code>, "
@@ -65,37 +69,46 @@ class Screen:
     def links(self) -> pd.DataFrame:
         return self.screener.links
 
-    @cached_property
-    def expected(self) -> pd.DataFrame:
-        """MW that each substation would usually read, learnt from the times outside its shifts."""
-        return normal.expected_outside(self.study, self.shifts.where(self.shifts.events.undone))
-
-    @cached_property
-    def _loads(self) -> list[normal.Moved]:
-        return normal.moved_loads(self.study, self.expected, self.shifts.where(self.shifts.events.undone))
-
-    @cached_property
-    def _undone(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return normal.undo(self.study, self._loads)
-
     @property
     def normal_power(self) -> pd.DataFrame:
-        """The readings as they would have been with no shift."""
-        return self._undone[0]
+        """Demand under the normal arrangement of its own day: temporary shifts undone, permanent ones left in."""
+        return self._table(self.history.normal.power)
+
+    @property
+    def current_power(self) -> pd.DataFrame:
+        """Demand as if today's normal arrangement had always held: the time before each permanent shift is restated."""
+        return self._table(self.history.current.power)
 
     @cached_property
     def flags(self) -> pd.DataFrame:
-        """Whether each value of `normal_power` is "measured", "corrected" or "missing"."""
-        codes = self._undone[1]
-        columns = {
-            name: pd.Categorical.from_codes(column, normal.FLAGS, validate=False) for name, column in codes.items()
-        }
-        return pd.DataFrame(columns, codes.index)
+        """Where each value of `normal_power` came from: one of `history.normal.FLAGS`."""
+        codes = zip(self.study.ids, self.history.normal.flags, strict=True)
+        return pd.DataFrame({name: pd.Categorical.from_codes(own, FLAGS) for name, own in codes}, self.study.times)
+
+    @cached_property
+    def expected(self) -> pd.DataFrame:
+        """MW that each substation would usually read, at the level that it keeps outside temporary shifts."""
+        sites = zip(self.history.sites, self.history.normal.power, strict=True)
+        return self._table(np.array([site.expected(power) for site, power in sites]))
+
+    @cached_property
+    def peaks(self) -> pd.DataFrame:
+        """By substation and season: the measured, normal and current peak."""
+        return seasonal_peaks(self.history)
+
+    @property
+    def in_force(self) -> Shifts:
+        """What is switched now: the temporary shifts that have not ended by the last reading."""
+        events = self.shifts.events
+        return self.shifts.where(events.end.isna() & ~events.permanent & (events.kind != CUSTOMER))
 
     @property
     def switched_power(self) -> pd.DataFrame:
-        """The moved load by donor, recipient and half-hour. Outages move none."""
-        return normal.switched_power(self.study, [load for load in self._loads if not load.is_fault])
+        """The load that normal power puts back, by donor, recipient and half-hour. Outages move none."""
+        return switched_power(self.study, self.history.normal.moves)
+
+    def _table(self, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values.T, self.study.times, self.study.ids, copy=False)
 
 
 def screen(
@@ -104,11 +117,11 @@ def screen(
     threshold: float | None = None,
     previous: Screen | Shifts | None = None,
 ) -> Screen:
-    """Find the load shifts of a study, or of a study file. By default the alarm threshold follows the evidence.
+    """Find the load shifts of a study, or of a study file. By default every likely event is an alarm.
 
     budget: raise this many alarms per substation-year instead. threshold: or every candidate above this score.
     previous: an earlier result, or its candidates. Their ids are kept, and at the default threshold so are their
-        alarms, unless a score has fallen well below it.
+        alarms, unless one has become unlikely.
     """
     for name, value in {"budget": budget, "threshold": threshold}.items():
         if isinstance(value, bool) or not isinstance(value, Real | None):
@@ -134,27 +147,66 @@ def screen(
             "Gaps and stuck meters do not count; `lsc check` lists them."
         )
     screener = fit_screener(study)
-    candidates = screener.candidates if previous is None else carry_ids(previous, screener.candidates, study)
+    candidates = _with_sources(screener, study)
+    candidates = candidates if previous is None else carry_ids(previous, candidates, study)
     if budget is not None:
         scores = np.r_[candidates.events.score, -np.inf]
         threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
     standing = [] if previous is None or threshold is not None else previous.events.id[previous.events.alarm]
-    threshold = screener.threshold if threshold is None else threshold
-    candidates = _annotated(apply_decisions(candidates, study), study, threshold, standing)
-    return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm))
+    threshold = THRESHOLD if threshold is None else threshold
+    candidates = _annotated(apply_decisions(with_known(candidates, study), study), study, threshold, standing)
+    history = History(study, links_noise(study, screener.links), candidates.where(candidates.events.alarm))
+    candidates = _resized(candidates, history)
+    return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm), history)
+
+
+def _with_sources(screener: Screener, study: Study) -> Shifts:
+    candidates = screener.with_log
+    source = np.full(len(candidates), READINGS, object)
+    if study.closures is not None:
+        is_blind = candidates.events.id.isin(true_pairs(candidates, screener.alarms, study.times[-1]).found_id)
+        is_logged = explaining_closures(candidates, study) != UNLOGGED
+        source[is_logged] = np.where(is_blind | (candidates.events.score <= THRESHOLD), BOTH, LOG)[is_logged]
+    return Shifts(candidates.events.assign(source=pd.array(source, "str")), candidates.legs)
 
 
 def _annotated(candidates: Shifts, study: Study, threshold: float, standing: Collection[str] = ()) -> Shifts:
-    events, legs = candidates.events, candidates.legs
-    is_raised = events.score > threshold - HYSTERESIS * events.id.isin(standing)
-    alarm = (is_raised & (events.status == "unreviewed")) | events.status.isin(KEPT_STATUSES)
-    # A lone step that never returns may be a lost customer, unless an analyst says otherwise.
-    may_be_for_good = events.end.isna() & (events.kind != TRANSFER) & (events.status == "unreviewed")
+    events = candidates.events
+    is_raised = (
+        (events.score > threshold) | (events.source == KNOWN) | (events.id.isin(standing) & (events.chance > STANDING))
+    )
+    is_unreviewed = events.status == "unreviewed"
+    alarm = (is_raised & is_unreviewed) | events.status.isin(KEPT_STATUSES)
+    is_old = events.end.isna() & (events.start <= study.times[-1] - pd.Timedelta(days=study.permanent_after_days))
+    permanent = events.permanent.astype("boolean").fillna(is_old).astype(bool) | (events.status == "permanent")
+    # Unless a person says otherwise, a lone step that has not returned may be a customer lost or won.
+    is_doubtful = (events.end.isna() & (events.kind != TRANSFER)) | (events.kind == CUSTOMER)
     events = events.assign(
-        approximate=among(events.id, legs.id[legs.substation.isin(study.ids[study.is_mva])]),
+        permanent=permanent,
+        approximate=among(events.id, candidates.legs.id[candidates.legs.substation.isin(study.ids[study.is_mva])]),
         closure=explaining_closures(candidates, study),
         provisional=events.end.fillna(events.start) > study.times[-1] - PROVISIONAL,
         alarm=alarm,
-        undone=alarm & ~may_be_for_good & (events.status != "permanent"),
+        undone=alarm & ~permanent & ~(is_doubtful & is_unreviewed & (events.source == READINGS)),
     )
-    return Shifts(events, legs.assign(share=legs.mw.abs() / legs.id.map(events.set_index("id").moved_mw).astype(float)))
+    return Shifts(events, candidates.legs)
+
+
+def _resized(candidates: Shifts, history: History) -> Shifts:
+    """The tables with the sizes that the history applies, and each leg's share."""
+    events, legs = candidates.events.set_index("id"), candidates.legs
+    moves = [move for move in history.moves if not move.is_stated]
+    names, mw = [move.id for move in moves], np.array([move.mean_mw for move in moves])
+    width = np.sqrt(events.moved_mw_high / events.moved_mw_low)[names].fillna(
+        pd.Series([np.exp(NORMAL_80 * min(move.doubt, 1)) for move in moves], names, float)
+    )
+    events.loc[names, ["moved_mw", "moved_mw_low", "moved_mw_high"]] = np.column_stack([mw, mw / width, mw * width])
+    applied = [
+        (move.id, history.study.ids[column], share * size)
+        for move, size in zip(moves, mw, strict=True)
+        for column, share in zip(move.columns, move.shares, strict=True)
+    ]
+    legs = pd.concat([pd.DataFrame(applied, columns=list(LEG_TYPES)).astype(LEG_TYPES), legs[~legs.id.isin(names)]])
+    legs = legs.iloc[np.argsort(events.index.get_indexer(legs.id), kind="stable")].reset_index(drop=True)
+    events.loc[[move.id for move in moves if move.shares[0] < 0 < move.shares[-1]], "kind"] = TRANSFER
+    return Shifts(events.reset_index(), legs.assign(share=legs.mw.abs() / legs.id.map(events.moved_mw).astype(float)))

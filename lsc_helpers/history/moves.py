@@ -1,0 +1,128 @@
+"""Shifts as load on the half-hourly grid, and the residuals that are left once that load is taken out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsc_helpers.expected.noise import Site
+from lsc_helpers.shifts.tables import ANALYST, KNOWN, Shifts
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import HOUR, to_stamps
+
+# The stamps either side of a listed edge in which its switching may have been under way.
+EDGE_REACH = 5
+UNSIZED_SHARE = 0.1
+
+
+@dataclass
+class Move:
+    """One shift's load. `start` and `end` are its listed rows, and the arrays cover `rows`, which reach past them.
+
+    shares: each leg's signed MW per MW moved. The first is the substation whose profile the load follows.
+    full: the MW that would move at each row. on: the part of that which had moved.
+    doubt: the SD of its size, as a share. is_stated: a person gave the size, so it stays. error: the SD of `full`.
+    is_found: the screen gave its route, so more receivers may be added.
+    """
+
+    id: str
+    start: int
+    end: int
+    reach: tuple[int, int]
+    rows: slice
+    columns: np.ndarray
+    shares: np.ndarray
+    full: np.ndarray
+    on: np.ndarray
+    doubt: float
+    is_permanent: bool
+    is_stated: bool
+    error: float = 0.0
+    is_found: bool = False
+
+    @property
+    def mw(self) -> np.ndarray:
+        return self.full * self.on
+
+    @property
+    def mean_mw(self) -> float:
+        return float(self.mw.sum(dtype=float) / (self.end - self.start))
+
+
+def make_moves(study: Study, sites: list[Site], shifts: Shifts) -> list[Move]:
+    """The shifts that lie in the record, largest first, each following its donor's usual power at its listed size."""
+    events, length = shifts.events, len(study.times)
+    starts, ends = (to_stamps(events[edge], study.times).clip(0, length) for edge in ("start", "end"))
+    legs = shifts.legs.groupby("id").indices
+    columns, sizes = study.ids.get_indexer(shifts.legs.substation), shifts.legs.mw.to_numpy()
+    moves = []
+    for event, start, end in zip(events.itertuples(), starts.tolist(), ends.tolist(), strict=True):
+        if end <= start:
+            continue
+        own = legs[event.id][np.argsort(np.where(sizes[legs[event.id]] < 0, -np.inf, -sizes[legs[event.id]]))]
+        site, is_sized = sites[columns[own[0]]], event.moved_mw > 0
+        slack = np.nan_to_num([event.start_slack_hours, event.end_slack_hours]) * HOUR
+        before, after = (int(max(EDGE_REACH, each)) for each in slack)
+        rows = slice(max(start - before, 0), min(end + after, length))
+        on = np.zeros(rows.stop - rows.start, "float32")
+        on[start - rows.start : end - rows.start] = 1
+        mw = event.moved_mw if is_sized else UNSIZED_SHARE * site.load
+        shares = sizes[own] / (event.moved_mw if is_sized else max(-sizes[own].min(), sizes[own].sum()))
+        full = site.usual[rows] * np.float32(mw / site.usual[start:end].mean())
+        doubt = np.nan_to_num(np.log(event.moved_mw_high / event.moved_mw_low) / 2.56, nan=0.3) if is_sized else 10.0
+        is_stated = is_sized and event.source in (KNOWN, ANALYST)
+        moves.append(
+            Move(
+                event.id,
+                start,
+                end,
+                (before, after),
+                rows,
+                columns[own],
+                shares,
+                full,
+                on,
+                float(doubt),
+                event.permanent,
+                is_stated,
+                is_found=event.source not in (KNOWN, ANALYST),
+            )
+        )
+    return sorted(moves, key=lambda move: -move.full.mean())
+
+
+class _Residuals(dict[int, np.ndarray]):
+    """By column, each made when it is first wanted. A substation out of service has no load, and outages are gaps."""
+
+    def __init__(self, sites: list[Site], outages: list[Move]) -> None:
+        self.sites, self.outages = sites, outages
+
+    def __missing__(self, column: int) -> np.ndarray:
+        site = self.sites[column]
+        self[column] = series = site.residual
+        series[: site.in_service.start] = series[site.in_service.stop :] = site.offset - site.load
+        for outage in self.outages:
+            if outage.columns[0] == column:
+                series[outage.rows] = np.nan
+        return series
+
+
+class Remainder:
+    """The residual of each substation that has a move, with those moves taken out."""
+
+    def __init__(self, sites: list[Site], moves: list[Move], ignored: list[Move]) -> None:
+        self.sites, self.series = sites, _Residuals(sites, ignored)
+        for move in moves:
+            self.add(move, -1)
+
+    def add(self, move: Move, sign: int) -> None:
+        for column, share in zip(move.columns, move.shares, strict=True):
+            self.series[column][move.rows] += move.mw * np.float32(sign * share) / self.sites[column].usual[move.rows]
+
+    def excess(self, move: Move, baselines: dict[int, np.ndarray]) -> np.ndarray:
+        """Legs by rows: the MW above each substation's baseline."""
+        return np.array(
+            [
+                (self.series[c][move.rows] - baselines[c][move.rows]) * self.sites[c].usual[move.rows]
+                for c in move.columns
+            ]
+        )

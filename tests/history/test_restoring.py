@@ -1,0 +1,149 @@
+"""The restored history, with the shifts given, so that no test here rests on the screen finding them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lsc_helpers import screen
+from lsc_helpers.history.files import in_force_text, write_screen
+from lsc_helpers.study.model import CLOSURE_COLUMNS
+
+pytestmark = pytest.mark.xdist_group("history")
+DAY, UNSIZED = 48, np.nan
+
+
+@pytest.fixture(scope="module")
+def quiet(chain):
+    return chain.readings(90, count=6)
+
+
+@pytest.fixture(scope="module")
+def restore(chain, known_transfers):
+    def told(power, *rows, **parts):
+        """Rows are (start, end, donor, receivers, MW), in stamps. One with no end is permanent."""
+        times = [(power.index[start], end and power.index[end], *rest, not end) for start, end, *rest in rows]
+        return screen(chain.study(power, known_transfers=known_transfers(*times), **parts), threshold=np.inf)
+
+    return told
+
+
+def test_a_part_switched_half_hour_is_undone_by_its_part(chain, quiet, restore):
+    power = chain.moved(quiet, 1000, 1200, "a", "b", 0.6)
+    power = chain.moved(chain.moved(power, 999, 1000, "a", "b", 0.2), 1200, 1201, "a", "b", 0.45)
+    result = restore(power, (1000, 1200, "a", ("b",), UNSIZED))
+    assert (result.normal_power - quiet).abs().max(axis=None) < 0.4
+    assert result.shifts.events.moved_mw[0] == pytest.approx((quiet.a - power.a).sum() / 200, rel=0.03)
+    assert (result.flags.a == "corrected").sum() == 202
+
+
+def test_the_moved_load_keeps_its_own_shape(quiet, restore):
+    feeder = pd.Series(3 + np.cos(np.arange(len(quiet)) * 2 * np.pi / DAY), quiet.index).iloc[1000:1480]
+    power = quiet.add(pd.DataFrame({"a": -feeder, "b": feeder}), fill_value=0)
+    error = (restore(power, (1000, 1480, "a", ("b",), UNSIZED)).normal_power - quiet).a.iloc[1000:1480]
+    assert error.abs().mean() < 0.15 < 0.6 < (feeder - feeder.mean()).abs().mean()
+
+
+def test_overlapping_shifts_and_their_receivers_are_sized_together(quiet, restore):
+    power = quiet.copy()
+    for rows, legs in ((slice(1000, 1500), [1, -3, 2, 0]), (slice(1100, 1600), [0, 0, -4, 4])):
+        power.iloc[rows, :4] += np.array(legs, float)
+    result = restore(power, (1000, 1500, "b", ("a", "c"), UNSIZED), (1100, 1600, "c", ("d",), UNSIZED))
+    assert result.shifts.legs.mw.tolist() == pytest.approx([-3, 1, 2, -4, 4], abs=0.2)
+
+
+def test_a_stated_size_is_the_size_that_is_applied(chain, quiet, restore):
+    power = chain.moved(quiet, 1000, 1200, "a", "b", 0.3)
+    result = restore(power, (1000, 1200, "a", ("b",), 5.0))
+    assert (result.normal_power - power).a.sum() / 200 == pytest.approx(5, rel=1e-3)
+    assert result.shifts.events[["moved_mw", "source"]].to_numpy().tolist() == [[5, "known transfers"]]
+
+
+def test_a_known_transfer_takes_the_place_of_the_screens_own(chain, quiet, known_transfers):
+    power = chain.moved(quiet, 1000, 1200, "a", "b", 0.3)
+    known = known_transfers((power.index[990], power.index[1210], "a", ("b",), UNSIZED, False))
+    assert screen(chain.study(power, known_transfers=known)).shifts.events.source.tolist() == ["known transfers"]
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(
+        st.tuples(st.integers(100, 3500), st.integers(2, 800), st.integers(0, 4), st.booleans(), st.floats(0.1, 40)),
+        min_size=1,
+        max_size=5,
+    )
+)
+def test_any_transfers_conserve_load_and_leave_nothing_impossible(quiet, restore, drawn):
+    rows = [
+        (start, start + stamps if stamps < 700 else None, "abcdef"[at + back], ("abcdef"[at + 1 - back],), mw)
+        for start, stamps, at, back, mw in drawn
+    ]
+    result = restore(quiet, *rows)
+    for power in (result.normal_power, result.current_power):
+        assert np.allclose(power.sum(axis=1), quiet.sum(axis=1), atol=0.01)
+        assert power.min(axis=None) >= 0
+    untouched = result.flags == "measured"
+    assert result.normal_power[untouched].equals(result.study.power[untouched])
+
+
+def test_peaks_follow_the_studys_year_and_seasons(chain, quiet, restore):
+    power = chain.moved(chain.moved(quiet, 20 * DAY, 22 * DAY, "a", "b", 0.8), 70 * DAY, None, "d", "e", 0.5)
+    power.iloc[40 * DAY : 47 * DAY, 5] = np.nan
+    moves = (20 * DAY, 22 * DAY, "a", ("b",), UNSIZED), (70 * DAY, None, "d", ("e",), UNSIZED)
+    peaks = restore(power, *moves, year_starts=2, seasons={"summer": (12, 1), "late": (2,)}).peaks
+    assert peaks[["year", "season"]].drop_duplicates().to_numpy().tolist() == [
+        ["2021/2022", "summer"],
+        ["2022/2023", "late"],
+    ]
+    summer, january = peaks[peaks.season == "summer"].set_index("substation"), quiet.loc["2022-01"]
+    assert summer.measured_time.b == power.b.loc["2022-01"].idxmax()
+    assert summer.normal_peak.b == pytest.approx(january.b.max(), rel=0.02)
+    assert summer.normal_shifts.b == summer.current_shifts.b == ("20220121-a-known",)
+    assert summer.current_peak.d == pytest.approx(january.d.max() / 2, rel=0.04)
+    assert summer.current_low.d < january.d.max() / 2 < summer.current_high.d
+    assert (summer.normal_shifts.d, summer.current_shifts.d) == ((), ("20220312-d-known",))
+    assert summer.normal_low.c == summer.normal_peak.c == summer.normal_high.c
+    assert peaks.query("substation == 'f'").share_read.tolist() == pytest.approx([31 / 62, 21 / 28])
+
+
+def test_outages_and_masked_readings_are_flagged_and_set_no_peak(chain, quiet):
+    power, top = quiet.copy(), int(quiet.a.argmax())
+    power.iloc[top - 20 : top + 20, 0] = 0
+    power.iloc[2000:2003, 2], power.iloc[2500, 2] = 9000, np.nan
+    result = screen(chain.study(power))
+    assert [result.flags.a.iloc[top], *result.flags.c.iloc[[2001, 2500]]] == ["outage", "masked", "missing"]
+    assert result.peaks.normal_peak[[0, 2]].tolist() == pytest.approx([power.a.max(), quiet.c.max()])
+
+
+@pytest.mark.parametrize(("ids", "kind"), [(list("123456"), "int32"), (["01", *"23456"], "large_string")])
+def test_switched_power_is_stamped_at_the_end_with_whole_numbers_as_ids(chain, quiet, restore, tmp_path, ids, kind):
+    power = chain.moved(quiet, 1000, 1200, "a", "b", 0.3).set_axis(ids, axis=1)
+    write_screen(restore(power, (1000, 1200, ids[0], (ids[1],), UNSIZED)), tmp_path)
+    table = pq.read_table(tmp_path / "switched_power.parquet")
+    assert [str(table.schema.field(f"{side}_time_series_id").type) for side in ("donor", "recipient")] == [kind] * 2
+    assert table["time"].to_pandas().tolist() == power.index[1001:1201].tolist()
+
+
+def test_what_is_switched_now_is_printed_and_written(chain, quiet, tmp_path):
+    result = screen(chain.study(chain.moved(quiet, 88 * DAY, None, "a", "b", 0.3)))
+    write_screen(result, tmp_path)
+    assert "MW from a to b, since 2022-03-30 00:00 UTC" in in_force_text(result)
+    assert pd.read_csv(tmp_path / "in_force.csv").id.tolist() == ["20220330-a"]
+    assert len(pd.read_parquet(tmp_path / "current_power.parquet")) == quiet.size
+
+
+def test_the_log_brings_out_a_faint_shift_and_invents_none(chain, quiet):
+    spans = [(start, start + 150) for start in range(300, 4000, 400)]
+    power = quiet
+    for start, end in spans[::2]:
+        power = chain.moved(power, start, end, "a", None, 0.025)
+    rows = [(f"C{n}", n, "a", "", *quiet.index[list(span)]) for n, span in enumerate(spans)]
+    blind = screen(chain.study(power))
+    logged = screen(replace(blind.study, closures=pd.DataFrame(rows, columns=CLOSURE_COLUMNS)))
+    assert set(logged.shifts.events.closure) <= {f"C{n}" for n in range(0, len(spans), 2)}
+    assert (logged.shifts.events.source == "log").sum() == len(logged.shifts) - len(blind.shifts) > 0
+    pd.testing.assert_frame_equal(logged.screener.candidates.events, blind.screener.candidates.events)
