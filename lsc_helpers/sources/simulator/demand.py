@@ -10,10 +10,10 @@ from lsc_helpers.sources.simulator.weather import sunshine
 from lsc_helpers.study.time import DAY, YEAR
 
 # Standard deviations as shares of demand.
-JITTER = 0.014
-HOURLY = 0.0335
+JITTER = 0.01385
+HOURLY = 0.03315
 HABIT = 0.052
-SLOW = 0.0325
+SLOW = 0.03215
 REGIONAL = 0.010
 # Log standard deviations: of the noise from one spell of days to the next, and from one substation to the next.
 RESTLESSNESS = 0.25
