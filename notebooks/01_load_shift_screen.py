@@ -10,8 +10,8 @@
 # # The load shift screen
 #
 # When load is moved, power steps down at the donor and up at its receivers, and later both step back. The screen
-# looks for that whole pattern in the power readings alone. It then tests itself on this network, by hiding transfers
-# of known size in the readings and counting how many it finds.
+# looks for that whole pattern in the power readings, and for steps that never return. It then tests itself on this
+# network, by hiding transfers of known size in the readings and counting how many it finds.
 
 # %% tags=["parameters"]
 study_file = None
@@ -40,7 +40,7 @@ from lsc_helpers.pages.prose import count, listing, number, percent
 from lsc_helpers.pages.shift_tables import shift_table
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.matching import is_found
-from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, ONE_SIDED, TRANSFER, switching
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.study.model import sample_substations
 from lsc_helpers.study.time import HOUR
@@ -83,22 +83,26 @@ labels = substation_labels(study)
 # ## The shifts
 #
 # A conserved transfer shows at a donor and at least one receiver. A one-sided step shows at one substation only: its
-# partner is not metered, or it is a large customer rather than switching. A reading that falls to zero with no
+# partner is not metered, or it is a customer rather than switching. One that keeps recurring at a like size is listed
+# as a large customer's. A reading that falls to zero with no
 # receiver is listed as an outage or meter fault.
 
 # %%
-kinds = shifts.events.kind.value_counts().reindex([TRANSFER, ONE_SIDED, FAULT], fill_value=0)
+kinds = shifts.events.kind.value_counts().reindex([TRANSFER, ONE_SIDED, CUSTOMER, FAULT], fill_value=0)
 found_text = listing(
     [
         count(kinds[TRANSFER], "conserved transfer"),
         count(kinds[ONE_SIDED], "one-sided step"),
+        count(kinds[CUSTOMER], "stop of a large customer", "stops of large customers"),
         count(kinds[FAULT], "outage or meter fault", "outages or meter faults"),
     ]
 )
-rule = "follows the evidence" if params.budget is None else f"allows {params.budget:g} alarms per substation-year"
+rule = "is an even chance" if params.budget is None else f"allows {params.budget:g} alarms per substation-year"
 show.say(
     f"Of {count(len(result.candidates), 'candidate')} in {number(study.substation_years, 1)} substation-years, "
-    f"{len(shifts):,} raise an alarm: {found_text}. The threshold {rule}."
+    f"{len(shifts):,} raise an alarm: {found_text}. The threshold {rule}. "
+    f"Of these alarms {shifts.events.permanent.sum():,} are permanent, "
+    f"and {len(result.in_force):,} in force at the last reading."
 )
 if study.closures is None:
     show.left_out("The study has no switching log, so no shift is matched to a closure.")
@@ -122,8 +126,8 @@ if len(shifts):
     )
     show.table(
         shift_table(study, shifts),
-        "The shifts, strongest evidence first. Choose a leading one to see its plot.",
-        {"Hours": ",.1f", "Score": ".1f"},
+        "The shifts, likeliest first. Choose a leading one to see its plot.",
+        {"Hours": ",.1f", "Chance": ".0%"},
         {"Shift": [plot_links.get(name) for name in shifts.events.id]},
     )
     show.export(readable(shifts.rows()), "shifts.csv", "The shifts with every column, as `lsc screen` writes them")
@@ -218,18 +222,16 @@ else:
 # %% [markdown]
 # ## What each ingredient earns
 #
-# The screen is refitted with one ingredient left out, and tried on fresh injections of every size and duration.
+# The shipped screen is run with one ingredient left out, and tried on fresh injections of every size and duration.
 #
 # - **Peers:** noise shared with substations that are not neighbours, mostly weather, is taken out.
 # - **Links:** a donor is judged together with its neighbours. They also name the receivers, which is not counted here.
-# - **Level features:** did the level move with the edges, hold, and come back?
-# - **Rival features:** how do the edges compare with this substation's other steps?
-# - **Learning:** a ranker trained on this network, in the place of a fixed formula.
+# - **The second round:** the sure events are taken out, and what is left is searched again.
 
 # %%
 tried = ablation(sample, params.ablation.worlds, params.ablation.alarms_a_year)
 if len(tried):
-    ingredients = ["peers", "links", "level features", "rival features", "learning"]
+    ingredients = ["peers", "links", "the second round"]
     earned = {name.capitalize(): weighted_recall(tried, tried[WHOLE] * 1.0 - tried[name]) for name in ingredients}
     show.figure(
         interval_figure({"Earned": earned}, "Share of the moved MW that is lost without it", bar=0),
@@ -258,17 +260,18 @@ if simulation is None:
     )
 else:
     truth, record_end = simulation.shifts, study.times[-1]
-    graded = screen_truth.graded_alarms(shifts, truth, record_end)
+    blind = switching(result.screener.alarms)
+    graded = screen_truth.graded_alarms(blind, truth, record_end)
     exact, visible = graded[graded.true_mw.notna()], truth.where(truth.events.visible)
     readings_error, normal_error = screen_truth.demand_errors(result, simulation)
     show.say(
         f"The simulator made {count(len(visible), 'transfer')} of a visible size, and the screen never saw that list. "
-        f"The share of their MW that raised an alarm with both edges right is "
-        f"{weighted_recall(visible.events, is_found(shifts, visible, record_end)):.2f}. The share of transfer alarms "
+        f"Blind to the log, the share of their MW that raised an alarm with both edges right is "
+        f"{weighted_recall(visible.events, is_found(blind, visible, record_end)):.2f}. The share of transfer alarms "
         f"that are true is {wilson(graded.is_true.sum(), len(graded)):.2f}, and the 80% interval holds the true MW in "
         f"{wilson(exact.covered.sum(), len(exact)):.2f} of those with both edges right. The readings differ from the "
-        f"true demand with no shift by {number(readings_error, 0)} MWh in all, and normal power by "
-        f"{number(normal_error, 0)} MWh."
+        f"true demand with no shift by {number(readings_error, 0)} MWh in all, and normal power, which uses "
+        f"the log, by {number(normal_error, 0)} MWh."
     )
 
 # %%
@@ -293,21 +296,22 @@ else:
 # %% [markdown]
 # ## Method
 #
-# 1. Expected power is a ridge regression for each half-hour of the day, on the calendar and any weather. What a
-#    residual shares with its peers is then taken out.
+# 1. Usual power comes from the calendar, any weather, and peers that are not neighbours. It is fitted to changes, so
+#    that it follows no change of level.
 # 2. At every half-hour the step is estimated by generalised least squares, under that substation's own noise for that
-#    hour and season, for a sudden edge and for ramps of up to two hours.
-# 3. Each fall at a donor is paired with its likeliest returns, from 90 minutes to 18 months later, or left open.
-#    Every way of sharing the load among up to three neighbours is weighed against the steps that they made.
-# 4. A small XGBoost model ranks these events. It learns from transfers injected into this network's readings, and
-#    scores each month with a model trained on other months. The score leans to large, long and still-open shifts.
-# 5. The clearest candidates say how many transfers the network has, and so how far down the ranking to trust.
+#    hour and season. Clear steps are lifted out first. Steps across gaps, and those that take days, come from levels.
+# 3. Each fall at a donor is paired with its likeliest returns, from 90 minutes to a year later, or left open. Every way
+#    of sharing the load among up to three neighbours is weighed against the steps that they made.
+# 4. A small neural network ranks these events. The sure ones are taken out, and what is left is searched again.
+# 5. A second network gives each chosen event its chance, in the light of the others. Both were trained once, on
+#    transfers planted in New Zealand readings (Electricity Authority, CC BY 4.0) and in other simulated networks.
+# 6. The alarms are sized together, against each substation's level, and taken out half-hour by half-hour.
 #
 # ## Limits
 #
-# - A large customer that stops and starts looks like a one-sided step.
-# - Injected transfers are cleaner than some real ones, and the ranker learnt on injections too. The trials use other
-#   draws and, for the published protocol, other shapes, but they still flatter it somewhat.
-# - As in the published protocol, nothing is refitted after an injection.
-# - Load that is moved gradually, over more than about two hours, is often missed.
+# - A large customer that stops only now and then looks like a one-sided step.
+# - Injected transfers are cleaner than some real ones, and the models learnt on injections too. The trials use other
+#   draws, but they still flatter the screen somewhat, as do the New Zealand readings and the simulator.
+# - As in the published protocol, usual power is not refitted after an injection.
+# - Load that is moved over many hours, but under a few days, is often missed or mistimed.
 # - On an MVA meter the moved MW is approximate, and reverse flow can hide a shift or turn it over.

@@ -100,9 +100,9 @@ labels = study_labels(whole_study, "03_labeller_gate")
 #
 # The **screen** raises one alarm per event, however many substations it touches. The published detectors raise one
 # at every substation that steps, and again when the load returns. To compare like with like, the screen is also
-# counted **per substation** in that way, and held to two fixed **budgets** of unexplained alarms, with each
-# substation held out of the ranker that scores it. The **logistic score** is the best published score of a step and
-# its neighbours' steps. The **pair alarm** needs two neighbours to mirror each other within 4 hours.
+# counted **per substation** in that way, and held to two fixed **budgets** of unexplained alarms. The screen is
+# blind to the log here, and was not trained on this network's log. The **logistic score** is the best published score
+# of a step and its neighbours' steps. The **pair alarm** needs two neighbours to mirror each other within 4 hours.
 
 # %%
 SCREEN, PER_SUBSTATION, LOGISTIC, PAIR = "Screen", "Screen, per substation", "Logistic score", "Pair alarm"
@@ -110,12 +110,12 @@ prediction = params.prediction
 PREDICTED = f"Screen, budget {prediction.screen_budget}"
 
 steps = past_only_steps(study)
-raised, held_out = screen_events(study)
+raised, candidates = screen_events(study)
 sources = {
     SCREEN: Source(raised, "events"),
     PER_SUBSTATION: Source(raised, "legs"),
     **{
-        f"Screen, budget {budget}": at_budget(study, held_out, scaled_budget(study, budget))
+        f"Screen, budget {budget}": at_budget(study, candidates, scaled_budget(study, budget))
         for budget in sorted({*params.screen_budgets, prediction.screen_budget})
     },
     LOGISTIC: logistic_source(
@@ -634,7 +634,7 @@ elif total:
         f" explain {tally[[CALENDAR, FAULT]].sum():,}.{truly}",
         "Not estimated",
     )
-elif not len(held_out):
+elif not len(candidates):
     show.answer(QUESTION, "The readings are too few, or too flat, for the screen to find any candidate.", "No alarms")
 else:
     show.answer(QUESTION, "The screen raises no alarm on this study at its default threshold.", "No alarms")

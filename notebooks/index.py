@@ -31,7 +31,7 @@ from lsc_helpers.figures.network import has_coordinates, network_figure
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import FAULT, TRANSFER
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, LOG, TRANSFER
 
 
 class Parameters(lsc.NotebookParameters):
@@ -79,7 +79,7 @@ if len(shifts):
         timeline_figure(study, shifts, busiest[by_substation[busiest] > 0]),
         "When each substation lost or gained load, with the busiest at the top. Drag to zoom in.",
     )
-    show.say("The [planning page](planning.html) lists every shift with its plot, and its effect on yearly peaks.")
+    show.say("The [planning page](planning.html) lists every shift with its plot, and its effect on peaks.")
 
 # %% [markdown]
 # ## How sure we are
@@ -101,13 +101,16 @@ if len(shifts):
             f"{percent(size_error)}, four times in five."
         )
 if len(shifts) and study.closures is not None:
-    logged = lsc.wilson((events.closure != UNLOGGED).sum(), len(events))
+    blind = shifts.where(events.source != LOG)
+    logged = lsc.wilson((blind.events.closure != UNLOGGED).sum(), len(blind))
     evidence.append(
-        f"**The switching log.** A logged closure lines up with {logged:.0%} of the shifts. By chance alone the share "
-        f"would be {percent(logged_by_chance(shifts, study))}."
+        f"**The switching log.** A logged closure lines up with {logged:.0%} of the "
+        f"{count(len(blind), 'shift')} that the readings show by themselves. "
+        f"By chance alone the share would be {percent(logged_by_chance(blind, study))}. "
+        f"The log's times brought out {len(shifts) - len(blind):,} more."
     )
 if len(shifts) and simulation is not None:
-    truth = simulation.shifts
+    truth = simulation.shifts.where(~simulation.shifts.events.permanent)
     pairs = true_pairs(shifts, truth, study.times[-1])
     real = lsc.wilson(events.id.isin(pairs.found_id).sum(), len(events))
     true_mwh = truth.events.moved_mw * planning.hours_in_force(truth.events, study)
@@ -128,10 +131,20 @@ evidence.append(
         else "No analyst has accepted or rejected a shift yet."
     )
 )
-outages = (result.shifts.events.kind == FAULT).sum()
+found = result.shifts.events
+left_in = found[~found.permanent & ~found.id.isin(events.id)].kind
+if found.permanent.any():
+    evidence.append(
+        f"**Moved for good.** Beside the temporary shifts, the screen found "
+        f"{count(found.permanent.sum(), 'permanent one')}. "
+        "Current power restates the time before each."
+    )
 others = {
-    ("outage or meter fault", "outages or meter faults"): outages,
-    ("one-sided step that never ends", "one-sided steps that never end"): len(result.shifts) - len(shifts) - outages,
+    ("outage or meter fault", "outages or meter faults"): (left_in == FAULT).sum(),
+    ("stop of a large customer", "stops of large customers"): (left_in == CUSTOMER).sum(),
+    ("one-sided step that has not ended", "one-sided steps that have not ended"): (
+        ~left_in.isin([FAULT, CUSTOMER])
+    ).sum(),
 }
 if also_found := listing(count(amount, *words) for words, amount in others.items() if amount):
     evidence.append(f"**Not counted.** The screen also found {also_found}, which need not be load that moved.")
@@ -154,12 +167,13 @@ if len(shifts):
         where = f"The most was at {names[busiest[0]]}."
     show.answer(
         question,
-        f"{scope}, the screen found **{count(len(shifts), 'shift')}**, moving **{number(total_mwh, 0)} MWh** in all. "
+        f"{scope}, the screen found **{count(len(shifts), 'temporary shift')}**, "
+        f"moving **{number(total_mwh, 0)} MWh** in all. "
         f"{where} {sureness} Shifts too small to stand out from the noise are not counted.",
     )
     show.headlines(
         {
-            "shifts found": f"{len(shifts):,}",
+            "temporary shifts found": f"{len(shifts):,}",
             "moved by a typical shift": f"{number(events.moved_mw.median(), 1)} MW",
             "is how long one typically lasts": f"{number(hours.median(), 0)} hours",
             "of substations were touched": percent((by_substation > 0).mean()),
@@ -171,7 +185,9 @@ if len(shifts):
         }
     )
 else:
-    show.answer(question, f"{scope}, the screen found **no shift**. Any that took place were too small to stand out.")
+    show.answer(
+        question, f"{scope}, the screen found **no temporary shift**. Any that took place were too small to stand out."
+    )
 
 # %% [markdown]
 # ## What each page found
@@ -183,10 +199,10 @@ show.answers()
 # ## Method
 #
 # The screen learns each substation's expected power, looks for steps in the residual that start and later end, and
-# checks whether its neighbours stepped the other way. It ranks these candidates by how much they resemble shifts
-# injected into this network's own readings. Energy is a shift's mean MW times its hours. Ranges in brackets are 95%
-# Wilson intervals. On a simulated network, a shift counts as real if a true one at one of its substations agrees
-# on both edges, or shares at least half of their combined time.
+# checks whether its neighbours stepped the other way. Models that were trained on transfers planted in New
+# Zealand and simulated readings give each candidate its chance. Energy is a shift's mean MW times its hours. Ranges in
+# brackets are 95% Wilson intervals. On a simulated network, a shift counts as real if a true one at one of its
+# substations agrees on both edges, or shares at least half of their combined time.
 #
 # ## Limits
 #

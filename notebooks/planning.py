@@ -10,8 +10,9 @@
 # # Peaks, energy and every shift
 #
 # Reinforcement is planned on each substation's yearly peak. If that peak came while the substation was carrying a
-# neighbour's load, its own customers need less than the record says. Corrected power is the record with every shift
-# undone.
+# neighbour's load, its own customers need less than the record says. Normal power is the record with every temporary
+# shift undone. Current power also restates the time before each permanent shift, as if today's arrangement had always
+# held. A period is a year, or a season if the study names them.
 
 # %% tags=["parameters"]
 study_file = None
@@ -26,6 +27,7 @@ from lsc_helpers import show
 from lsc_helpers.experiments.planning import tables as planning
 from lsc_helpers.experiments.planning.figures import peaks_figure
 from lsc_helpers.figures.shift import shift_figures
+from lsc_helpers.history.files import readable
 from lsc_helpers.pages.prose import count, number, percent, plain
 from lsc_helpers.pages.shift_tables import shift_table
 from lsc_helpers.shifts.log import UNLOGGED
@@ -44,11 +46,11 @@ show.context(study, params)
 
 result = lsc.screen(study)
 shifts = result.shifts
-yearly = planning.yearly_figures(study, result.normal_power, shifts.where(shifts.events.undone))
-yearly["peak_change"] = (yearly.corrected_peak - yearly.measured_peak) / yearly.measured_peak.abs().where(
+yearly = planning.seasonal_figures(result)
+yearly["peak_change"] = (yearly.normal_peak - yearly.measured_peak) / yearly.measured_peak.abs().where(
     lambda mw: mw > 0
 )
-yearly["energy_change"] = (yearly.corrected_mwh - yearly.measured_mwh) / yearly.measured_mwh.abs().where(
+yearly["energy_change"] = (yearly.normal_mwh - yearly.measured_mwh) / yearly.measured_mwh.abs().where(
     lambda mwh: mwh > 0
 )
 yearly = yearly.sort_values(["peak_change", "energy_change"], key=abs, ascending=False, kind="stable")
@@ -59,46 +61,47 @@ plotted = shifts.where(shifts.events.id.isin(wanted[wanted != ""].head(params.mo
 plot_links = {name: f"#shift-{place}" for place, name in enumerate(plotted.events.id, start=1)}
 
 # %% [markdown]
-# ## Yearly peaks and energy
+# ## Peaks and energy
 
 # %%
-is_covered = yearly.coverage >= params.least_coverage
+is_covered = yearly.share_read >= params.least_coverage
 counted = yearly[is_covered] if is_covered.any() else yearly
 changed = counted[counted.peak_change.abs() > 0]
 distorted = changed[changed.peak_change.abs() > params.distorted_share]
 show.figure(
     peaks_figure(study, (changed if len(changed) else counted).head(params.peaks_shown)),
-    "The yearly peaks that change the most, in proportion." if len(changed) else "Some yearly peaks. None changes.",
+    "The peaks that change the most, in proportion." if len(changed) else "Some peaks. None changes.",
     key=True,
 )
 if not is_covered.any():
-    show.left_out("No substation has most of a calendar year's readings, so these figures are for part of a year.")
+    show.left_out("No substation has most of a period's readings, so these figures are for part of one.")
 elif not is_covered.all():
     show.left_out(
-        f"Years with under {percent(params.least_coverage)} of their readings are in the table, but not in the plot "
+        f"Periods with under {percent(params.least_coverage)} of their readings are in the table, but not in the plot "
         "or the answer."
     )
 show.table(
     pd.DataFrame(
         {
             "Substation": yearly.substation.map(study.substations.name),
-            "Year": yearly.year,
+            "Period": yearly.period,
             "Measured peak (MW)": yearly.measured_peak.round(3),
-            "Corrected peak (MW)": yearly.corrected_peak.round(3),
+            "Normal peak (MW)": yearly.normal_peak.round(3),
+            "Current peak (MW)": yearly.current_peak.round(3),
             "Peak change": yearly.peak_change.round(4),
             "Shift at the peak": yearly.peak_shift,
             "Measured energy (MWh)": yearly.measured_mwh.round(1),
-            "Corrected energy (MWh)": yearly.corrected_mwh.round(1),
+            "Normal energy (MWh)": yearly.normal_mwh.round(1),
             "Energy change": yearly.energy_change.round(4),
             "Shift with most energy": yearly.energy_shift,
-            "Year covered": yearly.coverage.round(3),
+            "Period covered": yearly.share_read.round(3),
         }
     ),
-    "Each substation and local calendar year. Choose a shift to see its plot, or a heading to sort.",
+    "Each substation and period, in local time. Choose a shift to see its plot, or a heading to sort.",
     formats={
         **dict.fromkeys(["Peak change", "Energy change"], "z.1%"),
-        **dict.fromkeys(["Measured energy (MWh)", "Corrected energy (MWh)"], ",.0f"),
-        "Year covered": ".0%",
+        **dict.fromkeys(["Measured energy (MWh)", "Normal energy (MWh)"], ",.0f"),
+        "Period covered": ".0%",
     },
     links={
         "Shift at the peak": yearly.peak_shift.map(plot_links),
@@ -106,6 +109,8 @@ show.table(
     },
 )
 
+
+show.export(readable(result.peaks), "peaks.csv", "Every peak with its time and its 80% interval")
 
 # %% [markdown]
 # ## Shifts that no log entry explains
@@ -117,7 +122,7 @@ show.table(
 # %%
 def show_shifts(rows: pd.DataFrame, caption: str) -> None:
     links = {"Shift": rows.Shift.map(plot_links)}
-    show.table(rows, caption, {"Hours": ",.1f", "Score": ".1f"}, links, max_rows=params.most_plots)
+    show.table(rows, caption, {"Hours": ",.1f", "Chance": ".0%"}, links, max_rows=params.most_plots)
 
 
 moved = planning.moved_load(shifts)
@@ -136,7 +141,7 @@ else:
 if len(shifts):
     show_shifts(
         shift_table(study, shifts),
-        "Every shift and outage, strongest evidence first. One with no end was still in force at the last reading.",
+        "Every shift and outage, likeliest first. One with no end is permanent, or in force at the last reading.",
     )
     if len(plotted) < len(shifts):
         show.left_out(f"Only {len(plotted):,} of the {len(shifts):,} are plotted. The workbench can show any of them.")
@@ -153,23 +158,23 @@ if len(rejected):
     show_shifts(shift_table(study, rejected), "Candidates that an analyst rejected. They change no figure.")
 
 # %%
-question = "Do shifts distort the yearly peaks and energy that plans rest on?"
+question = "Do shifts distort the peaks and energy that plans rest on?"
 margin = f"by more than {100 * params.distorted_share:g}%"
-energy = f"The largest change in a year's energy is {percent(counted.energy_change.abs().fillna(0).max(), 1)}."
+energy = f"The largest change in a period's energy is {percent(counted.energy_change.abs().fillna(0).max(), 1)}."
 log = "" if study.closures is None else f" No log entry explains {len(unlogged):,} of the {count(len(moved), 'shift')}."
 if len(distorted):
     worst = distorted.iloc[0]
     show.answer(
         question,
-        f"Undoing the shifts changes **{len(distorted):,} of {count(len(counted), 'yearly peak')}** {margin}. The "
-        f"largest change is at {plain(study.substations.name[worst.substation])} in {worst.year}, from a measured "
-        f"{number(worst.measured_peak, 1)} MW to **{number(worst.corrected_peak, 1)} MW**. {energy}{log}",
+        f"Undoing the temporary shifts changes **{len(distorted):,} of {count(len(counted), 'peak')}** {margin}. The "
+        f"largest change is at {plain(study.substations.name[worst.substation])} in {plain(worst.period)}, "
+        f"from a measured {number(worst.measured_peak, 1)} MW to **{number(worst.normal_peak, 1)} MW**. {energy}{log}",
         f"Yes: {count(len(distorted), 'peak')}",
     )
 else:
     show.answer(
         question,
-        f"Undoing the shifts changes none of the {count(len(counted), 'yearly peak')} {margin}. {energy}{log}",
+        f"Undoing the temporary shifts changes none of the {count(len(counted), 'peak')} {margin}. {energy}{log}",
         "Not the peaks",
     )
 
@@ -177,12 +182,12 @@ else:
 # ## Method
 #
 # Each shift's load is estimated half-hour by half-hour, given back to its donor and taken from its receivers. Outages
-# are filled in too. The shift at the peak is the largest one in force at the higher of the two peaks. A shift is
+# are filled in too. The shift at the peak is the largest one in force at the measured or the normal peak. A shift is
 # explained by the log if a closure at one of its substations starts or ends within six hours of it.
 #
 # ## Limits
 #
-# - Peaks and energy cover the usable readings only. Gaps are not filled, so check how much of the year is covered.
-# - A corrected peak is an estimate, and a shift that the screen missed is still in it.
-# - Shifts marked permanent are not undone, nor are one-sided steps that never end, until an analyst accepts them.
+# - Peaks and energy cover the usable readings only. Gaps are not filled, so check how much of the period is covered.
+# - A normal or current peak is an estimate, and a shift that the screen missed is still in it.
+# - A one-sided step that has not ended and a customer's recurring stops are left in, until an analyst accepts them.
 # - Readings in MVA are treated as MW.

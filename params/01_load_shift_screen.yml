@@ -1,4 +1,4 @@
-# Alarms per substation-year. With null the threshold follows the evidence.
+# Alarms per substation-year. With null, an alarm is an event that is more likely than not.
 budget: null
 shifts_plotted: 20
 # A larger fleet is sampled down to this many substations for the residual plots and the trials.
@@ -14,7 +14,7 @@ sensitivity:
   chance: 0.8
   worlds: 3
 ablation:
-  worlds: 2
+  worlds: 1
   alarms_a_year: 4.0
 # Pre-registered: MW-weighted recall of large, long injections at the published alarm budget.
 least_recall: 0.9

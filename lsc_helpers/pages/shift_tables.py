@@ -19,9 +19,10 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
             "Receivers": ["; ".join(map(names.__getitem__, ids)) or UNMETERED for ids in rows.receivers],
             "Moved (MW)": rows.moved_mw.round(3),
             "Hours": hours_in_force(rows, study),
-            "Score": rows.score.round(2),
+            "Chance": rows.chance.round(3),
             "Status": rows.status,
-            "Kind": rows.kind,
+            "Kind": rows.kind.mask(rows.permanent, "permanent " + rows.kind),
+            "Source": rows.source,
             "Closure": rows.closure,
             "Note": rows.note,
         }

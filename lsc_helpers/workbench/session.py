@@ -9,7 +9,6 @@ import pandas as pd
 
 from lsc_helpers.detectors.neighbours import neighbour_gate
 from lsc_helpers.detectors.single_series import Steps, measure_steps, single_series
-from lsc_helpers.history import normal
 from lsc_helpers.history.decisions import record_decision
 from lsc_helpers.history.screen import screen
 from lsc_helpers.screening.trials import Trials
@@ -87,16 +86,6 @@ class Session:
 
     def neighbours(self, substation: str) -> pd.Index:
         return self.study.ids[self.linked[self.study.ids.get_loc(substation)]]
-
-    def corrected(self, substation: str) -> pd.Series:
-        """One substation's readings with the screen's shifts undone, from those shifts' substations alone."""
-        shifts = self.result.shifts
-        own = shifts.where(
-            shifts.events.undone & shifts.events.id.isin(shifts.legs.id[shifts.legs.substation == substation])
-        )
-        ids = list(dict.fromkeys([substation, *own.legs.substation]))
-        part = self.study.subset(ids)
-        return normal.undo(part, normal.moved_loads(part, self.expected[ids], own))[0][substation]
 
     def decide(self, status: Status, shift: Shifts, replaces: Shifts | None, note: str, author: str) -> str:
         """Save a decision, apply it, and return the shift's id."""

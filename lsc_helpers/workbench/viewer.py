@@ -78,7 +78,7 @@ class Viewer(Panel):
         measured, expected = self._readings(name).loc[rows], session.expected[name].loc[rows]
         lines = {"Measured": measured, "Expected": expected, "Residual": measured - expected}
         if session.detector == SCREEN and self._changed_readings.empty:
-            corrected = session.corrected(name).loc[rows]
+            corrected = session.result.normal_power[name].loc[rows]
             lines["Corrected"] = corrected.where(corrected != measured)
         partners = [
             other

@@ -8,8 +8,9 @@ from lsc_helpers.evaluation.chance import logged_by_chance
 from lsc_helpers.experiments.planning.tables import (
     energy_by_link,
     energy_by_substation,
-    yearly_figures,
+    seasonal_figures,
 )
+from lsc_helpers.history.screen import screen
 from lsc_helpers.shifts.tables import make_shifts
 from lsc_helpers.study.model import build_study
 
@@ -41,15 +42,19 @@ def test_energy_counts_an_open_shift_to_the_end_of_the_readings():
     assert energy_by_link(SHIFTS, study_with()).to_dict("records") == [{"a": "A", "b": "B", "mwh": 36}]
 
 
-def test_yearly_figures_split_a_shift_at_new_year_and_name_it():
-    yearly = yearly_figures(study_with(), NORMAL, SHIFTS).set_index(["substation", "year"])
-    change = yearly.measured_mwh - yearly.corrected_mwh
-    assert change.tolist() == [24, 12 - 10, -24, -12, 0, 0]
-    assert yearly.measured_peak.tolist() == [13, 13, 11, 11, 11, 11]
-    assert (yearly.corrected_peak == 11).all()
-    assert yearly.peak_shift.tolist() == ["new year", "new year", "", "", "", ""]
-    assert yearly.energy_shift.tolist() == ["new year"] * 4 + [""] * 2
-    assert yearly.coverage["C"].tolist() == pytest.approx([2 / 365, 2 / 366])
+def test_seasonal_figures_split_a_shift_at_new_year_and_name_it(known_transfers):
+    power = pd.DataFrame(10.0, pd.date_range("2023-03-01", periods=48 * 120, freq="30min", tz="UTC"), ["A", "B", "C"])
+    power += np.random.default_rng(0).normal(0, 0.001, power.shape)
+    power.loc["2023-04-30 12:00":"2023-05-01 05:30", ["A", "B"]] += [2, -2]
+    known = known_transfers(("2023-04-30 12:00", "2023-05-01 06:00", "B", ("A",), 2.0, False))
+    yearly = seasonal_figures(screen(build_study(power, "UTC", known_transfers=known, year_starts=5), threshold=99))
+    assert yearly.period.tolist() == ["2022/2023", "2023/2024"] * 3
+    assert (yearly.measured_mwh - yearly.normal_mwh).tolist() == pytest.approx([24, 12, -24, -12, 0, 0], abs=0.1)
+    assert yearly.measured_peak.tolist() == pytest.approx([12, 12, 10, 10, 10, 10], abs=0.01)
+    assert yearly.normal_peak.tolist() == pytest.approx([10] * 6, abs=0.01)
+    assert yearly.peak_shift[[0, 1, 4, 5]].tolist() == ["20230430-B-known"] * 2 + [""] * 2
+    assert yearly.energy_shift.tolist() == ["20230430-B-known"] * 4 + [""] * 2
+    assert yearly.share_read[4:].tolist() == pytest.approx([61 / 365, 59 / 366])
 
 
 def test_a_log_that_closes_every_week_explains_a_shift_by_chance(small_study):
@@ -62,7 +67,7 @@ def test_a_log_that_closes_every_week_explains_a_shift_by_chance(small_study):
     assert logged_by_chance(shifts, replace(small_study, closures=closures)) == 0.5
 
 
-def test_no_shifts():
+def test_no_shifts(small_study):
     study, none = study_with(), make_shifts()
     assert energy_by_link(none, study).empty
-    assert set(yearly_figures(study, study.power, none).peak_shift) == {""}
+    assert set(seasonal_figures(screen(small_study, threshold=99)).peak_shift) == {""}

@@ -21,7 +21,7 @@ from lsc_helpers.evaluation.step_trials import TRAINING_TRANSFERS, hold_to_budge
 from lsc_helpers.experiments.audit.classes import event_alarms, substation_alarms
 from lsc_helpers.history.screen import LEAST_DAYS
 from lsc_helpers.screening.screener import fit_screener
-from lsc_helpers.shifts.tables import FAULT, TRANSFER, Shifts, make_shifts
+from lsc_helpers.shifts.tables import TRANSFER, Shifts, make_shifts, switching
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
@@ -44,14 +44,14 @@ class Source:
 
 
 def screen_events(study: Study) -> tuple[Shifts, Shifts]:
-    """The screen's default alarms before any analyst's decision, and its candidates with substations held out.
+    """The screen's default alarms and its candidates, blind to the log and before any analyst's decision.
 
-    Events that the screen itself calls an outage or a meter fault claim no transfer, so they are left out.
+    Events that the screen itself calls an outage or a customer claim no transfer, so they are left out.
     """
     if study.power.count().max() < LEAST_DAYS * DAY:
         return make_shifts(), make_shifts()
-    raised, held_out = fit_screener(study).alarms, fit_screener(study, "substation").candidates
-    return raised.where(raised.events.kind != FAULT), held_out.where(held_out.events.kind != FAULT)
+    screener = fit_screener(study)
+    return switching(screener.alarms), switching(screener.candidates)
 
 
 def at_budget(study: Study, candidates: Shifts, budget: int) -> Source:

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.expected.fit import fit_expected
 from lsc_helpers.expected.least_squares import BLIND_MW, paired_steps, ramped, step_sums
-from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.noise import fit_noise
 from lsc_helpers.expected.scales import daily_noise, noise_scale, restlessness, stamps_waited
-from lsc_helpers.expected.splits import InSample
-from lsc_helpers.expected.whitening import hold_over_gaps, innovations
+from lsc_helpers.expected.whitening import fit_filter, hold_over_gaps, innovations
 from lsc_helpers.experiments.labelling.cards import SEARCH, Card, rows_between
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
@@ -68,21 +65,24 @@ class StepMeter:
         sites = fit_noise(study, [columns.astype(int) for columns in near]).sites
         slot = study.calendar.slot.to_numpy()
         self.power = study.power.to_numpy()
-        # A test card's transfer cannot sway the expected power or the usual noise, so a logged one must not either.
         closed = during_closure(study)
-        unswitched = fit_expected(study, Ridge(), InSample(), closed)[:, :, 0]
-        self.residual = np.column_stack([np.where(site.known, site.residual + site.expected, np.nan) for site in sites])
-        self.residual -= unswitched
+        # A test card's transfer cannot sway the normal level or the usual noise, so a logged one must not either.
+        unswitched = np.where(closed, np.nan, self.power).T
+        self.residual = (
+            self.power - np.array([site.expected(own) for site, own in zip(sites, unswitched, strict=True)]).T
+        )
+        self.taps, self.daily_sd = [], np.empty(len(sites))
         self.errors, self.scale = np.empty((2, *self.power.shape), "float32")
-        for column, site in enumerate(sites):
-            known = np.isfinite(self.residual[:, column])
-            self.errors[:, column] = innovations(hold_over_gaps(self.residual[:, column], known), site.taps)
+        for column, residual in enumerate(self.residual.T):
+            known = np.isfinite(residual)
+            residual = hold_over_gaps(residual, known)
+            self.taps.append(fit_filter(residual, known, slot))
+            self.errors[:, column] = innovations(residual, self.taps[-1])
             self.scale[:, column] = _seasonal(noise_scale(self.errors[:, column], known & ~closed[:, column], slot))
-        self.taps = [site.taps for site in sites]
+            self.daily_sd[column] = TWO_SIDED * daily_noise(residual, known)
         arrivals = [np.ones(stamps) / stamps for stamps in ARRIVALS]
         self.shapes = np.array([ramped(taps.cumsum(), arrivals, WEEK) for taps in self.taps])
-        self.load = np.array([site.load for site in sites])
-        self.daily_sd = np.array([TWO_SIDED * daily_noise(site.residual, site.known) for site in sites])
+        self.load = study.power.abs().mean().fillna(0).clip(lower=1e-3).to_numpy(float)
 
     def of(self, card: Card) -> CardSteps:
         power, residual, errors, scale = (

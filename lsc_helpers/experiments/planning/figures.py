@@ -56,21 +56,21 @@ def timeline_figure(study: Study, shifts: Shifts, ids: pd.Index) -> go.Figure:
 
 
 def peaks_figure(study: Study, yearly: pd.DataFrame) -> go.Figure:
-    """Measured against corrected peak, for rows of `yearly_figures`."""
+    """Measured against normal peak, for rows of `seasonal_figures`."""
     axis = substation_axis(study, pd.Index(yearly.substation))
-    axis["ticktext"] = [f"{name} {year}" for name, year in zip(axis["ticktext"], yearly.year, strict=True)]
+    axis["ticktext"] = [f"{name} {year}" for name, year in zip(axis["ticktext"], yearly.period, strict=True)]
     rows, breaks = axis["tickvals"], [None] * len(yearly)
     x, y = (
         np.array(points, object).T.ravel().tolist()
-        for points in ([yearly.corrected_peak, yearly.measured_peak, breaks], [rows, rows, breaks])
+        for points in ([yearly.normal_peak, yearly.measured_peak, breaks], [rows, rows, breaks])
     )
     traces = [go.Scatter(x=x, y=y, mode="lines", line={"color": GREY}, hoverinfo="skip", showlegend=False)]
     for label, peaks, marker in (
-        ("Corrected", yearly.corrected_peak, {"color": GREEN, "symbol": "diamond", "size": 10}),
+        ("Normal", yearly.normal_peak, {"color": GREEN, "symbol": "diamond", "size": 10}),
         ("Measured", yearly.measured_peak, {"color": MEASURED, "size": 10}),
     ):
         traces.append(
             go.Scatter(x=peaks, y=rows, name=label, mode="markers", marker=marker, hovertemplate="%{y}: %{x:,.2f} MW")
         )
-    layout = {"xaxis": {"title": {"text": "Yearly peak (MW)"}, "rangemode": "tozero"}, "yaxis": axis}
+    layout = {"xaxis": {"title": {"text": "Peak (MW)"}, "rangemode": "tozero"}, "yaxis": axis}
     return go.Figure(traces, {"height": rows_height(len(rows)) + 30, **layout})

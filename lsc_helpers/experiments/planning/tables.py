@@ -1,24 +1,18 @@
-"""What shifts mean for planners: energy moved, and yearly peaks."""
+"""What shifts mean for planners: energy moved, and seasonal peaks."""
 
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.shifts.tables import FAULT, Shifts, hours_in_force
+from lsc_helpers.history.peaks import seasons
+from lsc_helpers.history.screen import Screen
+from lsc_helpers.shifts.tables import Shifts, hours_in_force, switching
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import STAMP
-
-_HOUR = pd.Timedelta("1h")
-_YEARLY_COLUMNS = [
-    *("substation", "year", "coverage"),
-    *("measured_peak", "corrected_peak", "peak_shift"),
-    *("measured_mwh", "corrected_mwh", "energy_shift"),
-]
+from lsc_helpers.study.time import HOUR
 
 
 def moved_load(shifts: Shifts) -> Shifts:
-    """The screen's shifts, less its outages and the lasting one-sided steps that may be customers lost or won."""
-    events = shifts.events
-    return shifts.where((events.kind != FAULT) & (events.undone | (events.status == "permanent")))
+    """The screen's temporary transfers: what normal power undoes, less its outages."""
+    return switching(shifts.where(shifts.events.undone))
 
 
 def energy_by_link(shifts: Shifts, study: Study) -> pd.DataFrame:
@@ -38,49 +32,24 @@ def energy_by_substation(shifts: Shifts, study: Study) -> pd.Series:
     return moved.reindex(study.ids, fill_value=0.0)
 
 
-def yearly_figures(study: Study, normal_power: pd.DataFrame, shifts: Shifts) -> pd.DataFrame:
-    """Peak (MW) and energy (MWh) by substation and local calendar year, as measured and with the shifts undone.
+def seasonal_figures(result: Screen) -> pd.DataFrame:
+    """The screen's peaks with each season's energy in MWh, as measured and with temporary shifts undone.
 
-    coverage: the share of the whole year that has readings. Both figures are over those readings alone.
-    peak_shift: the largest shift in force at the higher of the two peaks, or "" if the peaks agree.
-    energy_shift: the shift that moved the most energy at the substation in the year, or "".
+    period: the year, after the season if there are several. peak_shift: the largest shift behind a changed peak, or "".
+    energy_shift: the shift that moved the most energy at the substation in the season, or "".
     """
-    years = np.asarray(study.times.tz_convert(study.timezone).year)
-    firsts = np.flatnonzero(np.diff(years, prepend=0))
-    legs = shifts.timed_legs()
-    legs["first"] = study.times.searchsorted(legs.start)
-    legs["last"] = study.times.searchsorted(legs.end.fillna(study.times[-1] + STAMP))
-    positions = legs.groupby("substation").indices
-    ids, starts, ends, sizes = (
-        legs.id.to_numpy(),
-        legs["first"].to_numpy(),
-        legs["last"].to_numpy(),
-        legs.mw.abs().to_numpy(),
+    study, normal, rows = result.study, result.history.normal, []
+    for year, season, stamps, _ in seasons(study):
+        inside = np.zeros(len(study.times), bool)
+        inside[stamps] = True
+        for column, name in enumerate(study.ids):
+            moved = {m.id: abs(share) * m.mw[inside[m.rows]].sum() for m, share in normal.legs_at.get(column, [])}
+            most = max(moved, key=moved.__getitem__) if any(moved.values()) else ""
+            both = result.history.sites[column].power, normal.power[column]
+            rows.append((name, year, season, *(np.nansum(each[stamps], dtype=float) / HOUR for each in both), most))
+    columns = ["substation", "year", "season", "measured_mwh", "normal_mwh", "energy_shift"]
+    figures = result.peaks.merge(pd.DataFrame(rows, columns=columns))
+    return figures.assign(
+        period=(figures.season + " " if study.seasons else "") + figures.year,
+        peak_shift=[next(iter(names), "") for names in figures.normal_shifts],
     )
-    rows = []
-    for name in study.ids:
-        own = positions.get(name, np.array([], int))
-        readings, normal = study.power[name].to_numpy(), normal_power[name].to_numpy()
-        for first, last in zip(firsts, [*firsts[1:], len(years)], strict=True):
-            known = first + np.flatnonzero(np.isfinite(readings[first:last] + normal[first:last]))
-            if not len(known):
-                continue
-            measured, corrected = readings[known], normal[known]
-            higher_peak = known[np.maximum(measured, corrected).argmax()]
-            at_peak = (starts[own] <= higher_peak) & (higher_peak < ends[own]) & (measured.max() != corrected.max())
-            stamps_in_year = np.minimum(ends[own], last) - np.maximum(starts[own], first)
-            whole_year = (pd.Timestamp(years[first] + 1, 1, 1) - pd.Timestamp(years[first], 1, 1)) / STAMP
-            rows.append(
-                (
-                    *(name, years[first], len(known) / whole_year),
-                    *(measured.max(), corrected.max(), _largest(ids[own], sizes[own] * at_peak)),
-                    *(series.sum(dtype=float) * (STAMP / _HOUR) for series in (measured, corrected)),
-                    _largest(ids[own], sizes[own] * stamps_in_year),
-                )
-            )
-    numbers = dict.fromkeys(["coverage", "measured_peak", "corrected_peak", "measured_mwh", "corrected_mwh"], float)
-    return pd.DataFrame(rows, columns=_YEARLY_COLUMNS).astype(numbers)
-
-
-def _largest(ids: np.ndarray, sizes: np.ndarray) -> str:
-    return str(ids[sizes.argmax()]) if sizes.max(initial=0) > 0 else ""

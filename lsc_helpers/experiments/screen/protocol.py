@@ -15,7 +15,7 @@ from lsc_helpers.evaluation.injection_set import Band, batch_injections, draw_ba
 from lsc_helpers.evaluation.step_trials import best_step_scores, hold_to_budget, onset_candidates, training_examples
 from lsc_helpers.evaluation.trials import run_trials
 from lsc_helpers.runtime.cache import cached
-from lsc_helpers.screening.screener import fit_screener
+from lsc_helpers.screening.screener import THRESHOLD, fit_screener
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import HEADLINE_SHAPES, Injection
 from lsc_helpers.shifts.tables import Shifts
@@ -43,7 +43,7 @@ def protocol_trial(study: Study, counts: dict[Band, int], most_batches: int, see
     _, best = screen_trials(study, worlds, "Trying the screen")
     found = {
         SCREEN: best > budget_threshold(charged_alarms(study, screener.candidates), budget),
-        SCREEN_DEFAULT: best > screener.threshold,
+        SCREEN_DEFAULT: best > THRESHOLD,
     }
     shape = np.repeat(np.arange(len(batches)) % len(HEADLINE_SHAPES), [len(batch) for batch in batches])
     at_onsets = onset_candidates(study, steps, batches, HEADLINE_SHAPES, [BEST_END])

@@ -9,14 +9,14 @@ from sklearn.linear_model import LogisticRegression
 
 from lsc_helpers.experiments.screen.protocol import screen_trials
 from lsc_helpers.runtime.cache import cached
-from lsc_helpers.screening.screener import fit_screener
+from lsc_helpers.screening.screener import THRESHOLD
 from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
 SHARES = (0.04, 1.0)
 SPACING, CLEARANCE = 4 * DAY, 9 * DAY
-# Far from the worlds of the ranker and of the ablation.
+# Far from the ablation's worlds.
 FIRST_WORLD = 2000
 LEAST_TRIES = 12
 
@@ -37,7 +37,7 @@ def sensitivity_trials(study: Study, durations: Mapping[str, int], worlds: int, 
             "substation": truth.legs.substation,
             "duration": events.stamps.map({stamps: name for name, stamps in durations.items()}),
             "moved_mw": events.moved_mw,
-            "found": best > fit_screener(study).threshold,
+            "found": best > THRESHOLD,
         }
     )
 

@@ -5,17 +5,13 @@ import pandas as pd
 
 from lsc_helpers.history.screen import Screen
 from lsc_helpers.shifts.matching import match, true_pairs
-from lsc_helpers.shifts.tables import FAULT, Shifts
+from lsc_helpers.shifts.tables import Shifts, switching
 from lsc_helpers.sources.simulator.simulate import Simulation
-
-
-def transfer_alarms(alarms: Shifts) -> Shifts:
-    return alarms.where(alarms.events.kind != FAULT)
 
 
 def graded_alarms(alarms: Shifts, truth: Shifts, record_end: pd.Timestamp) -> pd.DataFrame:
     """The transfer alarms with `is_true`, and for those with both edges right, `true_mw` and `covered`."""
-    alarms = transfer_alarms(alarms)
+    alarms = switching(alarms)
     exact = match(alarms, truth, record_end).merge(truth.events, left_on="known_id", right_on="id")
     events = alarms.events.assign(true_mw=alarms.events.id.map(exact.groupby("found_id").moved_mw.max()).astype(float))
     return events.assign(
