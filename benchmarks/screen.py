@@ -2,46 +2,54 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
 from lsc_helpers.evaluation.injection_set import HEADLINE_BAND
 from lsc_helpers.evaluation.intervals import Estimate, ratio_interval
 from lsc_helpers.experiments.screen.protocol import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
-from lsc_helpers.experiments.screen.truth import demand_errors, graded_alarms, transfer_alarms
+from lsc_helpers.experiments.screen.truth import corrected_peaks, demand_errors, graded_alarms
 from lsc_helpers.history.screen import screen
 from lsc_helpers.shifts.injection import duration_band, size_band
 from lsc_helpers.shifts.matching import is_found
+from lsc_helpers.shifts.tables import switching
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.time import DAY, month_numbers
 
 INJECTIONS, BATCHES = 620, 6
+QUARTERS = {f"Q{quarter + 1}": tuple(range(3 * quarter + 1, 3 * quarter + 4)) for quarter in range(4)}
 SETTLED = pd.Timedelta(days=60)
 
 
 def measure(seed: int) -> dict[str, pd.DataFrame]:
     simulation = simulate(seed)
     study, truth, end = simulation.study, simulation.shifts, simulation.study.times[-1]
-    result = screen(study)
-    quiet = screen(simulate(seed, transfers=False).study)
+    result, unlogged = screen(study), screen(replace(study, closures=None))
+    blind = unlogged.shifts
+    quiet = screen(replace(simulate(seed, transfers=False).study, closures=None))
     earlier = screen(study.subset(rows=slice(-30 * DAY)))
     settled = earlier.shifts.events[earlier.shifts.events.start < earlier.study.times[-1] - SETTLED]
     later = screen(study, previous=earlier.candidates)
-    transfers = truth.events.assign(found=is_found(result.shifts, truth, end))
+    transfers = truth.events.assign(found=is_found(blind, truth, end))
     size, duration = size_band(transfers.share_of_receiving), duration_band(transfers.stamps)
-    readings_error, normal_error = demand_errors(result, simulation)
+    readings_error, logged_error = demand_errors(result, simulation)
     totals = {
         "start": end,
-        "quiet_alarms": len(transfer_alarms(quiet.shifts)),
+        "quiet_alarms": len(switching(quiet.shifts)),
         "years": quiet.study.substation_years,
         "readings_error": readings_error,
-        "normal_error": normal_error,
+        "logged_error": logged_error,
+        "blind_error": demand_errors(unlogged, simulation)[1],
     }
     tables = {
         "injected": protocol_trial(study, {HEADLINE_BAND: INJECTIONS}, BATCHES, seed),
         "large": transfers[(size == HEADLINE_BAND[0]) & (duration == HEADLINE_BAND[1])],
-        "alarms": graded_alarms(result.shifts, truth, end),
+        "alarms": graded_alarms(blind, truth, end),
+        "candidates": graded_alarms(unlogged.candidates, truth, end),
+        "peaks": corrected_peaks(replace(study, seasons=QUARTERS), simulation),
         "settled": settled.assign(kept=settled.id.isin(later.shifts.events.id)),
         "totals": pd.DataFrame([totals]),
     }
@@ -50,13 +58,17 @@ def measure(seed: int) -> dict[str, pd.DataFrame]:
 
 def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
     measured = [measure(seed) for seed in seeds]
-    injected, large, alarms, settled, totals = (pd.concat(each[name] for each in measured) for name in measured[0])
+    pooled = (pd.concat(each[name] for each in measured) for name in measured[0])
+    injected, large, alarms, candidates, peaks, settled, totals = pooled
     exact = alarms[alarms.true_mw.notna()]
 
     def recall(events: pd.DataFrame, arm: str) -> Estimate:
         return ratio_interval(events[arm] * events.moved_mw, events.moved_mw, events.block)
 
-    closer = ratio_interval(totals.readings_error - totals.normal_error, totals.readings_error, totals.block)
+    def removed(error: pd.Series) -> Estimate:
+        return ratio_interval(totals.readings_error - error, totals.readings_error, totals.block)
+
+    fifths = candidates.groupby(np.minimum(candidates.chance * 5, 4).astype(int))
     rows = [
         Row("MW-weighted recall, neighbour-scores protocol", recall(injected, SCREEN), at_least=0.9),
         Row("The same for the logistic neighbour score", recall(injected, LOGISTIC)),
@@ -70,7 +82,23 @@ def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
             at_most=0.5,
         ),
         Row("Coverage of the 80% MW interval", ratio_interval(exact.covered, 1, exact.block), 0.7, 0.9),
-        Row("Share of the readings' error that normal power removes", closer, at_least=0.6),
+        *(
+            Row(
+                f"True share less mean chance, of {len(rows):,} events with a chance of {fifth / 5} to {(fifth + 1) / 5}",
+                ratio_interval(rows.is_true - rows.chance, 1, rows.block),
+                -0.1,
+                0.1,
+            )
+            for fifth, rows in fifths
+        ),
+        Row("Share of the readings' error that normal power removes", removed(totals.blind_error), at_least=0.65),
+        Row("The same with the log", removed(totals.logged_error), at_least=0.75),
+        Row(
+            f"Coverage of the 80% interval, of {len(peaks):,} corrected quarterly peaks",
+            ratio_interval(peaks.covered, 1, peaks.block),
+            0.7,
+            0.9,
+        ),
         Row(
             "Settled alarms that keep their id a month on",
             ratio_interval(settled.kept, 1, settled.block),

@@ -1,7 +1,6 @@
 """`screen(study)`: every load shift in a study's readings, and the readings without them."""
 
 import reprlib
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -29,8 +28,10 @@ LEAST_DAYS = 7
 SHIFTS_DISPLAYED = 10
 # An edge this recent has too few readings after it to be final.
 PROVISIONAL = pd.Timedelta(days=14)
-# More readings move every chance a little. A standing alarm is withdrawn only below this.
+# More readings move every chance a little. A standing alarm is withdrawn only below this, and a settled event
+# that raised none is raised only as far above.
 STANDING = 0.1
+SETTLED = pd.Timedelta(days=365)
 KEPT_STATUSES = ["accepted", "corrected", "permanent", "added"]
 
 
@@ -152,9 +153,9 @@ def screen(
     if budget is not None:
         scores = np.r_[candidates.events.score, -np.inf]
         threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
-    standing = [] if previous is None or threshold is not None else previous.events.id[previous.events.alarm]
+    before = previous.events if previous is not None and threshold is None else None
     threshold = THRESHOLD if threshold is None else threshold
-    candidates = _annotated(apply_decisions(with_known(candidates, study), study), study, threshold, standing)
+    candidates = _annotated(apply_decisions(with_known(candidates, study), study), study, threshold, before)
     history = History(study, links_noise(study, screener.links), candidates.where(candidates.events.alarm))
     candidates = _resized(candidates, history)
     return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm), history)
@@ -170,11 +171,15 @@ def _with_sources(screener: Screener, study: Study) -> Shifts:
     return Shifts(candidates.events.assign(source=pd.array(source, "str")), candidates.legs)
 
 
-def _annotated(candidates: Shifts, study: Study, threshold: float, standing: Collection[str] = ()) -> Shifts:
+def _annotated(candidates: Shifts, study: Study, threshold: float, before: pd.DataFrame | None) -> Shifts:
     events = candidates.events
-    is_raised = (
-        (events.score > threshold) | (events.source == KNOWN) | (events.id.isin(standing) & (events.chance > STANDING))
-    )
+    is_raised = (events.score > threshold) | (events.source == KNOWN)
+    if before is not None:
+        is_raised |= events.id.isin(before.id[before.alarm]) & (events.chance > STANDING)
+        # Only this screen's own earlier verdicts hold an old event back: those have a chance.
+        passed_over = before.id[~before.alarm & (before.chance < 0.5)] if "chance" in before else []
+        is_settled = events.start < study.times[-1] - SETTLED
+        is_raised &= ~(events.id.isin(passed_over) & is_settled & (events.chance < 1 - STANDING))
     is_unreviewed = events.status == "unreviewed"
     alarm = (is_raised & is_unreviewed) | events.status.isin(KEPT_STATUSES)
     is_old = events.end.isna() & (events.start <= study.times[-1] - pd.Timedelta(days=study.permanent_after_days))

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.history.screen import Screen
+from lsc_helpers.history.peaks import seasons
+from lsc_helpers.history.screen import Screen, screen
 from lsc_helpers.shifts.matching import match, true_pairs
 from lsc_helpers.shifts.tables import Shifts, switching
 from lsc_helpers.sources.simulator.simulate import Simulation
+from lsc_helpers.study.model import Study
 
 
 def graded_alarms(alarms: Shifts, truth: Shifts, record_end: pd.Timestamp) -> pd.DataFrame:
@@ -25,3 +27,15 @@ def demand_errors(result: Screen, simulation: Simulation) -> tuple[float, float]
     truth = simulation.normal_power
     readings, normal = (np.nansum(np.abs(each - truth)) / 2 for each in (result.study.power, result.normal_power))
     return float(readings), float(normal)
+
+
+def corrected_peaks(study: Study, simulation: Simulation) -> pd.DataFrame:
+    """The normal peaks that differ from the measured ones, with whether their interval `covered` the true peak."""
+    result = screen(study)
+    truth = simulation.normal_power.where(result.flags.isin(["measured", "corrected"]))
+    true_peaks = pd.concat({(year, season): truth.iloc[rows].max() for year, season, rows, _ in seasons(study)})
+    peaks = result.peaks.join(true_peaks.rename("true_peak"), ["year", "season", "substation"])
+    peaks = peaks[(peaks.normal_peak - peaks.measured_peak).abs() > 0]
+    # The truth and the readings are rounded apart.
+    is_covered = peaks.true_peak.between(peaks.normal_low - 1e-3, peaks.normal_high + 1e-3)
+    return peaks.assign(start=peaks.normal_time, covered=is_covered)
