@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -16,10 +15,13 @@ from lsc_helpers.pages.parameters import overridden
 from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.runtime.outputs import replacing
+from lsc_helpers.runtime.folders import replacing_together
 from lsc_helpers.runtime.project import INDEX, current_project, full_name, published_notebooks
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.study_file import study_path
+
+# Every release's pages have this.
+_OUR_PAGE = b"<dt>Data fingerprint</dt>"
 
 
 def build_report(
@@ -45,7 +47,7 @@ def build_report(
         source = notebooks[name].read_text(encoding="utf-8")
         used = {other: overrides[other] for other in notebooks if other == name or _quotes(source, other)}
         pages[name] = _page_blocks(notebooks[name], study_file, used)
-    _replace_together(out, site_files(pages, notebooks, data, standalone))
+    _write_changed(out, site_files(pages, notebooks, data, standalone))
     return out / f"{next(iter(pages))}.html"
 
 
@@ -99,9 +101,10 @@ def _run(file: str, study_file: str, overrides: dict[str, Any], inputs: str) -> 
     return blocks
 
 
-def _replace_together(out: Path, files: dict[str, bytes]) -> None:
-    """Write every changed file aside first, so that a full disk leaves the earlier set as it was."""
-    with ExitStack() as pending:
+def _write_changed(out: Path, files: dict[str, bytes]) -> None:
+    with replacing_together(out) as scratch:
         for name, content in files.items():
+            if name.endswith(".html") and (out / name).is_file() and _OUR_PAGE not in (out / name).read_bytes():
+                raise LscError(f"{out / name}: `lsc report` did not write this page. Move it, or choose another --out.")
             if not ((out / name).is_file() and (out / name).read_bytes() == content):
-                pending.enter_context(replacing(out / name)).write_bytes(content)
+                scratch(name).write_bytes(content)

@@ -3,11 +3,14 @@
 import inspect
 import os
 import pickle
+import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
+from zipfile import BadZipFile, ZipFile
 
 from platformdirs import user_cache_path
 
@@ -15,6 +18,9 @@ from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
 from lsc_helpers.runtime.outputs import replacing
 
 DEFAULT_LIMIT_GB = 5.0
+# No write takes this long, so a scratch file of this age is a killed run's.
+ABANDONED_SECONDS = 3600
+_MEMBER = "result.pickle"
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -36,10 +42,10 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
         key = fingerprint([function.__qualname__, code, call.arguments])
-        entry = cache_folder() / "results" / f"{function.__name__}-{key}.pickle"
-        with suppress(OSError, EOFError, pickle.UnpicklingError), entry.open("rb") as file:
-            stored: Result = pickle.load(file)
-            os.utime(entry)
+        entry = cache_folder() / "results" / f"{function.__name__}-{key}.zip"
+        # Damage to a zip's own headers can raise any of these.
+        with suppress(OSError, EOFError, BadZipFile, KeyError, ValueError, RuntimeError, zlib.error):
+            stored: Result = _load(entry)
             return stored
         result = function(*args, **kwargs)
         # A full or read-only disk costs the saving, not the result.
@@ -50,17 +56,33 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return recalled
 
 
+def _load(entry: Path) -> Any:
+    """An entry is a zip for its checksum: a damaged pickle may load, and hold wrong numbers."""
+    with ZipFile(entry) as archive:
+        if archive.testzip():
+            raise BadZipFile(entry)
+        with archive.open(_MEMBER) as file:
+            result = pickle.load(file)
+    with suppress(OSError):
+        os.utime(entry)
+    return result
+
+
 def _store(entry: Path, result: object) -> None:
     entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with replacing(entry) as scratch, scratch.open("wb") as file:
+    with (
+        replacing(entry) as scratch,
+        ZipFile(scratch, "w") as archive,
+        archive.open(_MEMBER, "w", force_zip64=True) as file,
+    ):
         pickle.dump(result, file, protocol=pickle.HIGHEST_PROTOCOL)
     _evict(entry.parent, float(os.environ.get("LSC_CACHE_GB") or DEFAULT_LIMIT_GB) * 1e9)
 
 
 def _evict(folder: Path, limit_bytes: float) -> None:
-    """Drop the least recently used files beyond the limit."""
+    """Drop the least recently used files beyond the limit, and what killed runs left."""
     total = 0
     for file, status in sorted(((file, file.stat()) for file in folder.iterdir()), key=lambda pair: -pair[1].st_mtime):
         total += status.st_size
-        if total > limit_bytes:
+        if total > limit_bytes or (file.suffix == ".part" and status.st_mtime < time.time() - ABANDONED_SECONDS):
             file.unlink(missing_ok=True)

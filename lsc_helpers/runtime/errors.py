@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+OUT_OF_MEMORY = (
+    "This computer ran out of memory. Close other programs, set LSC_WORKERS=1, or study fewer substations or years. "
+    "Earlier outputs are whole."
+)
+
 
 class LscError(Exception):
     """Bad input or a refused request. The message names the file, the place and the fix."""

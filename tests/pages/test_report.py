@@ -130,6 +130,31 @@ def test_a_full_disk_leaves_every_earlier_page(project, rerun, monkeypatch, caps
     assert project.files() != before
 
 
+def test_a_locked_page_is_named_and_leaves_every_earlier_page(project, rerun, monkeypatch, capsys):
+    project.add("02_second")
+    rerun()
+    before, replace = project.files(), Path.replace
+
+    def locked(file, target):
+        if target == project.out / "02_second.html":
+            raise PermissionError(errno.EACCES, "Permission denied", str(file))
+        return replace(file, target)
+
+    project.write("power.csv", "changed")
+    monkeypatch.setattr(Path, "replace", locked)
+    assert main(project.arguments()) == 1
+    assert f"{project.out / '02_second.html'}: cannot be replaced" in capsys.readouterr().err
+    assert project.files() == before
+
+
+def test_a_users_own_page_is_not_replaced(project, rerun, capsys):
+    project.out.mkdir()
+    project.write("out/01_first.html", "<p>Mine</p>")
+    assert main(project.arguments()) == 1
+    assert "01_first.html: `lsc report` did not write" in capsys.readouterr().err
+    assert (project.out / "01_first.html").read_text() == "<p>Mine</p>"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -184,7 +209,7 @@ def test_two_runs_at_once_both_finish_with_whole_pages(project, rerun):
     together = project.files()
     assert rerun() == []
     assert project.files() == together
-    assert set(together) == {"01_first.html", "plotly.min.js"}
+    assert set(together) == {".lsc-lock", "01_first.html", "plotly.min.js"}
 
 
 def test_help_imports_nothing_heavy():

@@ -75,6 +75,24 @@ def test_a_cut_off_entry_is_made_again(load):
     assert module.scaled(np.ones(100)).sum() == 200
 
 
+def test_an_entry_that_is_damaged_anywhere_is_made_again(load):
+    module = load()
+    module.scaled(np.ones(20))
+    (entry,), whole = entries(), entries()[0].read_bytes()
+    for place in range(len(whole)):
+        entry.write_bytes(whole[:place] + bytes([whole[place] ^ 0x5A]) + whole[place + 1 :])
+        assert module.scaled(np.ones(20)).tolist() == [2] * 20
+
+
+def test_what_a_killed_run_left_is_cleared_up(load):
+    module = load()
+    module.scaled(np.ones(2))
+    (left := entries()[0].with_name(".scaled.part")).touch()
+    os.utime(left, (0, 0))
+    module.scaled(np.ones(3))
+    assert not left.exists()
+
+
 def test_a_full_disk_costs_the_saving_but_not_the_result(load, monkeypatch):
     def full(*_, **__):
         raise OSError(28, "No space left on device")

@@ -20,6 +20,7 @@ from lsc_helpers.experiments.engines.model import Series
 from lsc_helpers.experiments.engines.starts import large_steps
 from lsc_helpers.experiments.engines.verdicts import ENGINE, FLAG_CHANCE, LEAST_READINGS, engine_unit, judge_months
 from lsc_helpers.runtime.cache import cached
+from lsc_helpers.runtime.folders import replacing_together
 from lsc_helpers.runtime.outputs import write_csv
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.model import Study
@@ -54,8 +55,9 @@ class Scan:
         return "\n".join([*lines, f"Verdicts by substation and month: {verdicts}."])
 
     def write(self, folder: Path) -> None:
-        write_csv(self.running, folder / "engines.csv")
-        write_csv(self.months, folder / "engine_months.csv")
+        with replacing_together(folder) as scratch:
+            write_csv(self.running, scratch("engines.csv"))
+            write_csv(self.months, scratch("engine_months.csv"))
 
 
 def find_engine(study: Study, column: int = 0) -> Finding:
