@@ -36,7 +36,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         study = replace(load_study(), folder=Path(folder))
         bench = Workbench(study)
-        viewer, threshold = bench.viewer, bench.session.threshold
+        viewer, form, threshold = bench.viewer, bench.review.form, bench.session.threshold
         actions = {
             "Change substation": setter(viewer.substation, study.ids),
             "Show the whole record": viewer.buttons["All"].click,
@@ -44,7 +44,7 @@ def main() -> None:
             "Move the threshold": setter(viewer.threshold, [threshold - 2, threshold]),
             "Change detector": setter(viewer.detector, [*viewer.detector.options[1:] * 3, SCREEN]),
             "Next shift": bench.review.buttons["Next"].click,
-            "Accept a shift": bench.review.buttons["Accept"].click,
+            "Accept a shift": lambda: form.receive({"action": "Accept", **form.shown}),
             "Move a what-if slider": setter(bench.what_if.share, [0.2, 0.4]),
             "Change the what-if donor": setter(bench.what_if.donor, study.ids[1:]),
         }

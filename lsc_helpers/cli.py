@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.errors import OUT_OF_MEMORY, LscError
 
 INTERRUPTED = 130
 
@@ -32,13 +32,15 @@ def _printable(text: str) -> str:
 
 
 def _screen(arguments: argparse.Namespace) -> None:
-    from lsc_helpers.history.files import in_force_text, read_previous, refuse_overwriting, write_screen
+    from lsc_helpers.history.files import earlier_run, in_force_text, write_screen
+    from lsc_helpers.history.ownership import refuse_replacing_inputs
     from lsc_helpers.history.screen import screen
     from lsc_helpers.sources.load import load_study
     from lsc_helpers.sources.study_file import study_inputs, study_path
 
-    refuse_overwriting(study_inputs(study_path(arguments.study)), arguments.out)
-    study, previous = load_study(arguments.study), read_previous(arguments.out)
+    refuse_replacing_inputs(study_inputs(study_path(arguments.study)), arguments.out)
+    study = load_study(arguments.study)
+    previous = earlier_run(study, arguments.out)
     result = screen(study, arguments.budget, arguments.threshold, previous)
     changes = write_screen(result, arguments.out, previous, arguments.csv)
     years = f"{study.substation_years:,.1f} {'simulated ' * study.simulated}substation-years"
@@ -49,6 +51,8 @@ def _screen(arguments: argparse.Namespace) -> None:
     if previous is not None:
         counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]
         print(f"Since the last run: {', '.join(counts)}.")
+    if len(result.unplaced):
+        print(f"Decisions that could not be placed: {len(result.unplaced):,}. See unplaced_decisions.csv.")
     print(f"The tables are in {arguments.out}")
 
 
@@ -177,6 +181,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"lsc: {place}{error.strerror or error}", file=sys.stderr)
+    except MemoryError:
+        print(f"lsc: {OUT_OF_MEMORY}", file=sys.stderr)
     except KeyboardInterrupt:
         print("\nlsc: stopped. Earlier outputs are whole, and the next run carries on.", file=sys.stderr)
         return INTERRUPTED

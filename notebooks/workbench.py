@@ -10,15 +10,15 @@
 # # Workbench
 #
 # Choose **Run ▸ Run All Cells**. The first run on a study fits the screen, and later runs start in seconds. To open
-# another study, give its file to `load_study` below, or start with `make lab STUDY=file`.
+# another study, give its file to `load_study` below, or start with `lsc lab FILE`.
 #
-# - **Explore.** Pick a substation and a period, or drag on the chart to zoom. In a real shift the residual steps one
-#   way, and a neighbour's steps the other way at the same time.
-# - **Change the alarms.** The threshold and the detector change what is shaded here, and nothing else.
-# - **Review.** Each decision is added at once to `decisions.csv` beside the study file. It overrides the screen in
-#   its tables, in normal power and on every page. To add a shift that the screen missed, fill in the boxes and
-#   choose *Add as a new shift*.
+# - **Explore.** Pick a substation and a period, drag on the chart to zoom, or click a shift to open it. In a real
+#   shift the donor's residual steps down, and a receiver's steps up at the same time.
+# - **Review.** Choose the shifts and their order under *Queue*. Each decision is added at once to `decisions.csv`
+#   beside the study file. It overrides the screen in its tables, in normal power and on every page. To add a shift
+#   that the screen missed, fill in the boxes and choose *Add as a new shift*.
 # - **What if.** The sliders add a made-up transfer to a copy of the readings. Nothing is saved.
+# - **Alarms.** The threshold and the detector change what is shaded here, and nothing else.
 
 # %%
 import os

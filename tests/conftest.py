@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,22 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real readings in ../shared/data are not part of the project and are absent here")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def first_release():
+    """Copies a small study to a folder, with or without the decisions and results that 0.1.0 wrote for it.
+
+    It has four clear shifts in January 2024: Ash to Birch on the 4th, Cedar to Elm on the 10th, Birch to Cedar on the
+    16th and Elm to Cedar on the 22nd.
+    """
+
+    def copy(folder, whole=False):
+        left_out = None if whole else shutil.ignore_patterns("decisions.csv", "results")
+        shutil.copytree(Path(__file__).parent / "history/first_release", folder, ignore=left_out, dirs_exist_ok=True)
+        return folder / "study.yml"
+
+    return copy
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,5 @@
 """The screen's files. docs/outputs.md describes them."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,25 +9,18 @@ import pyarrow.parquet as pq
 
 from lsc_helpers.history.changes import list_changes
 from lsc_helpers.history.normal import FLAGS, Restored
+from lsc_helpers.history.ownership import RECORD, record_text, refuse_others_files
 from lsc_helpers.history.screen import Screen
 from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.runtime.outputs import csv_text, escape_text, replacing, unescape_text
+from lsc_helpers.runtime.folders import held, replacing_together
+from lsc_helpers.runtime.outputs import csv_text, escape_text, unescape_text
 from lsc_helpers.shifts.tables import FAULT, Shifts, make_shifts
 from lsc_helpers.sources.findings import printable
 from lsc_helpers.study.model import Study
 
 IN_FORCE_PRINTED = 10
-FILE_STEMS = (
-    "candidates",
-    "shifts",
-    "legs",
-    "changes",
-    "in_force",
-    "peaks",
-    "normal_power",
-    "current_power",
-    "switched_power",
-)
+_NUMBERS = ["score", "chance", "moved_mw", "moved_mw_low", "moved_mw_high", "start_slack_hours", "end_slack_hours"]
+_TRUTHS = ["permanent", "approximate", "provisional", "alarm", "undone"]
 
 
 def readable(rows: pd.DataFrame) -> pd.DataFrame:
@@ -55,23 +46,28 @@ def in_force_text(result: Screen) -> str:
     return "\n".join(map(printable, lines))
 
 
-def refuse_overwriting(inputs: Iterable[Path], folder: Path) -> None:
-    """Stop before a file that the study reads, such as labels called shifts.csv, would be replaced."""
-    for path in inputs:
-        if path.stem.lower() in FILE_STEMS and path.resolve().parent == folder.resolve():
-            raise LscError(f"{path}: the study reads this file, and the screen would replace it. Choose another --out.")
+def earlier_run(study: Study, folder: Path) -> Shifts | None:
+    """`read_previous`, once it is sure that this study may write to `folder`."""
+    if not folder.exists():
+        return None
+    with held(folder):
+        refuse_others_files(study, folder)
+        return read_previous(folder)
 
 
 def read_previous(folder: Path) -> Shifts | None:
-    """The candidates that an earlier run left in `folder`, if any."""
+    """The candidates that an earlier run left in `folder`, if any, with every column that it wrote.
+
+    `donor` and `receivers` are in the legs, and `Shifts.rows` gives them back.
+    """
     paths = folder / "candidates.csv", folder / "legs.csv"
     if not all(path.exists() for path in paths):
         return None
     try:
-        events, legs = (pd.read_csv(path, dtype=str, keep_default_na=False).apply(unescape_text) for path in paths)
+        events, legs = (_read_typed(path) for path in paths)
         times = {edge: pd.to_datetime(events[edge], utc=True, format="ISO8601") for edge in ("start", "end")}
-        events = events[["id", "moved_mw"]].assign(**times, alarm=events.alarm.str.lower() == "true")
-        return make_shifts(events.drop_duplicates("id"), legs[["id", "substation", "mw"]])
+        events = events.assign(**times, alarm=events.alarm).drop(columns=["donor", "receivers"])
+        return make_shifts(events.drop_duplicates("id"), legs)
     except (ValueError, KeyError, AttributeError) as error:
         raise LscError(
             f"{folder}: candidates.csv or legs.csv is not as `lsc screen` wrote it, so ids cannot be kept. "
@@ -79,8 +75,16 @@ def read_previous(folder: Path) -> Shifts | None:
         ) from error
 
 
+def _read_typed(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path, dtype=str, keep_default_na=False).apply(unescape_text)
+    numbers = {
+        name: table[name].replace("", "nan").astype(float) for name in [*_NUMBERS, "mw", "share"] if name in table
+    }
+    return table.assign(**numbers, **{name: table[name].str.lower() == "true" for name in _TRUTHS if name in table})
+
+
 def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, local_csv: bool = False) -> pd.DataFrame:
-    """Write every table, and return the changes since `previous`. No file is replaced until all are written."""
+    """Write every table, and return the changes since `previous`. All are replaced, or none is."""
     before = make_shifts() if previous is None else previous.where(previous.events.alarm)
     changes = list_changes(before, result.shifts)
     tables = {
@@ -90,11 +94,14 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
         "changes.csv": changes,
         "in_force.csv": result.in_force.rows().drop(columns="alarm"),
         "peaks.csv": result.peaks,
+        "unplaced_decisions.csv": result.unplaced,
     }
-    with ExitStack() as stack:
+    written: dict[str, Path] = {}
+    with replacing_together(folder) as pending:
+        refuse_others_files(result.study, folder)
 
         def scratch(name: str) -> Path:
-            return stack.enter_context(replacing(folder / name))
+            return written.setdefault(name, pending(name))
 
         for name, table in tables.items():
             scratch(name).write_text(csv_text(readable(table)), encoding="utf-8")
@@ -103,6 +110,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             _write_power_parquet(result.study, restored, scratch(f"{name}.parquet"))
             if local_csv or (folder / f"{name}.csv").exists():
                 _write_power_csv(result.study, restored, scratch(f"{name}.csv"))
+        pending(RECORD).write_text(record_text(result.study, written), encoding="utf-8")
     return changes
 
 

@@ -40,6 +40,7 @@ class Screen:
     """What the screen found. docs/outputs.md describes every column.
 
     candidates: every event, ranked. shifts: those that raise an alarm, or that an analyst kept.
+    unplaced: the decisions that fit none of the screen's candidates, each with the reason.
     """
 
     study: Study
@@ -48,6 +49,7 @@ class Screen:
     candidates: Shifts
     shifts: Shifts
     history: History
+    unplaced: pd.DataFrame
 
     def __repr__(self) -> str:
         return (
@@ -155,10 +157,11 @@ def screen(
         threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
     before = previous.events if previous is not None and threshold is None else None
     threshold = THRESHOLD if threshold is None else threshold
-    candidates = _annotated(apply_decisions(with_known(candidates, study), study), study, threshold, before)
+    candidates, unplaced = apply_decisions(with_known(candidates, study), study)
+    candidates = _annotated(candidates, study, threshold, before)
     history = History(study, links_noise(study, screener.links), candidates.where(candidates.events.alarm))
     candidates = _resized(candidates, history)
-    return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm), history)
+    return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm), history, unplaced)
 
 
 def _with_sources(screener: Screener, study: Study) -> Shifts:

@@ -47,7 +47,11 @@ def load_simulation(path: str | Path | None = None) -> "Simulation | None":
     refuse_above(MAX_READINGS, size, "half-hourly values", path, "Simulate fewer substations or years.")
     simulation = simulate(**keys.simulate.model_dump())
     study = replace(
-        simulation.study, name=keys.name or simulation.study.name, folder=path.parent, **keys.history_settings()
+        simulation.study,
+        name=keys.name or simulation.study.name,
+        folder=path.parent,
+        file=path,
+        **keys.history_settings(),
     )
     return replace(simulation, study=study)
 
@@ -67,7 +71,7 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
         *(Source(key, getattr(keys, key), files, keys.timezone, findings) for key, files in other_files.items()),
     ]
     name = keys.name or (path.parent.resolve().name if path.stem == "study" else path.stem)
-    return replace(read_sources(keys, sources, keep_going), name=name, folder=path.parent)
+    return replace(read_sources(keys, sources, keep_going), name=name, folder=path.parent, file=path)
 
 
 def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = False) -> Study:

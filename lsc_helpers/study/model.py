@@ -38,7 +38,7 @@ class Study:
     year_starts: the local month in which a year of peaks begins.
     seasons: local months by name, with none cut in two by the year's start. Empty means the whole year is one season.
     rejected: what the meters said where `power` is masked; time, substation, power.
-    folder: where the study file is, and so where `decisions.csv` is kept.
+    folder: where the study file is, and so where `decisions.csv` is kept. file: the study file, if it has one.
     """
 
     name: str
@@ -58,6 +58,7 @@ class Study:
     seasons: dict[str, tuple[int, ...]] = field(default_factory=dict)
     known_transfers: pd.DataFrame | None = field(default=None, repr=False)
     folder: Path | None = field(default=None, compare=False)
+    file: Path | None = field(default=None, compare=False)
     rejected: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
     @property

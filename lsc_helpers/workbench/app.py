@@ -1,15 +1,20 @@
-"""The workbench: one chart, over a tab for reviewing shifts and a tab for what-if transfers."""
+"""The workbench: one chart, over tabs for the review, its queue, the decisions, what-if transfers and the alarms."""
 
 from html import escape
 
 import ipywidgets as widgets
+import pandas as pd
 from IPython.display import display
 
 from lsc_helpers.study.model import Study
+from lsc_helpers.workbench.decision_list import DecisionList
 from lsc_helpers.workbench.review import Review
 from lsc_helpers.workbench.session import Session
 from lsc_helpers.workbench.viewer import Viewer
 from lsc_helpers.workbench.what_if import WhatIf
+
+REVIEW, QUEUE, DECISIONS, WHAT_IF, ALARMS = range(5)
+_TITLES = ("Review", "Queue", "Decisions", "What if", "Alarms")
 
 
 class Workbench:
@@ -17,21 +22,38 @@ class Workbench:
         self.session = Session(study)
         self.session.prepare_trials()
         self.viewer = Viewer(self.session)
-        self.review, self.what_if = Review(self.viewer), WhatIf(self.viewer)
-        self.tabs = widgets.Tab([self.review.widget, self.what_if.widget], titles=["Review shifts", "What if"])
-        self.tabs.observe(lambda _: self._show_tab(), "selected_index")
-        self.viewer.on_new_threshold = self._follow_threshold
-        heading = widgets.HTML(f"<b>{escape(study.name)}</b>{' (simulated data)' * study.simulated}")
-        self.widget = widgets.VBox([heading, self.viewer.widget, self.tabs])
-        self._show_tab()
+        self.review, self.what_if = Review(self.viewer, self._list_decisions), WhatIf(self.viewer)
+        self.decisions = DecisionList(self.session, self.review.open)
+        panels = [self.review, self.review.queue, self.decisions, self.what_if]
+        self.tabs = widgets.Tab([*(panel.widget for panel in panels), self.viewer.alarm_controls], titles=_TITLES)
+        self.tabs.add_class("lsc-tabs").observe(lambda change: self._change_tab(change.old), "selected_index")
+        self.viewer.on_new_threshold, self.viewer.on_click = self._follow_threshold, self._open_clicked
+        self.viewer.heading = f"<b>{escape(study.name)}</b>{' (simulated data)' * study.simulated}."
+        self.widget = widgets.VBox([self.viewer.widget, self.tabs])
+        self._list_decisions()
+        self.viewer.draw()
 
-    def _show_tab(self) -> None:
-        panel = self.what_if if self.tabs.selected_index else self.review
-        panel.handle(panel.show)
+    def _change_tab(self, before: int) -> None:
+        if self.tabs.selected_index == WHAT_IF:
+            self.what_if.handle(self.what_if.show)
+        elif before == WHAT_IF:
+            self.review.handle(self.review.show)
+
+    def _open_clicked(self, substation: str, time: pd.Timestamp) -> None:
+        if self.tabs.selected_index != WHAT_IF:
+            self.review.handle(lambda: self.review.open_at(substation, time))
+
+    def _list_decisions(self) -> None:
+        self.decisions.refresh()
+        unplaced = len(self.session.result.unplaced)
+        self.tabs.set_title(DECISIONS, _TITLES[DECISIONS] + f" ({unplaced:,} unplaced)" * bool(unplaced))
 
     def _follow_threshold(self) -> None:
+        self.review.queue.refresh()
+        self.review.queue.move_to(self.review.queue.current)
         self.review.describe()
         self.what_if.describe()
+        self._list_decisions()
 
     def _ipython_display_(self) -> None:
         display(self.widget)

@@ -1,108 +1,137 @@
-"""The workbench's one chart: power, residual and the neighbours' residuals on one time axis."""
+"""The workbench's chart: a row for each substation, with its power on the left and its residual on the right."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
+import plotly.io as pio
+from anywidget import AnyWidget
+from plotly.offline import get_plotlyjs
+from traitlets import Unicode
 
 from lsc_helpers.figures import theme
-from lsc_helpers.figures.series import local_clock, panel_axis, series_points, stacked_layout
+from lsc_helpers.figures.series import local_clock, series_points
 
 MOST_NEIGHBOURS = len(theme.PALETTE)
-_MAX_POINTS = 3000
-_HEADINGS = ["<b>Power</b>", "<b>Residual</b>: measured less expected", "<b>Neighbours' residuals</b>"]
-# Each line's colour and panel.
-_LINES = {
-    "Expected": (theme.EXPECTED, 0),
-    "Corrected": (theme.GREEN, 0),
-    "Measured": (theme.MEASURED, 0),
-    "Residual": (theme.RESIDUAL, 1),
-}
-_OUTLINE = {"line": {"color": theme.INK, "width": 1, "dash": "dot"}, "fillcolor": "rgba(0,0,0,0)"}
-_SHADES: dict[str, dict[str, Any]] = {
-    **{
-        name: {
-            "fillcolor": theme.translucent(colour, 0.2),
-            "fillrule": "nonzero",
-            "line": {"color": colour, "width": 0.5},
-        }
-        for name, colour in {"Logged closure": theme.CLOSURE, "Alarm": theme.SHIFT}.items()
-    },
-    "Under review": _OUTLINE,
-    "What-if": _OUTLINE,
-}
-_NO_LINE = {"visible": False, "x0": 0, "dx": 1, "y": [], "meta": {"thinned_hours": 0}}
+_MAX_POINTS = 1500
+# In pixels. The chart and the controls fit a window 800 high, unless a shift has over four substations.
+_HEIGHT, _LEAST_ROW, _HEADING, _MARGIN = 340, 68, 20, {"l": 40, "r": 8, "t": 26, "b": 38}
+_COLUMNS = ([0, 0.55], [0.61, 1])
+_POWER_COLOURS = {"Expected": theme.EXPECTED, "Corrected": theme.GREEN, "Measured": theme.MEASURED}
+_SHADE_COLOURS = {"Logged closure": theme.CLOSURE, "Alarm": theme.SHIFT}
+_OUTLINE = {"line": {"color": theme.INK, "width": 1, "dash": "dot"}}
+# A double click would reset to whichever period was drawn first, and the mode bar would hide the headings.
+_CONFIG = {**theme.CONFIG, "doubleClick": False, "showTips": False, "displayModeBar": False}
 
 
-class Chart:
-    """Its traces and shapes are made once and refilled, since adding them to a live figure is slow."""
+@dataclass(frozen=True)
+class Row:
+    """One substation. `power` has some of the lines in `_POWER_COLOURS`, and each of `shades` a start and an end."""
 
-    def __init__(self, timezone: str, on_zoom: Callable[[pd.Timestamp, pd.Timestamp], None]) -> None:
-        self._timezone, self._on_zoom, self._drawing = timezone, on_zoom, False
-        styles = [*_LINES.values(), *((colour, 2) for colour in theme.PALETTE)]
-        traces = [
-            go.Scatter(
-                mode="lines",
-                line={"color": colour, "width": 1.2},
-                yaxis=panel_axis(panel),
-                yhoverformat=".2f",
-                showlegend=panel != 1,
-                legend="legend2" if panel == 2 else "legend",
-            )
-            for colour, panel in styles
-        ]
-        layout = stacked_layout(_HEADINGS, ["MW"] * len(_HEADINGS), timezone)
-        layout["legend2"] = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
-        shade = {"type": "path", "xref": "x", "yref": "paper", "layer": "below", "showlegend": True}
-        layout["shapes"] = [{"name": name, **shade, **style} for name, style in _SHADES.items()]
-        self.widget = go.FigureWidget(traces, {**layout, "height": 520})
-        self.widget.update_yaxes(fixedrange=True)
-        # A double click would reset to whichever period was drawn first.
-        buttons = [*theme.CONFIG["modeBarButtonsToRemove"], "resetScale2d"]
-        self.widget._config = {
-            **theme.CONFIG,
-            "doubleClick": False,
-            "showTips": False,
-            "modeBarButtonsToRemove": buttons,
-        }
-        self.widget.layout.xaxis.on_change(self._zoomed, "range")
+    substation: str
+    label: str
+    role: str
+    unit: str
+    power: Mapping[str, pd.Series]
+    shades: Mapping[str, pd.DataFrame]
 
-    def draw(
+    @property
+    def residual(self) -> pd.Series:
+        return self.power["Measured"] - self.power["Expected"]
+
+
+class Chart(AnyWidget):
+    """Its state is the whole figure. Plotly's own widget sends only changes, which a late or reloaded view misses."""
+
+    _esm = Path(__file__).with_suffix(".js")
+    library = Unicode().tag(sync=True)
+    figure = Unicode("{}").tag(sync=True)
+
+    def __init__(
         self,
-        period: tuple[pd.Timestamp, pd.Timestamp],
-        unit: str,
-        lines: Mapping[str, pd.Series],
-        neighbours: Mapping[str, pd.Series],
-        shades: Mapping[str, pd.DataFrame],
-    ) -> float:
-        """Refill the chart, and return the span in hours that it was thinned to. `shades` have a start and an end."""
-        named = [*((name, lines.get(name)) for name in _LINES), *neighbours.items()]
-        named += [("", None)] * (len(self.widget.data) - len(named))
-        contents = [{"name": theme.plot_text(name), **self._line(series)} for name, series in named]
-        layout: dict[str, Any] = {"xaxis.range": [str(local_clock(edge, self._timezone)) for edge in period]}
-        layout |= {"yaxis.title.text": unit, "yaxis2.title.text": unit}
-        for place, name in enumerate(_SHADES):
-            path = self._path(shades[name]) if name in shades else ""
-            layout |= {f"shapes[{place}].path": path, f"shapes[{place}].visible": bool(path)}
-        self._drawing = True
-        try:
-            # Every trace gets every property: the browser resets any that a batched update leaves out.
-            self.widget.plotly_update({key: [content[key] for content in contents] for key in contents[0]}, layout)
-        finally:
-            self._drawing = False
-        return float(max(content["meta"]["thinned_hours"] for content in contents))
+        timezone: str,
+        on_zoom: Callable[[pd.Timestamp, pd.Timestamp], None],
+        on_click: Callable[[str, pd.Timestamp], None],
+    ) -> None:
+        super().__init__(library=get_plotlyjs())
+        self._timezone, self._on_zoom, self._on_click = timezone, on_zoom, on_click
+        self.on_msg(lambda _, content, __: self.receive(content))
 
-    def _line(self, series: pd.Series | None) -> dict[str, Any]:
-        if series is None or series.isna().all():
-            return _NO_LINE
-        return {"visible": True, **series_points(series, self._timezone, _MAX_POINTS)}
+    def receive(self, content: Mapping[str, Any]) -> None:
+        """What the analyst did in the browser, in local clock time."""
+        if "zoom" in content:
+            self._on_zoom(*map(pd.Timestamp, content["zoom"]))
+        elif "click" in content:
+            self._on_click(content["click"][0], pd.Timestamp(content["click"][1]))
 
-    def _path(self, periods: pd.DataFrame) -> str:
+    def draw(self, period: tuple[pd.Timestamp, pd.Timestamp], rows: Sequence[Row], neighbours: Sequence[Row]) -> float:
+        """Returns the span in hours that the lines were thinned to."""
+        counts = len(rows), len(rows) + bool(neighbours)
+        height = max(_HEIGHT, counts[1] * _LEAST_ROW)
+        layout: dict[str, Any] = {
+            "template": pio.templates["lsc"].to_plotly_json(),
+            "height": height,
+            "margin": {**_MARGIN, "autoexpand": False},
+            "font": {"size": 11},
+            "hovermode": "x",
+            "annotations": [],
+            "shapes": [],
+        }
+        traces: list[dict[str, Any]] = []
+
+        def panel(column: int, place: int, heading: str) -> dict[str, str]:
+            number = len(layout["annotations"]) + 1
+            axes = {"xaxis": ("x", "x2")[column], "yaxis": f"y{number}" if number > 1 else "y"}
+            top = 1 - place / counts[column] - _HEADING / (height - _MARGIN["t"] - _MARGIN["b"])
+            domain = [1 - (place + 1) / counts[column], top]
+            layout["yaxis" + axes["yaxis"][1:]] = {"domain": domain, "anchor": axes["xaxis"], "fixedrange": True}
+            corner = {"x": _COLUMNS[column][0], "y": top, "xanchor": "left", "yanchor": "bottom"}
+            layout["annotations"].append(
+                {"text": heading, "showarrow": False, "xref": "paper", "yref": "paper", **corner}
+            )
+            return axes
+
+        for place, row in enumerate(rows):
+            label = theme.plot_text(row.label)
+            left = panel(0, place, f"<b>{label}</b> {row.role or f'power, {row.unit}'}")
+            right = panel(1, place, f"{label}: measured less expected, {row.unit}")
+            for name, colour in _POWER_COLOURS.items():
+                if name in row.power and row.power[name].notna().any():
+                    traces.append(self._line(row, row.power[name], name, colour) | left | {"legendgroup": name})
+            traces.append(self._line(row, row.residual, "Residual", theme.RESIDUAL) | right)
+            for name, periods in row.shades.items():
+                layout["shapes"] += [self._shade(name, periods, axes) for axes in (left, right) if len(periods)]
+        if neighbours:
+            axes = panel(1, len(rows), "Other neighbours' residuals: point for names")
+            traces += [
+                self._line(row, row.residual, theme.plot_text(row.label), colour) | axes
+                for row, colour in zip(neighbours, theme.PALETTE, strict=False)
+            ]
+        listed = {None}
+        for item in [*traces, *layout["shapes"]]:
+            item["showlegend"] = item.get("legendgroup") not in listed
+            listed.add(item.get("legendgroup"))
+        span = [str(local_clock(edge, self._timezone)) for edge in period]
+        time_axis = {"type": "date", "range": span, "anchor": "free", "position": 0}
+        layout["xaxis"] = {**time_axis, "domain": _COLUMNS[0]}
+        layout["xaxis2"] = {**time_axis, "domain": _COLUMNS[1], "matches": "x"}
+        self.figure = pio.json.to_json_plotly({"data": traces, "layout": layout, "config": _CONFIG})
+        return float(max(trace["meta"]["thinned_hours"] for trace in traces))
+
+    def _line(self, row: Row, series: pd.Series, name: str, colour: str) -> dict[str, Any]:
+        points = series_points(series, self._timezone, _MAX_POINTS)
+        points |= {"y": points["y"].astype(float).round(4), "meta": {**points["meta"], "substation": row.substation}}
+        return {"name": name, "mode": "lines", "line": {"color": colour, "width": 1.1}, "yhoverformat": ".2f", **points}
+
+    def _shade(self, name: str, periods: pd.DataFrame, axes: Mapping[str, str]) -> dict[str, Any]:
         """One outline for all the periods. In a path, plotly wants an underscore between date and time."""
         edges = (local_clock(periods[edge], self._timezone).dt.strftime("%Y-%m-%d_%H:%M") for edge in ("start", "end"))
-        return "".join(f"M{start},0L{start},1L{end},1L{end},0Z" for start, end in zip(*edges, strict=True))
-
-    def _zoomed(self, _: object, edges: tuple[str, str] | None) -> None:
-        if edges and not self._drawing:
-            self._on_zoom(*map(pd.Timestamp, edges))
+        path = "".join(f"M{start},0L{start},1L{end},1L{end},0Z" for start, end in zip(*edges, strict=True))
+        style: dict[str, Any] = _OUTLINE
+        if colour := _SHADE_COLOURS.get(name):
+            fill = {"fillcolor": theme.translucent(colour, 0.15), "fillrule": "nonzero"}
+            style = {**fill, "line": {"color": colour, "width": 0.5}}
+        place = {"xref": axes["xaxis"], "yref": f"{axes['yaxis']} domain", "layer": "below"}
+        return {"type": "path", "path": path, "name": name, "legendgroup": name, **place, **style}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lsc_helpers.figures.series import local_clock
 from lsc_helpers.figures.theme import VERMILION
-from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.errors import OUT_OF_MEMORY, LscError
 from lsc_helpers.study.time import STAMP
 
 CLOCK_FORMAT = "%Y-%m-%d %H:%M"
@@ -28,10 +28,12 @@ def row(*children: widgets.Widget) -> widgets.HBox:
 class Panel:
     """Controls whose handlers run one at a time, and show any mistake in `message`."""
 
+    widget: widgets.Widget
+
     def __init__(self) -> None:
         self.message = widgets.HTML()
         self.buttons: dict[str, widgets.Button] = {}
-        self._busy = False
+        self._busy, self._error = False, ""
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
@@ -55,11 +57,19 @@ class Panel:
         if self._busy:
             return
         with self.quietly():
+            if self.message.value == self._error:
+                self.message.value = ""
             try:
                 handler()
             # JupyterLab would put an uncaught error in its log console, where nobody looks.
-            except (LscError, OSError) as error:
-                self.message.value = f'<b style="color: {VERMILION}">{escape(str(error))}</b>'
+            except (LscError, OSError, MemoryError) as error:
+                text = OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error)
+                self.message.value = self._error = f'<b style="color: {VERMILION}">{escape(text)}</b>'
+
+
+def from_clock(clock: pd.Timestamp, timezone: str) -> pd.Timestamp:
+    """UTC for a local time that was pointed at and not typed, so that a clock change need not be asked about."""
+    return clock.tz_localize(timezone, ambiguous=True, nonexistent="shift_forward").tz_convert("UTC")
 
 
 def clock_text(time: pd.Timestamp, timezone: str) -> str:
@@ -75,6 +85,12 @@ def read_clock(text: str, timezone: str, label: str) -> pd.Timestamp:
     time = pd.to_datetime(text.strip(), format="ISO8601", errors="coerce")
     if pd.isna(time):
         raise LscError(f"{label}: '{text}' is not a time. Write it like 2024-03-05 09:30.")
-    if time.tz is None and pd.isna(time := time.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")):
-        raise LscError(f"{label}: the clocks change at {text}. Add the offset from UTC, like {text.strip()}+01:00.")
+    if time.tz is None:
+        first, second = (time.tz_localize(timezone, ambiguous=summer, nonexistent="NaT") for summer in (True, False))
+        if pd.isna(first):
+            raise LscError(f"{label}: the clocks in {timezone} skip {text.strip()}. Give a time before or after.")
+        if first != second:
+            choices = " or ".join(f"{each:{CLOCK_FORMAT}%z}" for each in sorted([first, second]))
+            raise LscError(f"{label}: the clocks repeat {text.strip()}. Add the offset from UTC: {choices}.")
+        time = first
     return time.tz_convert("UTC").floor(STAMP)

@@ -1,6 +1,7 @@
-"""Step through the screen's ranked shifts and decide on each."""
+"""Work through the queue, and decide on each shift."""
 
 import getpass
+from collections.abc import Callable
 from functools import partial
 from html import escape
 
@@ -8,148 +9,160 @@ import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.figures.shift import UNMETERED, shift_labels
-from lsc_helpers.history.decisions import decisions_file
-from lsc_helpers.runtime.errors import LscError
-from lsc_helpers.shifts.tables import Shifts, shifts_from_rows
+from lsc_helpers.history.decision_log import OWN_FIGURES, StaleDecisionError
+from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.shifts.tables import Shifts, hours_in_force
 from lsc_helpers.sources.decision_file import Status
-from lsc_helpers.workbench.controls import Panel, clock_text, read_clock, row, sized
+from lsc_helpers.workbench.controls import Panel, row, sized
+from lsc_helpers.workbench.entry import box_texts, typed_shift
+from lsc_helpers.workbench.form import AUTHOR, FIGURE_BOXES, NOTE, Form
+from lsc_helpers.workbench.queue import Queue
 from lsc_helpers.workbench.viewer import Viewer
 
-# A menu of every candidate in a fleet would take seconds to send. It lists the ranks around the chosen one.
-_MENU_REACH = 100
-_ACTIONS: tuple[tuple[str, Status, str], ...] = (
-    ("Accept", "accepted", "primary"),
-    ("Reject", "rejected", "warning"),
-    ("Mark permanent", "permanent", ""),
-    ("Save correction", "corrected", ""),
-    ("Add as a new shift", "added", ""),
-    ("Undo decision", "unreviewed", ""),
-)
+_VERDICTS = ("accepted", "rejected", "permanent")
+_STATUSES: dict[str, Status | None] = {
+    "Accept": "accepted",
+    "Reject": "rejected",
+    "Mark permanent": "permanent",
+    "Save correction": "corrected",
+    "Add as a new shift": "added",
+    "Save note": None,
+    "Clear decision": "unreviewed",
+}
+_UNDO = "Undo"
+_STYLES = {**dict.fromkeys([*_STATUSES, _UNDO], ""), "Accept": "primary", "Reject": "warning"}
 
 
 class Review(Panel):
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: Viewer, on_new_decisions: Callable[[], None]) -> None:
         super().__init__()
-        self.viewer, self.session = viewer, viewer.session
+        self.viewer, self.session, self._on_new_decisions = viewer, viewer.session, on_new_decisions
+        self.queue = Queue(viewer, self.go_to)
+        self.queue.author = self.queue.author or getpass.getuser()
         self.summary = widgets.HTML()
-        self.choice = widgets.Dropdown(description="Shift", **sized("48em"))
-        sites = list(zip(viewer.labels, self.session.study.ids, strict=True))
-        self.start = widgets.Text(description="Start", placeholder="2024-03-05 09:30", **sized("14em"))
-        self.end = widgets.Text(description="End", placeholder="still in force", **sized("14em"))
-        self.donor = widgets.Dropdown(options=[(UNMETERED, ""), *sites], description="Donor", **sized("15em"))
-        self.receivers = widgets.TagsInput(
-            allowed_tags=list(viewer.labels),
-            allow_duplicates=False,
-            placeholder="add one",
-            layout={"min_width": "10em"},
+        self.find = widgets.Text(
+            description="Find", placeholder="id or place", continuous_update=False, **sized("17em")
         )
-        self.moved_mw = widgets.FloatText(description="Moved MW", step=0.1, **sized("12em"))
-        self.note = widgets.Text(description="Note", **sized("40em"))
-        self.author = widgets.Text(getpass.getuser(), description="Author", **sized("15em"))
-        self.watch(self.show, self.choice)
-        actions = [self.button(label, partial(self._decide, status), style) for label, status, style in _ACTIONS]
-        self.widget = widgets.VBox(
-            [
-                row(
-                    self.button("Previous", partial(self._step, -1)),
-                    self.button("Next", partial(self._step, 1)),
-                    self.choice,
-                ),
-                self.summary,
-                row(self.start, self.end, self.donor, widgets.Label("Receivers"), self.receivers, self.moved_mw),
-                row(self.note, self.author),
-                row(*actions),
-                self.message,
-            ]
-        )
-        self._shown_form = self._form_values()
-        self._list(0)
+        self.watch(self._find, self.find)
+        self.form = Form(list(viewer.labels), _STYLES, lambda *click: self.handle(partial(self._act, *click)))
+        steps = [
+            self.button("Previous", partial(self._step, -1)),
+            self.button("Next", partial(self._step, 1)),
+            self.button("Next unreviewed", partial(self._step, 1, True)),
+        ]
+        self.widget = widgets.VBox([row(*steps, self.find, self.queue.progress), self.summary, self.form, self.message])
+        self.go_to(self.queue.current if len(self.shift) else self.queue.first())
 
     @property
     def shift(self) -> Shifts:
         candidates = self.session.result.candidates
-        return candidates.where(candidates.events.id == self.choice.value)
+        return candidates.where(candidates.events.id == self.queue.current)
+
+    def go_to(self, name: str | None) -> None:
+        """Put a shift on the chart and then in the form, so that no click is taken for one that is not yet drawn."""
+        self.queue.move_to(name)
+        self.message.value = ""
+        self.show()
+        self._shown, self._seen = self.shift, len(self.session.log)
+        self.form.fill({**box_texts(self._shown, self.session.study), AUTHOR: self.queue.author})
 
     def show(self) -> None:
-        """Put the chosen shift in the form and on the chart."""
-        shift, zone = self.shift, self.session.study.timezone
-        for event in shift.rows().itertuples():
-            self.start.value, self.end.value = clock_text(event.start, zone), clock_text(event.end, zone)
-            self.donor.value, self.receivers.value = event.donor, list(self.viewer.labels[list(event.receivers)])
-            self.moved_mw.value, self.note.value = round(event.moved_mw, 3), event.note
-        self._shown_form = self._form_values()
+        """Leaves the boxes as they are."""
         self.describe()
-        self.viewer.focus("Under review", shift)
+        self.viewer.focus("Under review", self.shift)
 
     def describe(self) -> None:
-        self.summary.value = "The screen has no candidate. You can still add a shift."
+        self.summary.value = "No shift is in the queue. Widen its filters, or add one."
+        ids, log = self.queue.ids, self.session.log
         for event in self.shift.events.itertuples():
+            place = f"{ids.get_loc(event.id) + 1:,} of {len(ids):,}" if event.id in ids else "outside the queue"
             score = "no score" if np.isnan(event.score) else f"score {event.score:.2f}"
-            facts = [event.id, event.kind, score, "an alarm" if event.alarm else "not an alarm"]
-            facts += [f"log: {event.closure}"] if event.closure else []
+            facts = [event.id, place, "permanent " * event.permanent + event.kind, score]
+            facts += ["an alarm" if event.alarm else "not an alarm", *[f"log: {event.closure}"] * bool(event.closure)]
+            facts += [f"last saved by {author}" for author in log.author[log.id == event.id].tail(1)]
             self.summary.value = f"Status: <b>{event.status}</b>. {escape(', '.join(facts))}."
 
-    def _rank(self, name: str | None) -> int | None:
-        found = np.flatnonzero(self.session.result.candidates.events.id == name)
-        return int(found[0]) if len(found) else None
+    def open(self, name: str) -> None:
+        """Go to a shift by its id, in any case, whatever the queue's filters."""
+        ids = self.session.result.candidates.events.id
+        found = [*ids[ids == name], *ids[ids.str.casefold() == name.casefold()]]
+        if not found:
+            raise LscError(f"No shift has the id '{name}'. {suggestion(name, ids)}")
+        self.go_to(found[0])
 
-    def _list(self, rank: int) -> None:
-        """Fill the menu around `rank`, counted from 0, and choose it."""
+    def open_at(self, substation: str, time: pd.Timestamp) -> None:
+        """Go to the shift in force there and then: a shaded one if there is one, and the shortest."""
         candidates = self.session.result.candidates
-        rank = min(max(rank, 0), len(candidates) - 1)
-        near = candidates.where(np.abs(np.arange(len(candidates)) - rank) <= _MENU_REACH)
-        first = max(rank - _MENU_REACH, 0)
-        labels = shift_labels(self.session.study, near, first + 1)
-        marks = ["" if status == "unreviewed" else f" ({status})" for status in near.events.status]
-        with self.quietly():
-            self.choice.options = [
-                (label + mark, name) for label, mark, name in zip(labels, marks, near.events.id, strict=True)
-            ]
-            self.choice.index = rank - first if len(near) else None
+        events = candidates.events
+        there = events.id.isin(candidates.legs.id[candidates.legs.substation == substation])
+        under = events[there & (events.start <= time) & ~(events.end < time)]
+        under = under.assign(hours=hours_in_force(under, self.session.study))
+        for name in under.sort_values(["alarm", "hours"], ascending=[False, True]).id.head(1):
+            if name != self.queue.current:
+                self.go_to(name)
 
-    def _step(self, direction: int) -> None:
-        self._list((self._rank(self.choice.value) or 0) + direction)
-        self.show()
+    def _find(self) -> None:
+        text, ids = self.find.value.strip(), self.queue.ids
+        self.find.value = ""
+        if text:
+            self.open(ids[int(text) - 1] if text.isdecimal() and 0 < int(text) <= len(ids) else text)
 
-    def _decide(self, status: Status) -> None:
-        shown, is_edited = self.shift, self._form_values() != self._shown_form
+    def _step(self, direction: int, unreviewed: bool = False) -> None:
+        if name := self.queue.after(self.queue.current, direction, unreviewed):
+            self.go_to(name)
+        else:
+            self.message.value = "No other shift in the queue is unreviewed." if unreviewed else "The queue ends here."
+
+    def _act(self, action: str, texts: dict[str, str]) -> None:
+        self.queue.author = texts[AUTHOR].strip() or self.queue.author
+        try:
+            if action == _UNDO:
+                name = self.session.undo(self.queue.author)
+                self._follow_decisions(name)
+                self.message.value = escape(f"Took back your last change to {name}.")
+            else:
+                self._decide(_STATUSES[action], texts)
+        except StaleDecisionError as error:
+            self._follow_decisions(self.queue.current)
+            is_new_note = texts[NOTE] not in ("", self.form.shown["values"][NOTE])
+            own_note = f" Your note was: {texts[NOTE]}" * is_new_note
+            raise LscError(f"{error} The workbench is now up to date, so decide again.{own_note}") from None
+
+    def _decide(self, status: Status | None, texts: dict[str, str]) -> None:
+        shown, before = self._shown, self.form.shown["values"]
+        is_edited = any(texts[box].strip() != before[box].strip() for box in FIGURE_BOXES)
+        # A box cannot hold a line break, so a note that was left alone is not saved again from it.
+        note = None if texts[NOTE] == before[NOTE].replace("\n", "").replace("\r", "") else texts[NOTE].strip()
         if status != "added" and not len(shown):
             raise LscError("There is no shift to decide on. Fill in the boxes and add one.")
-        if status in ("accepted", "permanent") and is_edited:
-            raise LscError(
-                "The boxes no longer match this shift. Save the correction first, or choose the shift again."
-            )
-        if status in ("corrected", "added") and not is_edited:
+        if status in ("accepted", "permanent", None) and is_edited:
+            raise LscError("The boxes no longer match this shift. Save the correction first, or find the shift again.")
+        if status in OWN_FIGURES and not is_edited:
             raise LscError("Nothing was changed. First put the shift's times, substations and size in the boxes.")
-        shift = self._from_form(shown) if status in ("corrected", "added") else shown
-        rank = self._rank(self.choice.value) or 0
-        name = self.session.decide(
-            status, shift, shown if status == "corrected" else None, self.note.value, self.author.value
-        )
-        # A verdict moves on to the next shift. An edit stays, so that the analyst can see its effect.
-        moves_on = status in ("accepted", "rejected", "permanent")
-        new_rank = self._rank(name)
-        self._list(rank if new_rank is None else new_rank + moves_on)
-        self.show()
-        self.message.value = escape(f"Saved {name} as {status} in {decisions_file(self.session.study)}.")
+        if status is None and note is None:
+            raise LscError("The note is as it was. Type one first.")
+        if status == "unreviewed" and (shown.events.status.iloc[0], before[NOTE]) == ("unreviewed", ""):
+            raise LscError("This shift has no decision to clear. Undo takes back the last one that you made.")
+        replaces = shown if status == "corrected" else None
+        shift = typed_shift(texts, replaces, self.session) if status in OWN_FIGURES else shown
+        name = self.session.decide(status, shift, replaces, note, self.queue.author, self._seen)
+        self._follow_decisions(name, moves_on=status in _VERDICTS)
+        saved = f"Saved {name} as {status}." if status else f"Saved the note on {name}."
+        self.message.value = escape(saved + self._shortfall(name))
 
-    def _form_values(self) -> list[object]:
-        return [self.start.value, self.end.value, self.donor.value, list(self.receivers.value), self.moved_mw.value]
+    def _follow_decisions(self, name: str | None, moves_on: bool = False) -> None:
+        """A verdict moves on to the next unreviewed shift. An edit stays, so that the analyst can see its effect."""
+        self.queue.refresh()
+        if name not in set(self.session.result.candidates.events.id):
+            name = self.queue.first()
+        elif moves_on:
+            name = self.queue.after(name, unreviewed=True) or name
+        self.go_to(name)
+        self._on_new_decisions()
 
-    def _from_form(self, shown: Shifts) -> Shifts:
-        zone, ids = self.session.study.timezone, pd.Series(self.viewer.labels.index, self.viewer.labels)
-        start = read_clock(self.start.value, zone, "Start")
-        end = read_clock(self.end.value, zone, "End") if self.end.value.strip() else pd.NaT
-        receivers = tuple(ids[list(self.receivers.value)])
-        if not self.viewer.record[0] <= start < self.viewer.record[1]:
-            raise LscError(f"Start: {self.start.value} is outside the readings.")
-        if self.donor.value in receivers:
-            raise LscError("The donor cannot also be a receiver.")
-        fields = {"start": start, "end": end, "donor": self.donor.value, "receivers": receivers}
-        shift = shifts_from_rows(pd.DataFrame([{**fields, "moved_mw": self.moved_mw.value}]))
-        if not len(shown) or self._form_values()[2:4] != self._shown_form[2:4]:
-            return shift
-        # The same substations keep the shares that they had.
-        scale = self.moved_mw.value / shown.events.moved_mw.iloc[0]
-        return Shifts(shift.events, shown.legs.assign(id=shift.events.id.iloc[0], mw=shown.legs.mw * scale))
+    def _shortfall(self, name: str) -> str:
+        events = self.session.result.candidates.events
+        for move in self.session.result.history.normal.moves:
+            if move.id == name and move.mean_mw < 0.99 * events.moved_mw[events.id == name].iloc[0]:
+                return f" Normal power applies {move.mean_mw:,.2f} MW, as a receiver metered too little."
+        return ""

@@ -1,6 +1,7 @@
 """What the workbench knows: a study, its screen, the chosen detector and threshold. No widgets here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,15 +10,25 @@ import pandas as pd
 
 from lsc_helpers.detectors.neighbours import neighbour_gate
 from lsc_helpers.detectors.single_series import Steps, measure_steps, single_series
-from lsc_helpers.history.decisions import record_decision
+from lsc_helpers.history.decision_log import (
+    StaleDecisionError,
+    read_log,
+    record_decision,
+    refuse_double,
+    undo_decision,
+)
+from lsc_helpers.history.identity import SIZE_FACTOR, like_pairs
+from lsc_helpers.history.normal import History
 from lsc_helpers.history.screen import screen
+from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Injection, injected_shifts, route_readings
 from lsc_helpers.shifts.matching import match
-from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.shifts.tables import ANALYST, Shifts, concat_shifts
 from lsc_helpers.sources.decision_file import Status
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.model import Study, linked_columns
+from lsc_helpers.workbench.peak_effects import peak_effects
 
 SCREEN = "The screen"
 
@@ -38,16 +49,21 @@ STEP_DETECTORS = {
 
 @dataclass(frozen=True)
 class WhatIfResult:
-    """A what-if transfer, the readings that it changes, and the best candidate that matches it, if any."""
+    """A what-if transfer, the readings that it changes, and the best candidate that matches it, if any.
+
+    score_without: what that candidate scores in the readings as they are, or minus infinity.
+    """
 
     truth: Shifts
     readings: pd.DataFrame
     found: Shifts
+    score_without: float
 
 
 class Session:
     def __init__(self, study: Study) -> None:
         self.study = study
+        self.log = read_log(study)
         self.result = screen(study)
         # Kept as first fitted, so that the curves stay still while the threshold moves.
         self.expected = self.result.expected
@@ -59,6 +75,7 @@ class Session:
             **{name: each.threshold for name, each in STEP_DETECTORS.items()},
         }
         self._step_candidates: dict[str, Shifts] = {}
+        self._saved: list[tuple[str, int]] = []
         self._trials = Trials(study, self.result.screener)
 
     @property
@@ -87,22 +104,62 @@ class Session:
     def neighbours(self, substation: str) -> pd.Index:
         return self.study.ids[self.linked[self.study.ids.get_loc(substation)]]
 
-    def decide(self, status: Status, shift: Shifts, replaces: Shifts | None, note: str, author: str) -> str:
-        """Save a decision, apply it, and return the shift's id."""
-        name = record_decision(self.study, status, shift, replaces, note, author)
-        self._screen_again()
+    def corrected(self, substation: str) -> pd.Series:
+        return self.result.normal_power[substation]
+
+    @cached_property
+    def peak_effects(self) -> pd.Series:
+        return peak_effects(self.study, self.result.candidates)
+
+    def decide(
+        self, status: Status | None, shift: Shifts, replaces: Shifts | None, note: str | None, author: str, seen: int
+    ) -> str:
+        """Save a decision, apply it, and return the shift's id. The arguments are those of `record_decision`."""
+        # A correction that leaves a shift much as it was doubles nothing, even beside another of its stages.
+        is_moved = replaces is not None and not len(like_pairs(replaces, shift, self.study))
+        if status == "added" or is_moved:
+            refuse_double(shift, self._alarms_besides(replaces), self.study)
+        with self._saving():
+            name = record_decision(self.study, status, shift, replaces, note, author, seen)
+        self._saved.append((name, int(self.log.index[self.log.id == name][-1])))
         return name
+
+    def undo(self, author: str) -> str:
+        """Take back the latest decision that was saved here and still stands, and return its shift's id."""
+        if not self._saved:
+            raise LscError("Nothing has been saved since the workbench started. Use Clear decision on the shift.")
+        name, place = self._saved.pop()
+        try:
+            with self._saving():
+                undo_decision(self.study, name, place, author)
+        except StaleDecisionError:
+            raise
+        except (LscError, OSError):
+            # The file may only be locked, and then the next try is about the same decision.
+            self._saved.append((name, place))
+            raise
+        return name
+
+    def sized_by_readings(self, shift: Shifts, replaces: Shifts | None) -> Shifts:
+        """The shift with the size and shares that the readings give it, beside the other alarms."""
+        unsized = shift.events.assign(moved_mw=np.nan, source=ANALYST, permanent=False, undone=True)
+        unsized = unsized.reindex(columns=self.result.shifts.events.columns)
+        together = concat_shifts([self._alarms_besides(replaces), Shifts(unsized, shift.legs)])
+        (move,) = (m for m in History(self.study, self._trials.noise, together).moves if m.id == unsized.id[0])
+        legs = {"id": move.id, "substation": self.study.ids[move.columns], "mw": move.shares * move.mean_mw}
+        return Shifts(shift.events.assign(moved_mw=move.mean_mw), pd.DataFrame(legs))
 
     def try_out(self, injection: Injection) -> WhatIfResult:
         """What the screen, as fitted, would make of one more transfer."""
         power, columns = self.study.power, injection.route.columns
         truth, candidates = injected_shifts(power, [injection]), self._trials.what_if(injection)
-        matched = candidates.where(
-            candidates.events.id.isin(match(candidates, truth, power.index[-1]).found_id)
-        ).ranked()
+        events, real = candidates.events, self.result.screener.candidates
+        is_match = events.id.isin(match(candidates.directed(), truth.directed(), power.index[-1]).found_id)
+        matched = candidates.where(is_match & (events.moved_mw <= SIZE_FACTOR * truth.events.moved_mw[0])).ranked()
         found = matched.where(np.arange(len(matched)) == 0)
+        scores = real.events.score[real.events.id.isin(like_pairs(found, real, self.study).later)]
         readings = pd.DataFrame(route_readings(self.study, injection), power.index, power.columns[columns])
-        return WhatIfResult(truth, readings, found)
+        return WhatIfResult(truth, readings, found, max(scores, default=-np.inf))
 
     def prepare_trials(self) -> None:
         """Fit what the what-if needs now, so that its first slider move is as quick as the rest."""
@@ -112,5 +169,22 @@ class Session:
     def _steps(self) -> Steps:
         return measure_steps(self.study.power - self.expected, self.expected)
 
+    def _alarms_besides(self, shift: Shifts | None) -> Shifts:
+        alarms = self.result.shifts
+        return alarms if shift is None else alarms.where(~alarms.events.id.isin(shift.events.id))
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        """Catch up with the file after a save, or after a colleague's row has stopped one."""
+        try:
+            yield
+        except StaleDecisionError:
+            self._screen_again()
+            raise
+        self._screen_again()
+
     def _screen_again(self) -> None:
+        # The log is read first, so that no row counts as seen unless the result has it.
+        self.log = read_log(self.study)
         self.result = screen(self.study, threshold=self.thresholds[SCREEN])
+        vars(self).pop("peak_effects", None)

@@ -14,12 +14,14 @@ from lsc_helpers.figures.shift import shift_window
 from lsc_helpers.pages.prose import count
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.time import STAMP
-from lsc_helpers.workbench.chart import MOST_NEIGHBOURS, Chart
-from lsc_helpers.workbench.controls import Panel, row, sized
+from lsc_helpers.workbench.chart import MOST_NEIGHBOURS, Chart, Row
+from lsc_helpers.workbench.controls import Panel, from_clock, row, sized
 from lsc_helpers.workbench.session import SCREEN, Session
 
 _DAY = pd.Timedelta("1D")
 _LENGTHS = {"Day": 1, "Week": 7, "Month": 31, "Year": 366}
+# A shift with no end has one edge to look at.
+_OPEN_MARGIN = 30 * _DAY
 _THRESHOLD_STEP = 0.05
 
 
@@ -31,13 +33,15 @@ class Viewer(Panel):
         self.record = (study.times[0], study.times[-1] + STAMP)
         self.period = (study.times[0], min(study.times[0] + _LENGTHS["Month"] * _DAY, self.record[1]))
         self.on_new_threshold: Callable[[], None] = lambda: None
+        self.on_click: Callable[[str, pd.Timestamp], None] = lambda *_: None
+        self.heading = ""
         self._marked: dict[str, Shifts] = {}
         self._changed_readings = pd.DataFrame()
 
-        self.chart = Chart(study.timezone, self._zoom)
+        self.chart = Chart(study.timezone, self._zoom, lambda name, clock: self.on_click(name, self._from_clock(clock)))
         options = list(zip(self.labels, study.ids, strict=True))
-        self.substation = widgets.Dropdown(options=options, description="Substation", **sized("19em"))
-        self.first_day = widgets.DatePicker(description="From", **sized("14em"))
+        self.substation = widgets.Dropdown(options=options, description="Substation", **sized("16em"))
+        self.first_day = widgets.DatePicker(description="From", **sized("13em"))
         self.detector = widgets.Dropdown(options=list(session.thresholds), description="Detector", **sized("24em"))
         self.threshold = widgets.FloatSlider(
             step=_THRESHOLD_STEP, description="Threshold", continuous_update=False, **sized("26em")
@@ -53,64 +57,67 @@ class Viewer(Panel):
             self.button("All", lambda: self._show_period(*self.record)),
         ]
         self.widget = widgets.VBox(
-            [
-                row(self.substation, self.first_day, widgets.HBox(moves)),
-                row(self.detector, self.threshold),
-                self.message,
-                self.chart.widget,
-            ]
+            [row(self.substation, self.first_day, widgets.HBox(moves)), self.message, self.chart]
         )
+        self.alarm_controls = row(self.detector, self.threshold)
         self._fit_slider()
 
-    def focus(self, label: str, shift: Shifts, changed_readings: pd.DataFrame | None = None, move: bool = True) -> None:
-        """Shade one shift as `label`, and show any readings that a what-if changed. `move` goes to the shift."""
+    def focus(self, label: str, shift: Shifts, changed_readings: pd.DataFrame | None = None) -> None:
+        """Go to one shift, outline it as `label`, and show any readings that a what-if changed."""
         self._marked = {label: shift}
         self._changed_readings = pd.DataFrame() if changed_readings is None else changed_readings
-        if move and len(shift):
+        if len(shift):
             event = shift.events.iloc[0]
-            self.period = self._within_record(*shift_window(event.start, event.end, self.session.study))
+            start, end = shift_window(event.start, event.end, self.session.study)
+            if pd.isna(event.end) and end - event.start > 2 * _OPEN_MARGIN:
+                start, end = event.start - _OPEN_MARGIN, event.start + _OPEN_MARGIN
+            self.period = self._within_record(start, end)
             with self.quietly():
                 self.substation.value = shift.legs.substation.iloc[shift.legs.mw.argmin()]
         self.draw()
 
     def draw(self) -> None:
-        session, name, rows = self.session, self.substation.value, slice(*self.period)
-        measured, expected = self._readings(name).loc[rows], session.expected[name].loc[rows]
-        lines = {"Measured": measured, "Expected": expected, "Residual": measured - expected}
-        if session.detector == SCREEN and self._changed_readings.empty:
-            corrected = session.result.normal_power[name].loc[rows]
-            lines["Corrected"] = corrected.where(corrected != measured)
-        partners = [
-            other
-            for shift in self._marked.values()
-            if name in set(shift.legs.substation)
-            for other in shift.legs.substation
-        ]
-        around = [other for other in dict.fromkeys([*partners, *session.neighbours(name)]) if other != name]
-        neighbours = {
-            self.labels[other]: self._readings(other).loc[rows] - session.expected[other].loc[rows]
-            for other in around[:MOST_NEIGHBOURS]
-        }
+        """The chosen substation, with the others of the marked shift if it is one of them."""
+        session, name, roles = self.session, self.substation.value, self._roles()
+        roles = roles if name in roles else {name: ""}
         alarms = session.alarms
         periods = {label: shifts.timed_legs() for label, shifts in {"Alarm": alarms, **self._marked}.items()}
-        shades = {
-            label: self._in_view(table) for label, table in {**periods, "Logged closure": session.closures}.items()
-        }
-        hours = self.chart.draw(self.period, session.study.substations.unit[name], lines, neighbours, shades)
+        periods["Logged closure"] = session.closures
+        rows = {each: self._row(each, role, periods) for each, role in roles.items()}
+        around = [other for other in session.neighbours(name) if other not in roles]
+        neighbours = [self._row(other, "", {}) for other in around[:MOST_NEIGHBOURS]]
+        hours = self.chart.draw(self.period, list(rows.values()), neighbours)
         with self.quietly():
             self.first_day.value = local_clock(self.period[0], session.study.timezone).date()
         self.message.value = (
-            f"<b>{count(len(alarms), 'alarm')}</b> in the network: {(alarms.legs.substation == name).sum():,} at "
-            f"{escape(self.labels[name])}, {len(shades['Alarm']):,} in view."
-            + (f" Thinned to the extremes of each {hours:g} hours: drag to zoom in." if hours else "")
-            + (f" {MOST_NEIGHBOURS} of {len(around)} neighbours are shown." if len(around) > MOST_NEIGHBOURS else "")
+            f"{self.heading} <b>{count(len(alarms), 'alarm')}</b>: {(alarms.legs.substation == name).sum():,} at "
+            f"{escape(self.labels[name])}, {len(rows[name].shades['Alarm']):,} in view. {session.study.timezone} time."
+            + (f" Thinned to {hours:g}-hour extremes: drag to zoom." if hours else "")
+            + (f" {MOST_NEIGHBOURS} of {len(around)} neighbours." if len(around) > MOST_NEIGHBOURS else "")
         )
 
-    def _readings(self, name: str) -> pd.Series:
-        return self._changed_readings.get(name, self.session.study.power[name])
+    def _roles(self) -> dict[str, str]:
+        """What each substation of the marked shift did: the donor first, then the largest receiver."""
+        units = self.session.study.substations.unit
+        legs = [leg for shift in self._marked.values() for leg in shift.legs.itertuples()]
+        return {
+            leg.substation: f"{'donor, lost' if leg.mw < 0 else 'receiver, gained'} {abs(leg.mw):,.2f} "
+            + units[leg.substation]
+            for leg in sorted(legs, key=lambda leg: (leg.mw > 0, -leg.mw))
+        }
 
-    def _in_view(self, periods: pd.DataFrame) -> pd.DataFrame:
-        own = periods[periods.substation == self.substation.value].fillna({"end": self.record[1]})
+    def _row(self, name: str, role: str, periods: dict[str, pd.DataFrame]) -> Row:
+        session, rows = self.session, slice(*self.period)
+        measured = self._changed_readings.get(name, session.study.power[name]).loc[rows]
+        power = {"Measured": measured, "Expected": session.expected[name].loc[rows]}
+        if periods and session.detector == SCREEN and self._changed_readings.empty:
+            corrected = session.corrected(name).loc[rows]
+            power["Corrected"] = corrected.where(corrected != measured)
+        shades = {label: self._in_view(table, name) for label, table in periods.items()}
+        return Row(name, self.labels[name], role, session.study.substations.unit[name], power, shades)
+
+    def _in_view(self, periods: pd.DataFrame, name: str) -> pd.DataFrame:
+        own = periods[periods.substation == name].fillna({"end": self.record[1]})
         return own[(own.end > self.period[0]) & (own.start < self.period[1])]
 
     def _within_record(self, start: pd.Timestamp, end: pd.Timestamp) -> tuple[pd.Timestamp, pd.Timestamp]:
@@ -127,8 +134,9 @@ class Viewer(Panel):
         self._show_period(start + direction * (end - start), end + direction * (end - start))
 
     def _resize(self, length: pd.Timedelta) -> None:
-        middle = self.period[0] + (self.period[1] - self.period[0]) / 2
-        self._show_period(middle - length / 2, middle + length / 2)
+        midnight = local_clock(self.period[0], self.session.study.timezone).normalize()
+        start = max(self._from_clock(midnight), self.record[0])
+        self._show_period(start, min(self._from_clock(midnight + length), self.record[1]))
 
     def _go_to_day(self) -> None:
         # A year that is still being typed, such as 0202, is not yet a request.
@@ -140,11 +148,10 @@ class Viewer(Panel):
             self._show_period(start, start + (self.period[1] - self.period[0]))
 
     def _zoom(self, start: pd.Timestamp, end: pd.Timestamp) -> None:
-        self._show_period(self._from_clock(start), self._from_clock(end))
+        self.handle(lambda: self._show_period(self._from_clock(start), self._from_clock(end)))
 
     def _from_clock(self, clock: pd.Timestamp) -> pd.Timestamp:
-        zone = self.session.study.timezone
-        return clock.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").tz_convert("UTC")
+        return from_clock(clock, self.session.study.timezone)
 
     def _change_detector(self) -> None:
         self.session.detector = self.detector.value

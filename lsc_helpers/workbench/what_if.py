@@ -4,12 +4,14 @@ from html import escape
 
 import ipywidgets as widgets
 import numpy as np
+import pandas as pd
 
+from lsc_helpers.figures.series import local_clock
 from lsc_helpers.figures.shift import UNMETERED, shift_labels
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.shifts.injection import Route, make_injection
-from lsc_helpers.study.time import DAY, HOUR
-from lsc_helpers.workbench.controls import Panel, clock_text, row, sized
+from lsc_helpers.study.time import DAY, HOUR, STAMP
+from lsc_helpers.workbench.controls import Panel, clock_text, from_clock, row, sized
 from lsc_helpers.workbench.session import SCREEN, WhatIfResult
 from lsc_helpers.workbench.viewer import Viewer
 
@@ -22,7 +24,7 @@ class WhatIf(Panel):
         super().__init__()
         self.viewer, self.session, study = viewer, viewer.session, viewer.session.study
         self._trial: WhatIfResult | None = None
-        days = len(study.times) // DAY
+        self._clock = local_clock(study.times[[0, len(study.times) // 2, -1]], study.timezone)
         lengths = {f"{hours} hours": hours * HOUR for hours in _HOURS}
         lengths |= {f"{length} day{'s' * (length > 1)}": length * DAY for length in _DAYS}
         slider = {"continuous_update": False, **sized("26em")}
@@ -34,10 +36,9 @@ class WhatIf(Panel):
         self.length = widgets.SelectionSlider(
             options=list(lengths.items()), value=2 * DAY, description="Length", **slider
         )
-        self.day = widgets.IntSlider(value=(days + 1) // 2, min=1, max=days, description="Day of the record", **slider)
-        self.hour = widgets.FloatSlider(
-            value=9, max=23.5, step=0.5, readout_format=".1f", description="Hours into that day", **slider
-        )
+        self.day = widgets.DatePicker(value=self._clock[1].date(), description="Date", **sized("14em"))
+        times = {f"{stamp // HOUR:02}:{stamp % HOUR * 30:02}": stamp for stamp in range(DAY)}
+        self.hour = widgets.SelectionSlider(options=list(times.items()), value=9 * HOUR, description="Time", **slider)
         self.watch(self._change_donor, self.donor)
         self.watch(self.show, self.receiver, self.share, self.length, self.day, self.hour)
         self.widget = widgets.VBox(
@@ -47,7 +48,7 @@ class WhatIf(Panel):
 
     def show(self) -> None:
         study, self._trial = self.session.study, None
-        start = (self.day.value - 1) * DAY + round(self.hour.value * HOUR)
+        start = self._start()
         end = min(start + self.length.value, len(study.times))
         receivers = (study.ids.get_loc(self.receiver.value),) if self.receiver.value else ()
         route = Route(study.ids.get_loc(self.donor.value), receivers, (1.0,) * len(receivers))
@@ -66,8 +67,10 @@ class WhatIf(Panel):
         if self._trial is None:
             return
         study, threshold, found = self.session.study, self.session.thresholds[SCREEN], self._trial.found
-        verdict = "<b>missed</b>. No candidate has its start and end."
-        if len(found):
+        verdict = "<b>missed</b>. No candidate has its start, end and size."
+        if self._trial.score_without > threshold:
+            verdict = "<b>no verdict</b>. A real shift raises this alarm without it. Choose another date."
+        elif len(found):
             score, seen = found.events.score.iloc[0], escape(shift_labels(study, found)[0].removeprefix("1. "))
             verdict = (
                 f"<b>{'caught' if score > threshold else 'missed'}</b>, with a score of {score:.2f} against the "
@@ -77,6 +80,12 @@ class WhatIf(Panel):
         self.message.value = (
             f"Moving {event.moved_mw:,.2f} MW from {clock_text(event.start, study.timezone)}: {verdict}"
         )
+
+    def _start(self) -> int:
+        study, day, (first, _, last) = self.session.study, self.day.value, self._clock
+        if day is None or not first <= (clock := pd.Timestamp(day) + self.hour.value * STAMP) <= last:
+            raise LscError(f"Date: choose a time from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}.")
+        return int(study.times.searchsorted(from_clock(clock, study.timezone)))
 
     def _list_receivers(self) -> None:
         neighbours = self.session.neighbours(self.donor.value)

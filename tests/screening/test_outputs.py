@@ -7,6 +7,7 @@ from lsc_helpers.history import files as outputs
 from lsc_helpers.history.changes import list_changes
 from lsc_helpers.history.files import read_previous, write_screen
 from lsc_helpers.history.screen import screen
+from lsc_helpers.screening.events import with_ids
 from lsc_helpers.shifts.tables import Shifts
 
 pytestmark = pytest.mark.xdist_group("screen")
@@ -33,9 +34,8 @@ def test_the_files_keep_the_public_contract(study, result, tmp_path):
 def test_a_month_on_ids_are_kept_and_changes_are_listed(study, tmp_path):
     write_screen(screen(study.subset(rows=slice(65 * 48))), tmp_path)
     # An id that no fresh run would give shows that ids are carried, not recomputed.
-    for name in ("candidates.csv", "legs.csv"):
-        (tmp_path / name).write_text((tmp_path / name).read_text().replace("20240121-", "20240120-"))
     previous = read_previous(tmp_path)
+    previous = with_ids(previous, list(previous.events.id.str.replace("20240121-", "20240120-")))
     later = screen(study, previous=previous)
     changes = write_screen(later, tmp_path, previous).set_index("id").change
     assert "20240120-=1+1" in set(later.shifts.events.id) - set(changes.index)
