@@ -67,8 +67,12 @@ def one_to_one(pairs: pd.DataFrame) -> pd.Series:
 
 
 def same_shifts(earlier: Shifts, later: Shifts, study: Study) -> pd.Series:
-    """The later id of each earlier shift that is still there."""
-    return one_to_one(like_pairs(earlier, later, study))
+    """The later id of each earlier shift that is still there. Those that were alarms choose first."""
+    pairs = like_pairs(earlier, later, study)
+    if "alarm" in earlier.events:
+        was_alarm = among(pairs.earlier, earlier.events.id[earlier.events.alarm])
+        pairs = pd.concat([pairs[was_alarm], pairs[~was_alarm]])
+    return one_to_one(pairs)
 
 
 def _side(shifts: Shifts, sign: int) -> Shifts:

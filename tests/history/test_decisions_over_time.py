@@ -132,6 +132,12 @@ def test_which_shifts_are_one_event(later, is_same):
     assert len(same_shifts(shifts((*EVENTS[0], 0)), shifts((*later, 0)), STUDY)) == is_same
 
 
+def test_an_alarm_keeps_its_event_from_a_closer_candidate_that_raised_none():
+    earlier = shifts((98, 200, "a", "b", 6.0, 1), (98, 200, "a", "b", 10.0, -1))
+    earlier = Shifts(earlier.events.assign(alarm=[True, False]), earlier.legs)
+    assert list(same_shifts(earlier, shifts((*EVENTS[0], 0)), STUDY).index) == ["20240103-a"]
+
+
 def test_a_decision_keeps_its_id_from_a_small_shift_that_begins_where_it_did(tmp_path):
     study = replace(STUDY, folder=tmp_path)
     record_decision(study, "accepted", shifts((*EVENTS[0], 0)))
