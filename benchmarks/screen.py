@@ -84,7 +84,7 @@ def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
         Row("Coverage of the 80% MW interval", ratio_interval(exact.covered, 1, exact.block), 0.7, 0.9),
         *(
             Row(
-                f"True share less mean chance, of {len(rows):,} events with a chance of {fifth / 5} to {(fifth + 1) / 5}",
+                f"True share less mean chance, of {len(rows):,} events with chance {fifth / 5} to {(fifth + 1) / 5}",
                 ratio_interval(rows.is_true - rows.chance, 1, rows.block),
                 -0.1,
                 0.1,

@@ -15,7 +15,7 @@ from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 from training.worlds import World, make_world
 
-MARKS = ("true_mw", "is_example", "is_true", "is_planted", "is_real")
+MARKS = ("true_mw", "is_right", "is_example", "is_true", "is_planted", "is_real")
 SLOW_EDGE = DAY
 
 
@@ -34,7 +34,8 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
     """The first round's proposals or, given a ranker, those of both rounds; with `MARKS`.
 
     true_mw: the transfer's MW if this is its best proposal. is_example: false for its other good ones, which are
-    neither right nor wrong. is_true: it is good, or has a transfer's size, half its time and one of its edges.
+    neither right nor wrong. is_right: the ranker should choose it.
+    is_true: it is good, or has a transfer's size, half its time and one of its edges.
     is_planted: it uses an edge that was planted.
     """
     study, length = world.study, len(world.study.times)
@@ -44,7 +45,7 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
     directed = np.where(table["members"] >= 0, 2 * table["members"] + (table["legs"] > 0), -1)
     at_step = {key: np.flatnonzero((directed == key).any(axis=1)) for key in range(2 * len(study.ids))}
     true_mw = np.zeros(len(start), "float32")
-    is_good, is_true = np.zeros((2, len(start)), bool)
+    is_good, is_right, is_true = np.zeros((3, len(start)), bool)
     is_planted = world.lookalikes[[start, end], table["lead"]].any(axis=0)
     onset_of, return_of = np.full((2, len(start)), -1)
     routes = {id(each.route): number for number, each in enumerate(world.transfers)}
@@ -76,11 +77,18 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
         # Any two shifts that never end overlap, so those need the same day.
         anchored = (off[0] <= slack[:, 0] + DAY) | (ends & (not lasts))
         is_true[rows[overlaps & anchored & (np.abs(np.log(table["mw"][rows] / size.mean())) < 1)]] = True
+        if lasts:
+            # Stages a day or two apart may show only as one gradual step, which is then larger than any of them.
+            is_whole = (end[rows] == length) & (table["gradual"][rows] > 0) & (table["mw"][rows] > 0.5 * size.mean())
+            near = rows[is_whole & (off[0] <= slack[:, 0] + 3 * DAY)]
+            is_good[near] = is_true[near] = is_right[rows[is_whole & (off[0] <= slack[:, 0] + DAY)]] = True
         onset_of[rows[starts]] = return_of[rows[ends & (not lasts)]] = routes[id(each.route)]
         both = np.r_[rows, opposite]
         apart = np.abs(np.array([start[both], end[both]])[:, :, None] - [first, *[last] * (not lasts)])
         is_planted[both[(apart <= 2 * FOUND.onset_stamps + table["blur"][both].T[:, :, None]).any(axis=(0, 2))]] = True
     # One stage's onset with another's return, while both are in force, is as good a reading as the true one.
     is_crossed = is_true & (onset_of >= 0) & (onset_of == return_of) & (table["edge_mismatch"] < 1)
-    marks = true_mw, (true_mw > 0) | ~(is_good | is_crossed), is_true, is_planted, np.full(len(start), world.is_real)
+    is_right |= true_mw > 0
+    is_example = is_right | ~(is_good | is_crossed)
+    marks = true_mw, is_right, is_example, is_true, is_planted, np.full(len(start), world.is_real)
     return table | dict(zip(MARKS, marks, strict=True))

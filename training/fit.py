@@ -19,25 +19,28 @@ CALIBRATOR_FEATURES = [
     *("round", "day_left", "week_left", "month_left", "season_left", "month_z", "season_z", "before_off_normal"),
     *("stamps", "is_open", "gradual", "gains_alone", "second_z", "joint_z", "weaker_edge", "edge_over_tail", "tail_z"),
     *("week_z", "held", "share", "fleet_share", "holiday", "inside_off_normal"),
-    *("emptied", "from_empty", "often_empty", "second_edge", "edge_mismatch", "days_before"),
+    *("emptied", "from_empty", "often_empty", "second_edge", "edge_mismatch", "days_before", "lead_share"),
 ]
 LARGEST_SIZE_ERROR = 1.0
 # No feature counts for more beyond about 30: an edge of 30 standard errors is as sure as one of 300.
 WIDEST = 4.1
+HOPELESS, THINNING = -5.5, 8
 
 
 def fit_ranker(tables: Sequence[Table]) -> Network:
-    def fit(tables: Sequence[Table], hidden: tuple[int, ...], epochs: int, members: int) -> Network:
-        examples = stack(take(table, table["is_example"]) for table in tables)
-        return fit_network(
-            examples, examples.get("is_plain", False) | (examples["true_mw"] > 0), features, hidden, epochs, members
-        )
-
-    features = _features(tables[0])
+    features, rng = _features(tables[0]), np.random.default_rng(0)
     # Real readings hold transfers that nobody listed. A first, small ranker finds them, so that they teach nothing.
     tables = [_without(table, _is_unmistakable(table)) for table in tables]
-    first = fit(tables, (32,), 3, 1)
-    return fit([_with_plain(_without(table, first(table) > 0), first(table)) for table in tables], (96, 48), 12, 2)
+    sample = stack(take(table, table["is_example"]) for table in tables[::3])
+    first, parts = fit_network(sample, sample["is_right"], features, (32,), 4, 1), []
+    for table in tables:
+        odds = first(table)
+        table = _with_plain(_without(table, odds > 0), odds)
+        # Most proposals are hopeless, and a few can stand for them all.
+        weight = np.where((odds < HOPELESS) & ~table["is_right"], THINNING, 1)
+        parts.append(take(table | {"weight": weight}, table["is_example"] & (rng.random(len(odds)) * weight < 1)))
+    examples = stack(parts)
+    return fit_network(examples, examples["is_right"], features, (128, 64), 24, 2)
 
 
 def fit_calibrator(worlds: Sequence[Marked]) -> Network:
@@ -48,7 +51,7 @@ def fit_calibrator(worlds: Sequence[Marked]) -> Network:
         events["rate"] = np.full(len(events["start"]), np.log(sure_rate(events, years)))
         chosen.append(take(events, ~(_unlisted(events) & (_is_unmistakable(events) | (events["pooled_odds"] > 0)))))
     events = stack(chosen)
-    return fit_network(events, events["is_true"], CALIBRATOR_FEATURES, (32,), 40, 4)
+    return fit_network(events, events["is_true"], CALIBRATOR_FEATURES, (48,), 40, 4)
 
 
 def fit_sizers(tables: Sequence[Table]) -> tuple[Network, Network]:
@@ -72,12 +75,13 @@ def fit_network(
         values = np.clip(values, *np.clip(np.quantile(values, [0.0005, 0.9995]), -WIDEST, WIDEST))
         scaling.append([values.min(), values.mean(), values.max(), max(values.std(), 0.05)])
     network = Network(features, np.array(scaling, "float32"), [])
-    jobs = (delayed(_fit_member)(network.inputs(table), target, hidden, epochs, seed) for seed in range(members))
+    inputs = network.inputs(table)
+    jobs = (delayed(_fit_member)(inputs, target, table.get("weight"), hidden, epochs, seed) for seed in range(members))
     return replace(network, members=Parallel(min(members, 2))(jobs))
 
 
 def _fit_member(
-    inputs: np.ndarray, target: np.ndarray, hidden: tuple[int, ...], epochs: int, seed: int
+    inputs: np.ndarray, target: np.ndarray, weight: np.ndarray | None, hidden: tuple[int, ...], epochs: int, seed: int
 ) -> list[np.ndarray]:
     """Adam in three runs, each with a smaller rate."""
     is_class = target.dtype == bool
@@ -92,7 +96,7 @@ def _fit_member(
     )
     for rate, share in ((3e-3, 0.55), (8e-4, 0.3), (1.5e-4, 0.15)):
         model.set_params(learning_rate_init=rate, max_iter=max(round(share * epochs), 1), n_iter_no_change=epochs)
-        model.fit(inputs, target if is_class else target.astype("float32"))
+        model.fit(inputs, target if is_class else target.astype("float32"), sample_weight=weight)
     return [np.vstack(layer) for layer in zip(model.coefs_, model.intercepts_, strict=True)]
 
 
@@ -101,10 +105,12 @@ def _unlisted(table: Table) -> np.ndarray:
 
 
 def _is_unmistakable(table: Table) -> np.ndarray:
-    """Two substations step against each other at both edges, or one does far beyond its habit or goes dead."""
+    """Two substations step against each other at both edges, or one does far beyond its habit, for months or to zero."""
     alone = (table["edge_over_tail"] > 1.5) & (table["lead_edge"] > 6) & (table["least_held"] > 0.5)
     is_outage = (table["emptied"] > 0.5) & (table["often_empty"] < 0.15)
-    return np.asarray((table["second_edge"] > 4.5) | alone | is_outage)
+    months = np.minimum(table["month_z"], table["season_z"])
+    lasts = (table["stamps"] > np.log(30)) & (months > 3.5) & (table["least_held"] > 0.4) & (table["lead_share"] > -2.5)
+    return np.asarray((table["second_edge"] > 4.5) | alone | is_outage | lasts)
 
 
 def _without(table: Table, real: np.ndarray) -> Table:
@@ -122,4 +128,4 @@ def _with_plain(table: Table, odds: np.ndarray) -> Table:
     held = (np.minimum(table["hours_in"], table["hours_out"]) > 0.6) & (table["inside_off_normal"] > 0.5)
     whole = np.maximum(table["return_inside"], table["onset_inside"]) < 0.4
     is_plain = mirrored & matched & held & whole & (table["rival_hours"] < 1) & (odds > -4)
-    return table | {"is_plain": is_plain, "is_example": table["is_example"] | is_plain}
+    return table | {"is_right": table["is_right"] | is_plain, "is_example": table["is_example"] | is_plain}

@@ -29,7 +29,7 @@ KINDS = (
     TransferKind(0.09, (DAY, 45 * DAY), (0.08, 0.8), programmes.staged),
     TransferKind(0.07, (4 * HOUR, 11 * HOUR), (0.08, 0.6), programmes.daily),
     TransferKind(0.06, (DAY // 2, 20 * DAY), (0.08, 0.8), programmes.again),
-    TransferKind(0.045, (DAY, 90 * DAY), (0.1, 0.7), programmes.permanent),
+    TransferKind(0.06, (DAY, 90 * DAY), (0.1, 0.7), programmes.permanent),
     TransferKind(0.01, (10 * DAY, 90 * DAY), (0.15, 0.8), programmes.permanent, slowest=14 * DAY),
 )
 STILL_OPEN = TransferKind(1.0, (4 * HOUR, 60 * DAY), (0.06, 0.6))
@@ -43,6 +43,8 @@ BUSY_KINDS = (
 )
 SHAPES: tuple[Shape, ...] = (*["fitted mix"] * 4, "receiver profile", "shifted profile")
 LOST_EDGES = 0.05
+# Fleet-wide steps a year, times the substations. Peers hide them in all but small fleets.
+FLEET_STEPS = 50
 CUSTOMERS = 0.05
 
 
@@ -69,7 +71,7 @@ def make_world(real: Study, number: int) -> World:
         study = simulate(FIRST_SEED + number, 16, rng.uniform(1, 4.5), transfers=False).study
     power = np.array(study.power.to_numpy(), order="F")
     spacing = round(YEAR / log_uniform(rng, 2 if is_real else 0.4, 16))
-    mix = Mix(KINDS, spacing, 2 * DAY, replace(STILL_OPEN, chance=min(20 * DAY / spacing, 0.6)), 0.08, SHAPES)
+    mix = Mix(KINDS, spacing, 2 * DAY, replace(STILL_OPEN, chance=min(20 * DAY / spacing, 0.6)), 0.13, SHAPES)
     lookalikes = _add_lookalikes(rng, power)
     transfers = scatter(power, dict(enumerate(study.linked)), mix, [FIRST_SEED, number])
     # Some pairs are switched every week or two.
@@ -92,7 +94,7 @@ def _add_lookalikes(rng: np.random.Generator, power: np.ndarray) -> np.ndarray:
     """Steps across the whole fleet, and large customers that keep stopping. Holidays are in the readings already."""
     length, count = power.shape
     edges = np.zeros((length + 1, count), bool)
-    for start in rng.integers(length, size=rng.poisson(2 * length / YEAR * (count >= LEAST_FLEET))):
+    for start in rng.integers(length, size=rng.poisson(FLEET_STEPS / count * length / YEAR * (count >= LEAST_FLEET))):
         depth = log_uniform(rng, 0.03, 0.3) * rng.choice([-1, -1, 1]) * rng.uniform(0.7, 1.3, count)
         end = min(start + round(log_uniform(rng, 4, 7 * DAY)), length)
         power[start:end] *= 1 + depth.astype("float32")

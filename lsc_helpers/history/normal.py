@@ -92,7 +92,7 @@ class History:
         power, flags, earlier = self.normal.power.copy(), self.normal.flags.copy(), []
         for move in permanent:
             earlier.append(back := self._carried_back(move, power))
-            for column in back.columns[back.shares > 0] if back.shares[0] < 0 else []:
+            for column in move.columns[1:] if move.shares[0] < 0 else []:
                 # A new substation would have carried this load, and nothing else.
                 unopened = power[column, : min(self.sites[column].in_service.start, back.end)]
                 flags[column, : len(unopened)], unopened[:] = RESTATED, np.nan_to_num(unopened)

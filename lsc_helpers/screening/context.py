@@ -46,7 +46,7 @@ def with_context(events: Table) -> Table:
         occasions = np.flatnonzero(np.diff(start // SAME_OCCASION, prepend=-1))
         counts = {
             "nearby": weight * (np.abs(apart) < 30 * DAY),
-            "host": weight * np.abs(ratio) * (common > 0.99),
+            "host": weight * np.abs(ratio) * (common > 0.8),
             "same_hours": weight * (same_hours & (np.abs(days) <= 2) & (ratio > 0.4)),
             "recurs": np.maximum.reduceat(stops * (np.abs(apart) > SAME_OCCASION), occasions, axis=1),
             "cancelled": weight * np.clip(-ratio, 0, 1) * np.maximum(common, 0),

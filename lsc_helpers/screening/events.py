@@ -13,9 +13,10 @@ from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts, make_shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, to_times
 
-# A donor with no receiver that reads under this share of what it lost, for this share of the time, is off or unread.
-DEAD_SHARE = 0.05
+# A donor with no receiver that reads next to nothing for this share of the time is off or unread.
 DEAD_TIME = 0.4
+# One that does so for more of its record than this may simply export.
+RARELY_EMPTY = 0.02
 # A like one-sided event on more than this many other occasions, within a year either side, is a customer's.
 CUSTOMER_OCCASIONS = 3
 # A level that has lasted this many times as long as the record before it is the normal one.
@@ -30,6 +31,14 @@ def as_shifts(table: Table, times: pd.DatetimeIndex, ids: pd.Index) -> Shifts:
     rows, places = np.nonzero(table["members"] >= 0)
     legs = {"id": names[rows], "substation": ids[table["members"][rows, places]], "mw": table["legs"][rows, places]}
     return make_shifts(events, pd.DataFrame(legs))
+
+
+def is_outage(table: Table) -> np.ndarray:
+    return np.asarray(_is_dead(table) & (table["often_empty"] ** 2 < RARELY_EMPTY))
+
+
+def _is_dead(table: Table) -> np.ndarray:
+    return np.asarray((table["members"][:, 1] < 0) & (table["emptied"] > DEAD_TIME))
 
 
 def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
@@ -50,10 +59,7 @@ def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
         (held >= study.permanent_after_days * DAY) | at_service_edge | (held > NEW_NORMAL * DAY * days_before)
     )
     permanent = (table["end"] == length) & is_new_normal
-    members, is_dead = table["members"], np.zeros(len(alone), bool)
-    for row in np.flatnonzero(alone & (members[:, 0] >= 0) & (table["share"] > np.log(0.3)) & ~permanent):
-        readings = np.abs(sites[members[row, 0]].power[table["start"][row] : table["end"][row]])
-        is_dead[row] = (readings < DEAD_SHARE * table["mw"][row]).sum() > DEAD_TIME * np.isfinite(readings).sum()
+    members, is_dead = table["members"], _is_dead(table) & ~permanent
     shifts = as_shifts(table, study.times, study.ids)
     events = shifts.events.assign(
         kind=shifts.events.kind.mask(table["recurs"] > CUSTOMER_OCCASIONS, CUSTOMER).mask(is_dead, FAULT),

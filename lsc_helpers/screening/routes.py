@@ -9,7 +9,7 @@ import numpy as np
 # Prior chances: no metered receiver, one, two or three of them, and a gain from an unmetered donor.
 UNMETERED_RECEIVER = 0.3
 RECEIVER_COUNTS = (0.26, 0.21, 0.18)
-UNMETERED_DONOR = 0.06
+UNMETERED_DONOR = 0.1
 _PAIR_SHARES = [(share, 1 - share) for share in (0.04, 0.13, 0.25, 0.41, 0.59, 0.75, 0.87, 0.96)]
 _TRIPLES = [
     (0.84, 0.08, 0.08),

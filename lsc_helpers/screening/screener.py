@@ -12,9 +12,9 @@ from lsc_helpers.expected.noise import NoiseModel, fit_noise
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.screening.context import with_context
-from lsc_helpers.screening.events import describe
+from lsc_helpers.screening.events import describe, is_outage
 from lsc_helpers.screening.links import bounded, find_links
-from lsc_helpers.screening.logged import log_lift
+from lsc_helpers.screening.logged import logged_spans, with_log
 from lsc_helpers.screening.models import shipped_models
 from lsc_helpers.screening.search import Block, make_block, search
 from lsc_helpers.screening.selection import select
@@ -54,15 +54,13 @@ class Screener:
 @cached
 def fit_screener(study: Study) -> Screener:
     links, source = find_links(study)
-    noise = links_noise(study, links)
-    proposals = ranked_proposals(study, noise)
-    events = choose(proposals, len(study.times), study.substation_years)
+    noise, spans = links_noise(study, links), logged_spans(study)
+    proposals = ranked_proposals(study, noise, spans=spans)
+    events = choose(take(proposals, ~proposals["at_log"]), len(study.times), study.substation_years)
     rate = sure_rate(events, study.substation_years)
-    candidates = with_log = describe(judged(events, rate), study, noise.sites)
-    if study.closures is not None:
-        lift = log_lift(proposals, study)
-        with_log = ranked_events(study, noise, proposals | {"odds": proposals["odds"] + lift, "lift": lift}, rate)
-    return Screener(links, source, rate, candidates, with_log)
+    blind = describe(judged(events, rate), study, noise.sites)
+    logged = ranked_events(study, noise, with_log(proposals, events, spans), rate) if len(spans) else blind
+    return Screener(links, source, rate, blind, logged)
 
 
 @cached
@@ -74,14 +72,14 @@ def horizon(study: Study) -> int:
     return study.permanent_after_days * DAY
 
 
-def fleet_blocks(noise: NoiseModel) -> list[Block]:
-    return [make_block(noise, donors) for donors in split_fleet(noise.linked, BLOCK)]
+def fleet_blocks(noise: NoiseModel, spans: pd.DataFrame | None = None) -> list[Block]:
+    return [make_block(noise, donors, spans) for donors in split_fleet(noise.linked, BLOCK)]
 
 
-def ranked_proposals(study: Study, noise: NoiseModel, rounds: int = 2) -> Table:
+def ranked_proposals(study: Study, noise: NoiseModel, rounds: int = 2, spans: pd.DataFrame | None = None) -> Table:
     """The proposals that are worth a thought, with the ranker's `odds`."""
     search_block = partial(search, horizon=horizon(study), ranker=shipped_models().ranker, rounds=rounds)
-    return stack(parallel_map(search_block, fleet_blocks(noise), "Searching"))
+    return stack(parallel_map(search_block, fleet_blocks(noise, spans), "Searching"))
 
 
 def ranked_events(study: Study, noise: NoiseModel, proposals: Table, rate: float) -> Shifts:
@@ -104,7 +102,10 @@ def judged(events: Table, rate: float) -> Table:
     odds, factor = models.calibrator(events).astype(float), np.exp(models.sizer(events))
     if "lift" in events:
         # The calibrator has never seen the log's evidence.
-        odds = np.where(events["lift"] > 0, np.maximum(odds, events["odds"]), odds)
+        lifted = np.where(events["lift"] > 0, np.maximum(odds, events["odds"]), odds + events["lift"])
+        odds = np.where(events["at_log"], events["odds"], lifted)
+    # An outage is read off the meter. No transfer is claimed, so there is nothing for the calibrator to doubt.
+    odds = np.where(is_outage(events), np.maximum(odds, events["weaker_edge"].clip(max=10) - 5), odds)
     mw, width = events["mw"] * factor, np.exp(LAPLACE_80 * np.maximum(models.spread(events), 0.02))
     legs = events["legs"] * factor[:, None]
     # Receivers cannot gain more than was moved.

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from lsc_helpers.expected.blocks import with_neighbours
 from lsc_helpers.expected.edges import measure_edges
 from lsc_helpers.expected.noise import Covariates, NoiseModel, Site
 from lsc_helpers.screening.evidence import weigh_events
+from lsc_helpers.screening.logged import logged_odds, logged_proposals
 from lsc_helpers.screening.models import Network
 from lsc_helpers.screening.neighbourhood import Neighbourhood, Tracks
 from lsc_helpers.screening.proposals import propose
@@ -25,19 +27,23 @@ class Block:
     """All that one worker needs. Sites are numbered within the block, the donors to try first.
 
     columns: each site's column in the study. linked: each donor's neighbours.
+    logged: the start and end of each closure, for the donors that have any.
     """
 
     columns: np.ndarray
     linked: dict[int, np.ndarray]
     sites: dict[int, Site]
     covariates: Covariates
+    logged: dict[int, np.ndarray]
 
 
-def make_block(noise: NoiseModel, donors: np.ndarray) -> Block:
+def make_block(noise: NoiseModel, donors: np.ndarray, spans: pd.DataFrame | None = None) -> Block:
     columns = with_neighbours(donors, noise.linked)
     place = {column: position for position, column in enumerate(columns)}
     linked = {place[donor]: np.array([place[other] for other in noise.linked[donor]], int) for donor in donors}
-    return Block(columns, linked, {place[column]: noise.sites[column] for column in columns}, noise.covariates)
+    own = () if spans is None else spans[spans.column.isin(donors)].groupby("column")
+    logged = {place[column]: rows[["start", "end"]].to_numpy() for column, rows in own}
+    return Block(columns, linked, {place[column]: noise.sites[column] for column in columns}, noise.covariates, logged)
 
 
 def search(block: Block, horizon: int, ranker: Network | None, rounds: int = 2) -> Table:
@@ -54,23 +60,27 @@ def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker:
     """The first round keeps the sure events that end. The second searches what is left without them, where they no
     longer hide their neighbours or bend the levels.
 
-    Rows also have the ranker's `odds`, `round` (0 if kept by the first, else 1), and `block`, the first donor's column.
+    Rows also have the ranker's `odds`, `round` (0 if kept by the first, else 1), `block` (the first donor's column),
+    and `at_log`, which marks those that the log proposed. They have no block, so they yield to either round's.
     """
 
-    def ranked(tracks: dict[int, Tracks]) -> Table:
-        table = _propose(block, tracks, horizon)
-        odds = ranker(table)
-        marks = {"odds": odds, "round": np.ones(len(odds), int), "block": np.full(len(odds), block.columns[0])}
-        return take(table | marks, odds > LEAST_ODDS)
+    def marked(table: Table, odds: np.ndarray, at_log: bool = False) -> Table:
+        marks = {"round": 1, "block": -1 if at_log else block.columns[0], "at_log": at_log}
+        table = table | {"odds": odds} | {name: np.full(len(odds), mark) for name, mark in marks.items()}
+        return take(table, odds > LEAST_ODDS)
 
-    first, length = ranked(tracks), len(block.covariates.slot)
-    if rounds == 1:
-        return first
+    length, proposals = len(block.covariates.slot), _propose(block, tracks, horizon)
+    parts = [first := marked(proposals, ranker(proposals))]
     sure = select(take(first, first["odds"] > SURE_ODDS - 4), length, len(first["odds"]))
     sure = take(sure, (sure["odds"] > SURE_ODDS) & (sure["end"] < length) & (sure["gradual"] == 0))
-    if not len(sure["odds"]):
-        return first
-    return stack([ranked(_without(block, tracks, sure)), sure | {"round": 0 * sure["round"]}])
+    if rounds > 1 and len(sure["odds"]):
+        tracks = _without(block, tracks, sure)
+        proposals = _propose(block, tracks, horizon)
+        parts = [marked(proposals, ranker(proposals)), sure | {"round": 0 * sure["round"]}]
+    if block.logged:
+        proposals = _propose(block, tracks, horizon, at_log=True)
+        parts.append(marked(proposals, logged_odds(proposals), at_log=True))
+    return stack(parts)
 
 
 def _without(block: Block, tracks: dict[int, Tracks], sure: Table) -> dict[int, Tracks]:
@@ -90,9 +100,11 @@ def _without(block: Block, tracks: dict[int, Tracks], sure: Table) -> dict[int, 
     return peeled
 
 
-def _propose(block: Block, tracks: dict[int, Tracks], horizon: int) -> Table:
+def _propose(block: Block, tracks: dict[int, Tracks], horizon: int, at_log: bool = False) -> Table:
     tables = []
-    for donor, linked in block.linked.items():
-        around = Neighbourhood([tracks[place] for place in (donor, *linked)], block.covariates)
-        tables.append(weigh_events(around, propose(around, horizon), block.columns[[donor, *linked]], horizon))
+    for donor in block.logged if at_log else block.linked:
+        places = [donor, *block.linked[donor]]
+        around = Neighbourhood([tracks[place] for place in places], block.covariates)
+        proposals = logged_proposals(block.logged[donor]) if at_log else propose(around, horizon)
+        tables.append(weigh_events(around, proposals, block.columns[places], horizon))
     return stack(tables)

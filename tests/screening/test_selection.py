@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.screening.context import LEVEL_SPANS, with_context
-from lsc_helpers.screening.logged import log_lift
+from lsc_helpers.screening.logged import log_lift, logged_spans
 from lsc_helpers.screening.models import Network, read_network
 from lsc_helpers.screening.selection import select
 
@@ -79,9 +79,9 @@ def test_stops_recur_by_occasion_and_a_run_of_days_is_one_occasion():
 def test_the_log_lifts_a_proposal_only_at_both_of_its_times(logged_chain):
     study = logged_chain(("a", "", "2023-01-03 02:00", "2023-01-05 04:00"))
     table = proposals((101, 199, 1, 1, 0), (105, 200, 1, 1, 0), (100, 300, 1, 1, 0))
-    assert np.exp(log_lift(table, study)) == pytest.approx([1500, 50, 1], rel=1e-4)
+    assert np.exp(log_lift(table, logged_spans(study))) == pytest.approx([1500, 50, 1], rel=1e-4)
     elsewhere = replace(study, closures=study.closures.assign(side_a=pd.array(["c"], "str")))
-    assert not log_lift(table, elsewhere).any()
+    assert not log_lift(table, logged_spans(elsewhere)).any()
 
 
 def test_a_network_is_worked_by_hand_and_survives_its_file(tmp_path):
