@@ -105,7 +105,7 @@ def _unlisted(table: Table) -> np.ndarray:
 
 
 def _is_unmistakable(table: Table) -> np.ndarray:
-    """Two substations step against each other at both edges, or one does far beyond its habit, for months or to zero."""
+    """Two substations mirror each other at both edges, or one steps far beyond its habit, for months or to zero."""
     alone = (table["edge_over_tail"] > 1.5) & (table["lead_edge"] > 6) & (table["least_held"] > 0.5)
     is_outage = (table["emptied"] > 0.5) & (table["often_empty"] < 0.15)
     months = np.minimum(table["month_z"], table["season_z"])
