@@ -16,7 +16,7 @@ from lsc_helpers.screening.table import stack
 from lsc_helpers.shifts.tables import FAULT, Shifts
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import STAMP
+from lsc_helpers.study.time import DAY, STAMP
 
 FLAGS = ["measured", "corrected", "missing", "masked", "outage", "restated"]
 MEASURED, CORRECTED, MISSING, MASKED, OUTAGE, RESTATED = range(len(FLAGS))
@@ -47,7 +47,7 @@ class Restored:
 class History:
     """A study's readings with some shifts taken out.
 
-    shifts: those to undo and the permanent ones. Events have the columns of shifts.csv.
+    shifts: the alarms, with the columns of shifts.csv.
     """
 
     def __init__(self, study: Study, noise: NoiseModel, shifts: Shifts) -> None:
@@ -55,10 +55,9 @@ class History:
         self.study, self.sites = study, sites
         is_outage = events.kind == FAULT
         self.outages = make_moves(study, sites, shifts.where(is_outage))
-        self._filled = set(events.id[is_outage & events.undone])
-        self.moves = make_moves(
-            study, sites, shifts.where(~is_outage & (events.undone | events.permanent & events.end.isna()))
-        )
+        self._undone = set(events.id[events.undone])
+        # An alarm that is left in is still fitted, or its step would be put down to the others.
+        self.moves = make_moves(study, sites, shifts.where(~is_outage))
         if self.moves:
             remainder = Remainder(sites, self.moves, self.outages)
             fit_profiles(self.moves, remainder, size_together(self.moves, remainder, noise.linked))
@@ -70,14 +69,14 @@ class History:
         flags = np.where(
             np.isnan(power), np.where(codes > Fault.GAP, np.int8(MASKED), np.int8(MISSING)), np.int8(MEASURED)
         )
-        normal = Restored(power, flags, [move for move in self.moves if not move.is_permanent])
+        normal = Restored(power, flags, [move for move in self.moves if move.id in self._undone])
         _undo(normal, self.sites, CORRECTED)
         for move in self.outages:
             column, site = move.columns[0], self.sites[move.columns[0]]
             rows = slice(max(move.start - 1, 0), move.end + 1)
             is_read = np.isfinite(power[column, rows])
             flags[column, rows][is_read] = OUTAGE
-            if move.id in self._filled:
+            if move.id in self._undone:
                 power[column, rows] = np.nan
                 filled = (bridged(site.residual_of(power[column]))[rows] + site.load) * site.usual[rows] - site.offset
                 power[column, rows] = np.where(is_read, np.maximum(filled, site.power[rows]), np.nan)
@@ -86,16 +85,16 @@ class History:
     @cached_property
     def current(self) -> Restored:
         """Each permanent move is carried back as the share of its donor's load that it took, earliest first."""
-        permanent = sorted((move for move in self.moves if move.is_permanent), key=lambda move: move.start)
+        permanent = sorted((move for move in self.moves if move.is_permanent and move.end == len(self.study.times)), key=lambda move: move.start)
         if not permanent:
             return self.normal
         power, flags, earlier = self.normal.power.copy(), self.normal.flags.copy(), []
         for move in permanent:
             earlier.append(back := self._carried_back(move, power))
             for column in move.columns[1:] if move.shares[0] < 0 else []:
-                # A new substation would have carried this load, and nothing else.
-                unopened = power[column, : min(self.sites[column].in_service.start, back.end)]
-                flags[column, : len(unopened)], unopened[:] = RESTATED, np.nan_to_num(unopened)
+                # A substation that opened by taking this load would have carried it all along.
+                if (opening := self.sites[column].in_service.start) > 0 and move.start < opening + DAY + move.reach[0]:
+                    flags[column, :opening], power[column, :opening] = RESTATED, 0
             _undo(Restored(power, flags, [back]), self.sites, RESTATED)
         return Restored(power, flags, self.normal.moves + earlier)
 

@@ -30,7 +30,7 @@ PRIOR_WIDTH = 2.5
 # What receivers do not gain is put down to noise if it is under this share, or this many standard errors.
 CONSERVED_SHARE, CONSERVED_ERRORS = 0.12, 2.0
 LEAST_SIZE = 0.05
-TRIED_SHARE, NAMING_ERRORS = 0.01, 3.0
+TRIED_SHARE, NAMING_ERRORS = 0.01, 4.0
 UNSIZED_DOUBT = 0.3
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from lsc_helpers.expected.blocks import split_fleet
 from lsc_helpers.expected.noise import NoiseModel, fit_noise
@@ -97,7 +97,7 @@ def sure_rate(events: Table, years: float) -> float:
 
 
 def judged(events: Table, rate: float) -> Table:
-    """The events in order of `score`, with their `chance`, corrected MW, and its interval `mw_low` to `mw_high`."""
+    """The events likeliest first, with `chance`, its log-odds as `score`, and corrected MW from `mw_low` to `mw_high`."""
     models, events = shipped_models(), events | {"rate": np.full(len(events["start"]), np.log(rate))}
     odds, factor = models.calibrator(events).astype(float), np.exp(models.sizer(events))
     if "lift" in events:
@@ -110,7 +110,5 @@ def judged(events: Table, rate: float) -> Table:
     legs = events["legs"] * factor[:, None]
     # Receivers cannot gain more than was moved.
     legs[:, 1:] /= np.maximum(legs[:, 1:].sum(axis=1) / mw, 1)[:, None]
-    # Below the threshold, events are ranked by the MW that a look at them can be expected to find.
-    score = np.where(odds > THRESHOLD, odds, log_expit(events["odds"] + np.log(mw / np.median(np.r_[mw, 1]))))
-    sized = {"score": score, "chance": expit(odds), "mw": mw, "legs": legs, "mw_low": mw / width, "mw_high": mw * width}
-    return take(events | sized, np.argsort(-score, kind="stable"))
+    sized = {"score": odds, "chance": expit(odds), "mw": mw, "legs": legs, "mw_low": mw / width, "mw_high": mw * width}
+    return take(events | sized, np.argsort(-odds, kind="stable"))
