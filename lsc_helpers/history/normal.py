@@ -1,6 +1,7 @@
 """The restored history: normal power, current power, and the load that was switched."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +24,7 @@ MEASURED, CORRECTED, MISSING, MASKED, OUTAGE, RESTATED = range(len(FLAGS))
 # A substation that is below zero for less of the time than this does not export.
 EXPORTING_SHARE = 0.001
 LEVEL_DAYS = 45
+LEAST_SUPPORT = 0.2
 # How far a feeder's share of its donor's load drifts over the years before it moved for good.
 SHARE_DRIFT = 0.1
 
@@ -48,9 +50,11 @@ class History:
     """A study's readings with some shifts taken out.
 
     shifts: the alarms, with the columns of shifts.csv.
+    doubted: those to drop if, once all are sized together, they are left with next to no load. They are then listed in
+        `unsupported`.
     """
 
-    def __init__(self, study: Study, noise: NoiseModel, shifts: Shifts) -> None:
+    def __init__(self, study: Study, noise: NoiseModel, shifts: Shifts, doubted: Collection[str] = ()) -> None:
         sites, events = noise.sites, shifts.events
         self.study, self.sites = study, sites
         is_outage = events.kind == FAULT
@@ -58,9 +62,17 @@ class History:
         self._undone = set(events.id[events.undone])
         # An alarm that is left in is still fitted, or its step would be put down to the others.
         self.moves = make_moves(study, sites, shifts.where(~is_outage))
+        self.unsupported: list[str] = []
         if self.moves:
             remainder = Remainder(sites, self.moves, self.outages)
-            fit_profiles(self.moves, remainder, size_together(self.moves, remainder, noise.linked))
+            listed = [move.mean_mw for move in self.moves]
+            baselines = size_together(self.moves, remainder, noise.linked)
+            for move, mw in zip(self.moves, listed, strict=True):
+                if move.id in doubted and move.mean_mw < LEAST_SUPPORT * mw:
+                    remainder.add(move, 1)
+                    self.unsupported.append(move.id)
+            self.moves = [move for move in self.moves if move.id not in self.unsupported]
+            fit_profiles(self.moves, remainder, baselines)
         self.normal = self._normal()
 
     def _normal(self) -> Restored:
@@ -85,7 +97,10 @@ class History:
     @cached_property
     def current(self) -> Restored:
         """Each permanent move is carried back as the share of its donor's load that it took, earliest first."""
-        permanent = sorted((move for move in self.moves if move.is_permanent and move.end == len(self.study.times)), key=lambda move: move.start)
+        permanent = sorted(
+            (move for move in self.moves if move.is_permanent and move.end == len(self.study.times)),
+            key=lambda move: move.start,
+        )
         if not permanent:
             return self.normal
         power, flags, earlier = self.normal.power.copy(), self.normal.flags.copy(), []

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from lsc_helpers.history.changes import carry_ids
 from lsc_helpers.history.decisions import apply_decisions
@@ -32,6 +33,8 @@ PROVISIONAL = pd.Timedelta(days=14)
 # that raised none is raised only as far above.
 STANDING = 0.1
 SETTLED = pd.Timedelta(days=365)
+# Of an event whose load, once all are sized together, other alarms turn out to account for.
+UNSUPPORTED_CHANCE = 0.3
 KEPT_STATUSES = ["accepted", "corrected", "permanent", "added"]
 
 
@@ -159,7 +162,10 @@ def screen(
     threshold = THRESHOLD if threshold is None else threshold
     candidates, unplaced = apply_decisions(with_known(candidates, study), study)
     candidates = _annotated(candidates, study, threshold, before)
-    history = History(study, links_noise(study, screener.links), candidates.where(candidates.events.alarm))
+    events = candidates.events
+    may_drop = (events.status == "unreviewed") & (events.source != KNOWN) & (budget is None)
+    doubted = set(events.id[may_drop]) - set([] if before is None else before.id[before.alarm])
+    history = History(study, links_noise(study, screener.links), candidates.where(events.alarm), doubted)
     candidates = _resized(candidates, history)
     return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm), history, unplaced)
 
@@ -217,4 +223,7 @@ def _resized(candidates: Shifts, history: History) -> Shifts:
     legs = pd.concat([pd.DataFrame(applied, columns=list(LEG_TYPES)).astype(LEG_TYPES), legs[~legs.id.isin(names)]])
     legs = legs.iloc[np.argsort(events.index.get_indexer(legs.id), kind="stable")].reset_index(drop=True)
     events.loc[[move.id for move in moves if move.shares[0] < 0 < move.shares[-1]], "kind"] = TRANSFER
-    return Shifts(events.reset_index(), legs.assign(share=legs.mw.abs() / legs.id.map(events.moved_mw).astype(float)))
+    events.loc[history.unsupported, ["alarm", "undone"]] = False
+    events.loc[history.unsupported, ["chance", "score"]] = UNSUPPORTED_CHANCE, logit(UNSUPPORTED_CHANCE)
+    legs = legs.assign(share=legs.mw.abs() / legs.id.map(events.moved_mw).astype(float))
+    return Shifts(events.reset_index(), legs).ranked()

@@ -52,7 +52,7 @@ def size_together(moves: list[Move], remainder: Remainder, linked: Sequence[np.n
     levels can show a receiver that two edges did not.
     """
     named, doubts = [len(move.columns) for move in moves], [move.doubt for move in moves]
-    edges_at = defaultdict(list)
+    edges_at: dict[int, list[int]] = defaultdict(list)
     for move in moves:
         for column in move.columns.tolist():
             edges_at[column] += [move.start, move.end]

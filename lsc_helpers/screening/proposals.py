@@ -143,8 +143,8 @@ def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _
             around.medians(at + 0 * spans, at + spans) - around.medians(at - spans, at + 0 * spans)
         ) @ to_routes
         weeks /= np.sqrt(around.level_noise[2] ** 2 @ to_routes**2)
-        levels = *(part @ to_routes for part in (totals, *days)), sign * weeks, months
-        found.append(_Edges(at, ramp, sign * sized, error, *levels, sign * sized))
+        total, before, after = (part @ to_routes for part in (totals, *days))
+        found.append(_Edges(at, ramp, sign * sized, error, total, before, after, sign * weeks, months, sign * sized))
     return found[0], found[1]
 
 
