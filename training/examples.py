@@ -15,7 +15,7 @@ from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 from training.worlds import World, make_world
 
-MARKS = ("true_mw", "is_right", "is_example", "is_true", "is_planted", "is_real")
+MARKS = ("true_mw", "is_right", "is_example", "is_true", "transfer", "is_planted", "is_real")
 SLOW_EDGE = DAY
 
 
@@ -36,7 +36,7 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
     true_mw: the transfer's MW if this is its best proposal. is_example: false for its other good ones, which are
     neither right nor wrong. is_right: the ranker should choose it.
     is_true: it is good, or has a transfer's size, half its time and one of its edges.
-    is_planted: it uses an edge that was planted.
+    transfer: which one, or -1. is_planted: it uses an edge that was planted.
     """
     study, length = world.study, len(world.study.times)
     blocks = fleet_blocks(fit_noise(study, bounded(study.linked)))
@@ -47,9 +47,9 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
     true_mw = np.zeros(len(start), "float32")
     is_good, is_right, is_true = np.zeros((3, len(start)), bool)
     is_planted = world.lookalikes[[start, end], table["lead"]].any(axis=0)
-    onset_of, return_of = np.full((2, len(start)), -1)
+    transfer, onset_of, return_of = np.full((3, len(start)), -1)
     routes = {id(each.route): number for number, each in enumerate(world.transfers)}
-    for each in world.transfers:
+    for number, each in enumerate(world.transfers):
         keys = 2 * np.array(each.route.columns) + (each.change.sum(axis=0) > 0)
         rows, opposite = (np.unique(np.concatenate([at_step[key] for key in keys ^ flip])) for flip in (0, 1))
         size = np.abs(each.change[:, 0])
@@ -73,6 +73,7 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
             true_mw[best] = abs(each.moved_mw)
         common = np.minimum(end[rows], last) - np.maximum(start[rows], first)
         is_good[good] = is_true[good] = True
+        transfer[good] = number
         overlaps = common >= LEAST_OVERLAP * (np.maximum(end[rows], last) - np.minimum(start[rows], first))
         # Any two shifts that never end overlap, so those need the same day.
         anchored = (off[0] <= slack[:, 0] + DAY) | (ends & (not lasts))
@@ -82,6 +83,7 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
             is_whole = (end[rows] == length) & (table["gradual"][rows] > 0) & (table["mw"][rows] > 0.5 * size.mean())
             near = rows[is_whole & (off[0] <= slack[:, 0] + 3 * DAY)]
             is_good[near] = is_true[near] = is_right[rows[is_whole & (off[0] <= slack[:, 0] + DAY)]] = True
+        transfer[is_true & (transfer < 0)] = number
         onset_of[rows[starts]] = return_of[rows[ends & (not lasts)]] = routes[id(each.route)]
         both = np.r_[rows, opposite]
         apart = np.abs(np.array([start[both], end[both]])[:, :, None] - [first, *[last] * (not lasts)])
@@ -90,5 +92,5 @@ def marked_proposals(world: World, ranker: Network | None) -> Table:
     is_crossed = is_true & (onset_of >= 0) & (onset_of == return_of) & (table["edge_mismatch"] < 1)
     is_right |= true_mw > 0
     is_example = is_right | ~(is_good | is_crossed)
-    marks = true_mw, is_right, is_example, is_true, is_planted, np.full(len(start), world.is_real)
+    marks = true_mw, is_right, is_example, is_true, transfer, is_planted, np.full(len(start), world.is_real)
     return table | dict(zip(MARKS, marks, strict=True))

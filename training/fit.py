@@ -49,9 +49,13 @@ def fit_calibrator(worlds: Sequence[Marked]) -> Network:
     for table, stamps, years in worlds:
         events = choose(table, stamps, years)
         events["rate"] = np.full(len(events["start"]), np.log(sure_rate(events, years)))
+        # Only the likeliest alarm for a transfer is true. The others would count it again.
+        order = np.argsort(-events["odds"], kind="stable")
+        is_first = np.isin(np.arange(len(order)), order[np.unique(events["transfer"][order], return_index=True)[1]])
+        events["is_first"] = events["is_true"] & is_first
         chosen.append(take(events, ~(_unlisted(events) & (_is_unmistakable(events) | (events["pooled_odds"] > 0)))))
     events = stack(chosen)
-    return fit_network(events, events["is_true"], CALIBRATOR_FEATURES, (48,), 40, 4)
+    return fit_network(events, events["is_first"], CALIBRATOR_FEATURES, (48,), 40, 4)
 
 
 def fit_sizers(tables: Sequence[Table]) -> tuple[Network, Network]:

@@ -71,7 +71,7 @@ def make_world(real: Study, number: int) -> World:
         study = simulate(FIRST_SEED + number, 16, rng.uniform(1, 4.5), transfers=False).study
     power = np.array(study.power.to_numpy(), order="F")
     spacing = round(YEAR / log_uniform(rng, 2 if is_real else 0.4, 16))
-    mix = Mix(KINDS, spacing, 2 * DAY, replace(STILL_OPEN, chance=min(20 * DAY / spacing, 0.6)), 0.13, SHAPES)
+    mix = Mix(KINDS, spacing, 2 * DAY, replace(STILL_OPEN, chance=min(20 * DAY / spacing, 0.6)), 0.13, SHAPES, True)
     lookalikes = _add_lookalikes(rng, power)
     transfers = scatter(power, dict(enumerate(study.linked)), mix, [FIRST_SEED, number])
     # Some pairs are switched every week or two.
@@ -79,7 +79,7 @@ def make_world(real: Study, number: int) -> World:
         donor: rng.permutation(study.linked[donor])[:1]
         for donor in np.flatnonzero(rng.random(len(study.ids)) < BUSY_SHARE * is_real).tolist()
     }
-    busy = Mix(BUSY_KINDS, round(log_uniform(rng, 7, 25) * DAY), HOUR, shapes=SHAPES)
+    busy = Mix(BUSY_KINDS, round(log_uniform(rng, 7, 25) * DAY), HOUR, shapes=SHAPES, may_run_on=True)
     transfers += scatter(power, hot, busy, [FIRST_SEED, number, 1])
     changed = inject(power, transfers, None)
     changed = np.where((power >= 0) & (np.nanmin(power, axis=0, initial=0) >= 0), np.maximum(changed, 0), changed)

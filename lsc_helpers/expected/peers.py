@@ -40,10 +40,21 @@ def usual_shares(load: np.ndarray, inputs: np.ndarray, barred: Sequence[np.ndarr
     is_switched = (np.abs(brief) > 4 * _sizes(brief) + 0.03) | (lasting - lasting_middle < np.log(EMPTY))
     at_one_level = load / np.exp([by_stamp(each, length) for each in lasting - lasting_middle])
     usable = np.isfinite(load) & ~np.repeat(is_switched, DAY, axis=1)[:, :length]
-    fitted = Ridge().predict(inputs, np.nan_to_num(at_one_level.T - 1), usable.T.astype("float32"), np.arange(length))
-    by_calendar = np.maximum(np.ascontiguousarray(fitted[:, :, 0].T) + 1, EMPTY)
+    by_calendar = np.maximum(_by_calendar(np.nan_to_num(at_one_level), usable, inputs), EMPTY)
     anomaly = np.log(np.maximum(at_one_level / by_calendar, EMPTY))
     return np.asarray(by_calendar * np.exp(_shared_anomaly(anomaly, usable, inputs[:, 0], barred)))
+
+
+def _by_calendar(load: np.ndarray, usable: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """A ridge fit around each half-hour's own mean, which the penalty would otherwise flatten."""
+    slot = inputs[:, 0].astype(int)
+    totals = [
+        (np.bincount(slot, own * k, DAY) + 1e-3) / (np.bincount(slot, k, DAY) + 1e-3)
+        for own, k in zip(load, usable, strict=True)
+    ]
+    means = np.array(totals, "float32")[:, slot]
+    fitted = Ridge().predict(inputs, (load - means).T, usable.T.astype("float32"), np.arange(load.shape[1]))
+    return np.ascontiguousarray(means + fitted[:, :, 0].T)
 
 
 def _daily_levels(logs: np.ndarray, calendar: np.ndarray, barred: Sequence[np.ndarray]) -> np.ndarray:

@@ -11,7 +11,7 @@ from lsc_helpers.study.time import DAY
 
 # The share by which a feeder strays from its donor's profile: over days, by the hour of the day, at random.
 STRAYS = np.array([0.12, 0.12, 0.05])
-MOST_STRAY = 0.6
+MOST_STRAY = 1.0
 HABIT_DAYS = 7
 # The SD of the part that has moved, in a half-hour at an edge, before the readings are seen.
 EDGE_DOUBT = 0.3
@@ -77,15 +77,26 @@ def _fit_profile(move: Move, excess: np.ndarray, noise: np.ndarray, remainder: R
     noise = np.where(np.isfinite(excess[:, during]).mean(axis=1, keepdims=True) > 0.3, noise, 1e6)
     stray, variance = np.zeros(during.stop - during.start), 0.0
     for band, sizes, prior in zip(bands.transpose(1, 0, 2), noise.T, STRAYS * mean, strict=True):
-        # Unknowns: each substation's own noise, of which the donor's moves with the load, and the stray.
-        moved = np.r_[share * sizes[0], np.zeros(len(sizes) - 1), prior]
-        effects = np.c_[np.diag(sizes), np.zeros(len(sizes))] + np.outer(move.shares, moved)
-        gain = np.linalg.solve(effects @ effects.T, effects @ moved)
-        stray += gain @ band
-        variance += moved @ moved - gain @ effects @ moved
+        (gain, doubt), (eager, _) = (_stray_gain(move.shares, share, sizes, each) for each in (prior, 4 * prior))
+        # Now and then a stray is far larger than usual, as when one feeder goes back for a few hours.
+        usual, large = gain @ band, eager @ band
+        unusual = usual**2 / (usual**2 + 9 * (prior**2 + doubt))
+        stray += usual + unusual * (large - usual)
+        variance += doubt
     full = move.full[during]
     move.full[during] = full + np.clip(stray, -MOST_STRAY * full, MOST_STRAY * full)
-    move.error = float(np.sqrt(move.error**2 + max(variance, 0)))
+    move.error = float(np.sqrt(move.error**2 + variance))
+
+
+def _stray_gain(shares: np.ndarray, share: float, sizes: np.ndarray, prior: float) -> tuple[np.ndarray, float]:
+    """The weight of each leg's excess in the stray, and the variance that is left.
+
+    The unknowns are each substation's own noise, of `sizes`, and the stray. A `share` of the donor's moves too.
+    """
+    moved = np.r_[share * sizes[0], np.zeros(len(sizes) - 1), prior]
+    effects = np.c_[np.diag(sizes), np.zeros(len(sizes))] + np.outer(shares, moved)
+    gain = np.linalg.solve(effects @ effects.T, effects @ moved)
+    return gain, max(float(moved @ moved - gain @ effects @ moved), 0)
 
 
 def _bands(series: np.ndarray) -> list[np.ndarray]:

@@ -163,7 +163,7 @@ def screen(
     candidates, unplaced = apply_decisions(with_known(candidates, study), study)
     candidates = _annotated(candidates, study, threshold, before)
     events = candidates.events
-    may_drop = (events.status == "unreviewed") & (events.source != KNOWN) & (budget is None)
+    may_drop = (events.status == "unreviewed") & (events.source != KNOWN) & (threshold == THRESHOLD)
     doubted = set(events.id[may_drop]) - set([] if before is None else before.id[before.alarm])
     history = History(study, links_noise(study, screener.links), candidates.where(events.alarm), doubted)
     candidates = _resized(candidates, history)

@@ -126,7 +126,7 @@ def _fit(
     is_conserved = lost < np.maximum(CONSERVED_SHARE, CONSERVED_ERRORS * np.sqrt(balance**2 @ variances))
     is_conserved &= np.array([move.shares[0] < 0 and len(move.shares) > 1 and not move.is_stated for move in moves])
     is_conserved &= named is None
-    tied = balance[np.flatnonzero(is_conserved)] * 100.0
+    tied = balance[np.flatnonzero(is_conserved)] * 3000.0
     change = np.atleast_1d(spsolve(sparse.csc_array(information + tied.T @ tied), score - tied.T @ tied.sum(axis=1)))
     change = np.where(on_trial, change, np.maximum(change, LEAST_SIZE - 1))
     baselines = {

@@ -97,7 +97,7 @@ def sure_rate(events: Table, years: float) -> float:
 
 
 def judged(events: Table, rate: float) -> Table:
-    """The events likeliest first, with `chance`, its log-odds as `score`, and corrected MW from `mw_low` to `mw_high`."""
+    """The events likeliest first, with `chance`, its log-odds as `score`, and MW from `mw_low` to `mw_high`."""
     models, events = shipped_models(), events | {"rate": np.full(len(events["start"]), np.log(rate))}
     odds, factor = models.calibrator(events).astype(float), np.exp(models.sizer(events))
     if "lift" in events:

@@ -71,6 +71,7 @@ class Mix:
 
     still_open: a transfer in force at the record's end, which each donor tries first.
     unmetered_donors: the share of all transfers that are a gain from an unmetered donor. Their moved MW is negative.
+    may_run_on: a transfer may outlast the record, and is then cut at its end.
     """
 
     kinds: tuple[TransferKind, ...]
@@ -79,6 +80,7 @@ class Mix:
     still_open: TransferKind | None = None
     unmetered_donors: float = 0.0
     shapes: tuple[Shape, ...] = ("fitted mix",)
+    may_run_on: bool = False
 
 
 def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed: Sequence[int]) -> list[Injection]:
@@ -111,6 +113,7 @@ def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed:
             )
             if not (
                 first >= DAY
+                and (mix.may_run_on or period < 0 or last < length)
                 and (spans[:, 1] - spans[:, 0] > 1).all()
                 and len(room.quiet(route.columns, np.array([first]), last - first))
                 and all(room.free(route.columns, np.array([a]), b - a).all() for a, b in held)

@@ -1,6 +1,6 @@
 """The steps near a card's logged edges, measured against each substation's own noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -62,15 +62,12 @@ class StepMeter:
     def __init__(self, study: Study) -> None:
         # Receivers of one transfer can be two links apart, and must not serve as each other's peers.
         near = [np.unique([*own, *(far for other in own for far in study.linked[other])]) for own in study.linked]
-        sites = fit_noise(study, [columns.astype(int) for columns in near]).sites
+        # A test card's transfer cannot sway the usual power or the usual noise, so a logged one must not either.
+        closed = during_closure(study)
+        sites = fit_noise(replace(study, power=study.power.mask(closed)), [own.astype(int) for own in near]).sites
         slot = study.calendar.slot.to_numpy()
         self.power = study.power.to_numpy()
-        closed = during_closure(study)
-        # A test card's transfer cannot sway the normal level or the usual noise, so a logged one must not either.
-        unswitched = np.where(closed, np.nan, self.power).T
-        self.residual = (
-            self.power - np.array([site.expected(own) for site, own in zip(sites, unswitched, strict=True)]).T
-        )
+        self.residual = self.power - np.array([site.expected(site.power) for site in sites]).T
         self.taps, self.daily_sd = [], np.empty(len(sites))
         self.errors, self.scale = np.empty((2, *self.power.shape), "float32")
         for column, residual in enumerate(self.residual.T):
