@@ -24,6 +24,7 @@ CALIBRATOR_FEATURES = [
 LARGEST_SIZE_ERROR = 1.0
 # No feature counts for more beyond about 30: an edge of 30 standard errors is as sure as one of 300.
 WIDEST = 4.1
+LEAST_OF_LARGEST = 0.5
 HOPELESS, THINNING = -5.5, 8
 
 
@@ -49,13 +50,13 @@ def fit_calibrator(worlds: Sequence[Marked]) -> Network:
     for table, stamps, years in worlds:
         events = choose(table, stamps, years)
         events["rate"] = np.full(len(events["start"]), np.log(sure_rate(events, years)))
-        # Only the likeliest alarm for a transfer is true. The others would count it again.
-        order = np.argsort(-events["odds"], kind="stable")
-        is_first = np.isin(np.arange(len(order)), order[np.unique(events["transfer"][order], return_index=True)[1]])
-        events["is_first"] = events["is_true"] & is_first
+        # A small further alarm for one transfer only counts part of it again.
+        largest = np.zeros(table["transfer"].max(initial=0) + 2)
+        np.maximum.at(largest, events["transfer"], events["mw"])
+        events["is_true"] &= events["mw"] > LEAST_OF_LARGEST * largest[events["transfer"]]
         chosen.append(take(events, ~(_unlisted(events) & (_is_unmistakable(events) | (events["pooled_odds"] > 0)))))
     events = stack(chosen)
-    return fit_network(events, events["is_first"], CALIBRATOR_FEATURES, (48,), 40, 4)
+    return fit_network(events, events["is_true"], CALIBRATOR_FEATURES, (48,), 40, 6)
 
 
 def fit_sizers(tables: Sequence[Table]) -> tuple[Network, Network]:

@@ -11,6 +11,7 @@ from lsc_helpers.study.time import DAY
 
 # The share by which a feeder strays from its donor's profile: over days, by the hour of the day, at random.
 STRAYS = np.array([0.12, 0.12, 0.05])
+LARGE_STRAY = 4
 MOST_STRAY = 1.0
 HABIT_DAYS = 7
 # The SD of the part that has moved, in a half-hour at an edge, before the readings are seen.
@@ -77,7 +78,7 @@ def _fit_profile(move: Move, excess: np.ndarray, noise: np.ndarray, remainder: R
     noise = np.where(np.isfinite(excess[:, during]).mean(axis=1, keepdims=True) > 0.3, noise, 1e6)
     stray, variance = np.zeros(during.stop - during.start), 0.0
     for band, sizes, prior in zip(bands.transpose(1, 0, 2), noise.T, STRAYS * mean, strict=True):
-        (gain, doubt), (eager, _) = (_stray_gain(move.shares, share, sizes, each) for each in (prior, 4 * prior))
+        (gain, doubt), (eager, _) = (_stray_gain(move.shares, share, sizes, each) for each in (prior, LARGE_STRAY * prior))
         # Now and then a stray is far larger than usual, as when one feeder goes back for a few hours.
         usual, large = gain @ band, eager @ band
         unusual = usual**2 / (usual**2 + 9 * (prior**2 + doubt))

@@ -29,6 +29,7 @@ DRIFT = np.array([0.03, 0.08, 0.08, 0.08, 0.0])
 PRIOR_WIDTH = 2.5
 # What receivers do not gain is put down to noise if it is under this share, or this many standard errors.
 CONSERVED_SHARE, CONSERVED_ERRORS = 0.12, 2.0
+CONSERVED_TO = 3e-4
 LEAST_SIZE = 0.05
 TRIED_SHARE, NAMING_ERRORS = 0.01, 4.0
 UNSIZED_DOUBT = 0.3
@@ -126,7 +127,7 @@ def _fit(
     is_conserved = lost < np.maximum(CONSERVED_SHARE, CONSERVED_ERRORS * np.sqrt(balance**2 @ variances))
     is_conserved &= np.array([move.shares[0] < 0 and len(move.shares) > 1 and not move.is_stated for move in moves])
     is_conserved &= named is None
-    tied = balance[np.flatnonzero(is_conserved)] * 3000.0
+    tied = balance[np.flatnonzero(is_conserved)] / CONSERVED_TO
     change = np.atleast_1d(spsolve(sparse.csc_array(information + tied.T @ tied), score - tied.T @ tied.sum(axis=1)))
     change = np.where(on_trial, change, np.maximum(change, LEAST_SIZE - 1))
     baselines = {

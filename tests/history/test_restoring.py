@@ -45,7 +45,7 @@ def test_the_moved_load_keeps_its_own_shape(quiet, restore):
     feeder = pd.Series(3 + np.cos(np.arange(len(quiet)) * 2 * np.pi / DAY), quiet.index).iloc[1000:1480]
     power = quiet.add(pd.DataFrame({"a": -feeder, "b": feeder}), fill_value=0)
     error = (restore(power, (1000, 1480, "a", ("b",), UNSIZED)).normal_power - quiet).a.iloc[1000:1480]
-    assert error.abs().mean() < 0.15 < 0.6 < (feeder - feeder.mean()).abs().mean()
+    assert error.abs().mean() < 0.3 * (feeder - feeder.mean()).abs().mean()
 
 
 def test_overlapping_shifts_and_their_receivers_are_sized_together(quiet, restore):

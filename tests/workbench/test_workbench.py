@@ -139,13 +139,12 @@ def test_an_added_shift_is_shown_and_cannot_be_added_again(bench):
 
 
 def test_the_readings_size_new_receivers(chain, tmp_path):
-    power = chain.moved(chain.moved(chain.readings(30, 4), 500, 650, "b", "a", 0.3), 500, 650, "b", "c", 0.15)
+    power = chain.moved(chain.moved(chain.readings(60), 500, 650, "b", "a", 0.3), 500, 650, "b", "c", 0.15)
     bench = Workbench(chain.study(power, folder=tmp_path))
-    as_read = bench.review.shift.legs.set_index("substation").share
     click(bench, "Save correction", Receivers="d")
     click(bench, "Save correction", Receivers="A, c", Moved_MW="5")
     legs = bench.review.shift.legs.set_index("substation").mw
-    assert legs.to_dict() == pytest.approx({"b": -5, "a": 5 * as_read.a, "c": 5 * as_read.c}, abs=0.3)
+    assert legs.to_dict() == pytest.approx({"b": -5, "a": 5 * 0.3 / 0.405, "c": 5 * 0.105 / 0.405}, abs=0.3)
     assert legs.a > 2 * legs.c
     click(bench, "Save correction", Moved_MW="")
     assert bench.review.shift.events.moved_mw[0] == pytest.approx(0.405 * 12, rel=0.2)
