@@ -21,6 +21,7 @@ overrides = {}
 import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.special import expit
 
 from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND
 from lsc_helpers.evaluation.intervals import Estimate, wilson
@@ -97,7 +98,11 @@ found_text = listing(
         count(kinds[FAULT], "outage or meter fault", "outages or meter faults"),
     ]
 )
-rule = "is an even chance" if params.budget is None else f"allows {params.budget:g} alarms per substation-year"
+rule = (
+    f"is a chance of {percent(expit(result.threshold))}"
+    if params.budget is None
+    else f"allows {params.budget:g} alarms per substation-year"
+)
 show.say(
     f"Of {count(len(result.candidates), 'candidate')} in {number(study.substation_years, 1)} substation-years, "
     f"{len(shifts):,} raise an alarm: {found_text}. The threshold {rule}. "

@@ -1,4 +1,4 @@
-# Alarms per substation-year. With null, an alarm is an event that is more likely than not.
+# Alarms per substation-year. With null, the default threshold holds.
 budget: null
 shifts_plotted: 20
 # A larger fleet is sampled down to this many substations for the residual plots and the trials.

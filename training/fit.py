@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from lsc_helpers.screening.models import Network
 from lsc_helpers.screening.screener import choose, sure_rate
-from lsc_helpers.screening.selection import SAME_EDGE
+from lsc_helpers.screening.selection import POOLED_REACH, SAME_EDGE
 from lsc_helpers.screening.table import Table, stack, take
 from training.examples import MARKS, Marked
 
@@ -50,13 +50,32 @@ def fit_calibrator(worlds: Sequence[Marked]) -> Network:
     for table, stamps, years in worlds:
         events = choose(table, stamps, years)
         events["rate"] = np.full(len(events["start"]), np.log(sure_rate(events, years)))
-        # A small further alarm for one transfer only counts part of it again.
-        largest = np.zeros(table["transfer"].max(initial=0) + 2)
-        np.maximum.at(largest, events["transfer"], events["mw"])
-        events["is_true"] &= events["mw"] > LEAST_OF_LARGEST * largest[events["transfer"]]
-        chosen.append(take(events, ~(_unlisted(events) & (_is_unmistakable(events) | (events["pooled_odds"] > 0)))))
+        is_true = _are_true(events, table)
+        may_be_real = _unlisted(events) & ~is_true & (_is_unmistakable(events) | (events["pooled_odds"] > 0))
+        chosen.append(take(events | {"is_true": is_true}, ~may_be_real))
     events = stack(chosen)
     return fit_network(events, events["is_true"], CALIBRATOR_FEATURES, (48,), 40, 6)
+
+
+def _are_true(events: Table, table: Table) -> np.ndarray:
+    """Which chosen events are worth an alarm: each is a transfer, and does not only count part of one again."""
+    transfer, is_true = events["transfer"].copy(), events["is_true"].copy()
+    lasting = take(table, (table["true_mw"] > 0) & (table["is_open"] > 0))
+    # A move that never returns is much the same move a few days out.
+    for row in np.flatnonzero((events["is_open"] > 0) & ~is_true):
+        place = np.abs(events["legs"][row]).argmax()
+        legs = (lasting["members"] == events["members"][row, place]) * lasting["legs"]
+        ratio = legs.sum(axis=1) / events["legs"][row, place]
+        near = (np.abs(lasting["start"] - events["start"][row]) <= POOLED_REACH) & (ratio > 0.4) & (ratio < 2.5)
+        if near.any():
+            transfer[row], is_true[row] = lasting["transfer"][near][0], True
+    largest, likeliest = np.full((2, table["transfer"].max(initial=0) + 2), -np.inf)
+    np.maximum.at(largest, transfer, events["mw"])
+    np.maximum.at(likeliest, transfer, events["odds"])
+    is_own = np.where(
+        events["is_open"], events["odds"] == likeliest[transfer], events["mw"] > LEAST_OF_LARGEST * largest[transfer]
+    )
+    return np.asarray(is_true & is_own)
 
 
 def fit_sizers(tables: Sequence[Table]) -> tuple[Network, Network]:

@@ -78,7 +78,9 @@ def _fit_profile(move: Move, excess: np.ndarray, noise: np.ndarray, remainder: R
     noise = np.where(np.isfinite(excess[:, during]).mean(axis=1, keepdims=True) > 0.3, noise, 1e6)
     stray, variance = np.zeros(during.stop - during.start), 0.0
     for band, sizes, prior in zip(bands.transpose(1, 0, 2), noise.T, STRAYS * mean, strict=True):
-        (gain, doubt), (eager, _) = (_stray_gain(move.shares, share, sizes, each) for each in (prior, LARGE_STRAY * prior))
+        (gain, doubt), (eager, _) = (
+            _stray_gain(move.shares, share, sizes, each) for each in (prior, LARGE_STRAY * prior)
+        )
         # Now and then a stray is far larger than usual, as when one feeder goes back for a few hours.
         usual, large = gain @ band, eager @ band
         unusual = usual**2 / (usual**2 + 9 * (prior**2 + doubt))

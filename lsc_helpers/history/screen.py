@@ -186,7 +186,7 @@ def _annotated(candidates: Shifts, study: Study, threshold: float, before: pd.Da
     if before is not None:
         is_raised |= events.id.isin(before.id[before.alarm]) & (events.chance > STANDING)
         # Only this screen's own earlier verdicts hold an old event back: those have a chance.
-        passed_over = before.id[~before.alarm & (before.chance < 0.5)] if "chance" in before else []
+        passed_over = before.id[~before.alarm & (before.score <= THRESHOLD)] if "chance" in before else []
         is_settled = events.start < study.times[-1] - SETTLED
         is_raised &= ~(events.id.isin(passed_over) & is_settled & (events.chance < 1 - STANDING))
     is_unreviewed = events.status == "unreviewed"

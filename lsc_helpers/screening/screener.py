@@ -25,8 +25,10 @@ from lsc_helpers.study.time import DAY
 
 BLOCK = 40
 CANDIDATES_A_YEAR = 20
-# The score of an event that is as likely as not.
-THRESHOLD = 0.0
+# An alarm's least score, which is a chance of 0.6.
+THRESHOLD = 0.4
+# Training asks for an event's edges, where `true_pairs` asks only for half its time. Set on simulator seeds 0 to 3.
+LOOSER_TRUTH = 0.4
 # A short study is taken to add this many substation-years, with one sure event in each.
 PRIOR_YEARS = 2.0
 # The 80% half-width of a Laplace error, over its mean size.
@@ -106,6 +108,7 @@ def judged(events: Table, rate: float) -> Table:
         odds = np.where(events["at_log"], events["odds"], lifted)
     # An outage is read off the meter. No transfer is claimed, so there is nothing for the calibrator to doubt.
     odds = np.where(is_outage(events), np.maximum(odds, events["weaker_edge"].clip(max=10) - 5), odds)
+    odds += LOOSER_TRUTH
     mw, width = events["mw"] * factor, np.exp(LAPLACE_80 * np.maximum(models.spread(events), 0.02))
     legs = events["legs"] * factor[:, None]
     # Receivers cannot gain more than was moved.

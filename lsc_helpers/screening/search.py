@@ -16,7 +16,7 @@ from lsc_helpers.screening.proposals import propose
 from lsc_helpers.screening.selection import LEAST_ODDS, select
 from lsc_helpers.screening.table import Table, stack, take
 
-SURE_ODDS = 1.5
+SURE_ODDS = 0.7
 # An edge that is less than this share larger than the other is put down to drift, and not to another stage.
 LEAST_LEFT = 0.15
 PLAIN_STAGE = 0.3

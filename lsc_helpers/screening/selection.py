@@ -11,6 +11,7 @@ from lsc_helpers.study.time import DAY
 SAME_EDGE = 4
 SAME_EVENT = 3
 POOLED_OVERLAP = 0.5
+POOLED_REACH = 5 * DAY
 LEAST_ODDS = -9.0
 # Stages share an edge. What the earlier ones leave of it must be this share of the next, which in turn must be this
 # share of what they took.
@@ -52,7 +53,8 @@ class _Proposals:
         # Every step of every proposal as one number, from its substation, its direction and its stamp.
         directed = 2 * table["members"] + (table["legs"] > 0)
         steps = [
-            (directed ^ flip) * (length + DAY) + table[edge][:, None] for flip, edge in enumerate(("start", "end"))
+            (directed ^ flip) * (length + POOLED_REACH + 1) + table[edge][:, None]
+            for flip, edge in enumerate(("start", "end"))
         ]
         is_step = [table["members"] >= 0, (table["members"] >= 0) & (table["end"] < length)[:, None]]
         self.steps = np.where(np.hstack(is_step), np.hstack(steps), -1)
@@ -62,18 +64,25 @@ class _Proposals:
 
     def around(self, row: int) -> tuple[list[int], float, float]:
         """Its twins, which differ only in their route, best evidence first; its pooled odds; and its best rival's."""
-        own = self.steps[row][self.steps[row] >= 0]
-        bounds = self.line.searchsorted([own - SAME_EVENT, own + SAME_EVENT + 1]).T
-        rows = np.unique(np.concatenate([self.rows[low:high] for low, high in bounds]))
-        starts, ends, odds = (self.table[name][rows] for name in ("start", "end", "odds"))
         start, end, best = (self.table[name][row] for name in ("start", "end", "odds"))
+        sharing = self._near(row, SAME_EVENT)
+        # The edges of a long event can be days out and leave it much the same event.
+        rows = self._near(row, min((end - start) // 10, POOLED_REACH)) if end - start > POOLED_REACH else sharing
+        starts, ends, odds = (self.table[name][rows] for name in ("start", "end", "odds"))
         is_twin = (np.abs(starts - start) <= SAME_EVENT) & (np.abs(ends - end) <= SAME_EVENT)
         common = np.minimum(ends, end) - np.maximum(starts, start)
         is_near = common > POOLED_OVERLAP * (np.maximum(ends, end) - np.minimum(starts, start))
         # Doubt about where one edge lies is no doubt that the event happened, so near readings add their odds.
         pooled = np.logaddexp.reduce(np.minimum(odds[is_near & ~is_twin], best), initial=best)
         twins = rows[is_twin][np.argsort(-self.table["evidence"][rows[is_twin]], kind="stable")]
-        return twins.tolist(), float(pooled), float(odds[~is_near & ~is_twin].max(initial=LEAST_ODDS))
+        is_rival = ~is_near & ~is_twin & np.isin(rows, sharing, assume_unique=True)
+        return twins.tolist(), float(pooled), float(odds[is_rival].max(initial=LEAST_ODDS))
+
+    def _near(self, row: int, reach: int) -> np.ndarray:
+        """The proposals with a step like one of this one's, within `reach` stamps."""
+        own = self.steps[row][self.steps[row] >= 0]
+        bounds = self.line.searchsorted([own - reach, own + reach + 1]).T
+        return np.unique(np.concatenate([self.rows[low:high] for low, high in bounds]))
 
 
 class _Claims:
