@@ -14,7 +14,7 @@ from lsc_helpers.sources.load import load_study
 from training.examples import Marked, marked_world
 from training.fit import fit_calibrator, fit_ranker, fit_sizers
 
-WORLDS = 240
+WORLDS = 360
 
 
 def main(study_file: str, worlds: int = WORLDS) -> None:

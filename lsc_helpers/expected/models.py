@@ -20,7 +20,7 @@ def tree_inputs(study: Study) -> np.ndarray:
     return np.column_stack([*columns, *([] if study.weather is None else [study.weather])]).astype("float32")
 
 
-def linear_inputs(study: Study) -> np.ndarray:
+def linear_inputs(study: Study, each_weekday: bool = True, with_christmas: bool = True) -> np.ndarray:
     """Stamps by columns, for a regression per half-hour of the day. A short record gets fewer seasonal terms."""
     calendar = study.calendar
     weekday, holiday, christmas = (calendar[name].to_numpy() for name in ("weekday", "holiday", "days_from_christmas"))
@@ -30,15 +30,17 @@ def linear_inputs(study: Study) -> np.ndarray:
     waves = [wave(k * season) for k in harmonics for wave in (np.sin, np.cos)]
     local, utc = (times.tz_localize(None) for times in (study.times.tz_convert(study.timezone), study.times))
     offset = (local - utc).total_seconds().to_numpy()
-    columns = [
-        np.eye(7)[np.where(holiday, 6, weekday)],
-        holiday,
-        offset > offset.min(),
+    christmas_terms = [
         (christmas >= 0) & (christmas <= 9) & working_day,
         # The weeks either side fade in and out, since a term with edges would put steps into the residual.
         *(np.interp(christmas, days, [0, 1, 0]) for days in ((-8, -2, -1), (9, 10, 19))),
         (christmas >= -1) & (christmas <= 9),
         christmas == 0,
+    ]
+    columns = [
+        *([np.eye(7)[np.where(holiday, 6, weekday)], holiday] if each_weekday else [working_day, ~working_day]),
+        offset > offset.min(),
+        *(christmas_terms if with_christmas else []),
         *waves,
         *(wave * ~working_day for wave in waves[:2]),
         *_weather_terms(study),
@@ -64,10 +66,14 @@ class Ridge:
     """One ridge regression per local half-hour of the day, for a whole block of substations in one solve."""
 
     penalty: float = 1.0
+    each_weekday: bool = True
+    with_christmas: bool = True
     block = 32
 
     def inputs(self, study: Study) -> np.ndarray:
-        return np.column_stack([study.calendar.slot.to_numpy("float32"), linear_inputs(study)])
+        return np.column_stack(
+            [study.calendar.slot.to_numpy("float32"), linear_inputs(study, self.each_weekday, self.with_christmas)]
+        )
 
     def predict(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, test: np.ndarray) -> np.ndarray:
         """Test rows by substations by one output."""

@@ -9,12 +9,12 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from lsc_helpers.expected.blocks import split_fleet
 from lsc_helpers.expected.models import Ridge
-from lsc_helpers.expected.peers import usual_shares
+from lsc_helpers.expected.peers import LEAST_PEERS, usual_shares
 from lsc_helpers.expected.smoothing import bridged, by_stamp, daily_means, running_median
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY, thinned
+from lsc_helpers.study.time import DAY, WEEK, thinned
 
 POOL = 64
 # Where generation takes the readings near or below zero, load is counted from this share of their range further down.
@@ -82,13 +82,22 @@ def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True
         (power[pool], [np.flatnonzero(np.isin(pool, linked[own]) | (not use_peers)) for own in pool]) for pool in pools
     )
     sites = {}
-    fits = parallel_map(partial(_fit_pool, Ridge().inputs(study)), jobs, "Usual power", len(pools))
+    fits = parallel_map(
+        partial(_fit_pool, _calendar_model(study, use_peers).inputs(study)), jobs, "Usual power", len(pools)
+    )
     for pool, fit in zip(pools, fits, strict=True):
         for own, usual, load, offset in zip(pool, *fit, strict=True):
             sites[own] = Site(power[own], usual, float(load), float(offset), _in_service(faults[own]), is_mva[own])
     ordered = [sites[own] for own in range(len(sites))]
     covariates = Covariates(study.calendar.slot.to_numpy(), _near_holiday(study), _fleet_step(ordered))
     return NoiseModel(ordered, list(linked), covariates)
+
+
+def _calendar_model(study: Study, use_peers: bool) -> Ridge:
+    """A term that rests on one or two days would fit a transfer on them. Peers stand in for a single Christmas."""
+    has_peers = use_peers and len(study.ids) > LEAST_PEERS + 1
+    christmases = min(np.count_nonzero(study.calendar.days_from_christmas == day) for day in (-1, 9)) / DAY
+    return Ridge(each_weekday=len(study.times) >= 4 * WEEK, with_christmas=bool(christmases > 1.5 or not has_peers))
 
 
 def _fit_pool(inputs: np.ndarray, job: tuple[np.ndarray, list[np.ndarray]]) -> tuple[np.ndarray, ...]:

@@ -12,6 +12,8 @@ from lsc_helpers.study.time import HOUR, to_stamps
 # The stamps either side of a listed edge in which its switching may have been under way.
 EDGE_REACH = 5
 UNSIZED_SHARE = 0.1
+USUAL_DOUBT = 0.3
+NORMAL_80 = 1.28
 
 
 @dataclass
@@ -21,7 +23,8 @@ class Move:
     shares: each leg's signed MW per MW moved. The first is the substation whose profile the load follows.
     full: the MW that would move at each row. on: the part of that which had moved.
     doubt: the SD of its size, as a share. is_stated: a person gave the size, so it stays. error: the SD of `full`.
-    is_found: the screen gave its route, so more receivers may be added.
+    is_found: the screen gave its route, so more receivers may be added. is_guessed: its size or shares are
+    placeholders.
     """
 
     id: str
@@ -38,6 +41,7 @@ class Move:
     is_stated: bool
     error: float = 0.0
     is_found: bool = False
+    is_guessed: bool = False
 
     @property
     def mw(self) -> np.ndarray:
@@ -59,17 +63,15 @@ def make_moves(study: Study, sites: list[Site], shifts: Shifts) -> list[Move]:
         if end <= start:
             continue
         own = legs[event.id][np.argsort(np.where(sizes[legs[event.id]] < 0, -np.inf, -sizes[legs[event.id]]))]
-        site, is_sized = sites[columns[own[0]]], event.moved_mw > 0
+        is_sized, is_given = bool(event.moved_mw > 0), event.source in (KNOWN, ANALYST)
+        site = next((sites[c] for c in columns[own] if np.isfinite(sites[c].power).any()), sites[columns[own[0]]])
         slack = np.nan_to_num([event.start_slack_hours, event.end_slack_hours]) * HOUR
         before, after = (int(max(EDGE_REACH, each)) for each in slack)
         rows = slice(max(start - before, 0), min(end + after, length))
         on = np.zeros(rows.stop - rows.start, "float32")
         on[start - rows.start : end - rows.start] = 1
         mw = event.moved_mw if is_sized else UNSIZED_SHARE * site.load
-        shares = sizes[own] / (event.moved_mw if is_sized else max(-sizes[own].min(), sizes[own].sum()))
-        full = site.usual[rows] * np.float32(mw / site.usual[start:end].mean())
-        doubt = np.nan_to_num(np.log(event.moved_mw_high / event.moved_mw_low) / 2.56, nan=0.3) if is_sized else 10.0
-        is_stated = is_sized and event.source in (KNOWN, ANALYST)
+        doubt = np.log(event.moved_mw_high / event.moved_mw_low) / (2 * NORMAL_80)
         moves.append(
             Move(
                 event.id,
@@ -78,13 +80,15 @@ def make_moves(study: Study, sites: list[Site], shifts: Shifts) -> list[Move]:
                 (before, after),
                 rows,
                 columns[own],
-                shares,
-                full,
-                on,
-                float(doubt),
-                event.permanent,
-                is_stated,
-                is_found=event.source not in (KNOWN, ANALYST),
+                shares=sizes[own] / (event.moved_mw if is_sized else max(-sizes[own].min(), sizes[own].sum())),
+                full=site.usual[rows] * np.float32(mw / site.usual[start:end].mean()),
+                on=on,
+                doubt=float(np.nan_to_num(doubt, nan=USUAL_DOUBT)),
+                is_permanent=event.permanent,
+                is_stated=is_sized and is_given,
+                # A table of known transfers names the receivers, but not their shares.
+                is_guessed=not is_sized or (event.source == KNOWN and int((sizes[own] > 0).sum()) > 1),
+                is_found=not is_given and (event.undone or event.permanent),
             )
         )
     return sorted(moves, key=lambda move: -move.full.mean())

@@ -68,10 +68,10 @@ class History:
             listed = [move.mean_mw for move in self.moves]
             baselines = size_together(self.moves, remainder, noise.linked)
             for move, mw in zip(self.moves, listed, strict=True):
-                if move.id in doubted and move.mean_mw < LEAST_SUPPORT * mw:
+                self.unsupported += [move.id] * (move.id in doubted and move.mean_mw < LEAST_SUPPORT * mw)
+                if move.is_guessed or move.id in self.unsupported:
                     remainder.add(move, 1)
-                    self.unsupported.append(move.id)
-            self.moves = [move for move in self.moves if move.id not in self.unsupported]
+            self.moves = [move for move in self.moves if not (move.is_guessed or move.id in self.unsupported)]
             fit_profiles(self.moves, remainder, baselines)
         self.normal = self._normal()
 

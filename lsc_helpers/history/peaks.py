@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.history.moves import NORMAL_80
 from lsc_helpers.history.normal import OUTAGE, History, Restored
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP, to_times
 
-NORMAL_80 = 1.28
 WHOLE_YEAR = "year"
 
 
@@ -47,6 +47,7 @@ def seasonal_peaks(history: History) -> pd.DataFrame:
             for kind, (each, power, errors) in restored.items():
                 own = _highest(power, rows)
                 low, high = (np.fmax.reduce(power[rows] + sign * NORMAL_80 * errors[rows]) for sign in (-1, 1))
+                low = np.maximum(low, np.minimum(np.fmin.reduce(power[rows]), 0))
                 # The two peaks differ by what was in force at one or the other.
                 shifts = (
                     _in_force(each, column, [at, own])
@@ -59,7 +60,11 @@ def seasonal_peaks(history: History) -> pd.DataFrame:
                     f"{kind}_shifts": shifts,
                 }
             found += [row] * bool(np.isfinite(row["current_peak"]))
-    table = pd.DataFrame(found)
+    parts = ("peak", "time", "low", "high", "shifts")
+    columns = ["substation", "year", "season", "share_read", "measured_peak", "measured_time"]
+    table = pd.DataFrame(
+        found, columns=[*columns, *(f"{kind}_{part}" for kind in ("normal", "current") for part in parts)]
+    )
     return table.assign(**{name: to_times(table[name], study.times) for name in table if name.endswith("_time")})
 
 

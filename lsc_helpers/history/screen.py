@@ -14,8 +14,9 @@ from scipy.special import logit
 from lsc_helpers.history.changes import carry_ids
 from lsc_helpers.history.decisions import apply_decisions
 from lsc_helpers.history.known import with_known
+from lsc_helpers.history.moves import NORMAL_80
 from lsc_helpers.history.normal import FLAGS, History, switched_power
-from lsc_helpers.history.peaks import NORMAL_80, seasonal_peaks
+from lsc_helpers.history.peaks import seasonal_peaks
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
 from lsc_helpers.shifts.log import UNLOGGED, explaining_closures

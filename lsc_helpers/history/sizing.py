@@ -32,7 +32,8 @@ CONSERVED_SHARE, CONSERVED_ERRORS = 0.12, 2.0
 CONSERVED_TO = 3e-4
 LEAST_SIZE = 0.05
 TRIED_SHARE, NAMING_ERRORS = 0.01, 4.0
-UNSIZED_DOUBT = 0.3
+# The SD of a guessed size, as a multiple of it; and the most that may be left for it to count as read.
+GUESS_DOUBT, MOST_LEFT = 25.0, 3.0
 
 
 @dataclass
@@ -52,7 +53,7 @@ def size_together(moves: list[Move], remainder: Remainder, linked: Sequence[np.n
     A first fit tries each donor's other neighbours for the load that its receivers do not account for. Weeks of
     levels can show a receiver that two edges did not.
     """
-    named, doubts = [len(move.columns) for move in moves], [move.doubt for move in moves]
+    named, listed = [len(move.columns) for move in moves], [move.mean_mw for move in moves]
     edges_at: dict[int, list[int]] = defaultdict(list)
     for move in moves:
         for column in move.columns.tolist():
@@ -64,7 +65,7 @@ def size_together(moves: list[Move], remainder: Remainder, linked: Sequence[np.n
             move.columns = np.r_[move.columns, free].astype(int)
             move.shares = np.r_[move.shares, np.full(len(free), TRIED_SHARE)]
     _, sizes, errors = _fit(moves, remainder, named)
-    for move, count, doubt, size, error in zip(moves, named, doubts, sizes, errors, strict=True):
+    for move, count, mw, size, error in zip(moves, named, listed, sizes, errors, strict=True):
         remainder.add(replace(move, columns=move.columns[:count], shares=move.shares[:count]), 1)
         unexplained = -move.shares[:count].sum()
         legs = np.where(np.arange(len(size)) < count, 0, size * move.shares)
@@ -75,10 +76,11 @@ def size_together(moves: list[Move], remainder: Remainder, linked: Sequence[np.n
         )
         kept = is_shown | (np.arange(len(size)) < count)
         move.columns, move.shares = move.columns[kept], np.where(is_shown, legs, move.shares)[kept]
-        if doubt > 1:
-            # It came with no size, so what was found is the first estimate.
-            _resize(move, np.maximum(size[kept], LEAST_SIZE), False)
-            move.doubt = UNSIZED_DOUBT
+        if move.is_guessed and error.min() < MOST_LEFT:
+            _resize(move, np.maximum(size, LEAST_SIZE), move.is_stated and move.shares[0] < 0)
+            move.full *= np.float32(mw / move.mean_mw if move.is_stated else 1)
+        # What is still a guess has no readings to go by.
+        move.is_guessed &= error.min() >= MOST_LEFT and not move.is_stated
         remainder.add(move, -1)
     baselines, sizes, errors = _fit(moves, remainder, None)
     for move, size, error in zip(moves, sizes, errors, strict=True):
@@ -143,7 +145,8 @@ def _fit(
 
 def _prior_variance(move: Move) -> np.ndarray:
     """A small leg is the less sure, for its size."""
-    return np.asarray((1e-4 if move.is_stated else PRIOR_WIDTH * move.doubt) ** 2 / np.abs(move.shares))
+    doubt = GUESS_DOUBT if move.is_guessed else 1e-4 if move.is_stated else PRIOR_WIDTH * move.doubt
+    return np.asarray(doubt**2 / np.abs(move.shares))
 
 
 def _resize(move: Move, factors: np.ndarray, is_conserved: bool) -> None:

@@ -49,16 +49,13 @@ def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
     apart = np.abs(service[table["members"]] - table["start"][:, None, None]).min(axis=(1, 2))
     at_service_edge = apart <= DAY + table["blur"][:, 0]
     # A meter that starts or stops, with no neighbour to give or take its load, is no shift.
-    table, alone, at_service_edge = (
-        take(table, ~(alone & at_service_edge)),
-        alone[~(alone & at_service_edge)],
-        at_service_edge[~(alone & at_service_edge)],
-    )
+    is_shift = ~(alone & at_service_edge)
+    table, at_service_edge = take(table, is_shift), at_service_edge[is_shift]
     held, days_before = length - table["start"], np.expm1(table["days_before"])
     is_new_normal = (
         (held >= study.permanent_after_days * DAY) | at_service_edge | (held > NEW_NORMAL * DAY * days_before)
     )
-    permanent = (table["end"] == length) & is_new_normal
+    permanent = (table["end"] == length) & (is_new_normal | table.get("is_return", False))
     members, is_dead = table["members"], _is_dead(table) & ~permanent
     shifts = as_shifts(table, study.times, study.ids)
     events = shifts.events.assign(

@@ -15,7 +15,7 @@ LIFTS = ((3 * HOUR + 1, np.log(50)), (HOUR + 1, np.log(1500)))
 # At the logged times themselves nothing was searched for, so the Bayes factor serves. Heavy tails discount it.
 # These were set on simulator seeds 0 to 2.
 EVIDENCE_KEPT, LOGGED_ODDS, MOST_LOGGED_ODDS = 0.7, -1.0, 2.2
-SURE_ODDS = 2.0
+COUNTED_ODDS = 2.0
 
 
 def logged_spans(study: Study) -> pd.DataFrame:
@@ -23,7 +23,7 @@ def logged_spans(study: Study) -> pd.DataFrame:
     sides = closure_sides(study)
     edges = {edge: to_stamps(sides[edge], study.times).clip(None, len(study.times)) for edge in ("start", "end")}
     spans = pd.DataFrame({"column": study.ids.get_indexer(sides.substation), **edges})
-    return spans[(spans.end - spans.start > HOUR) & (spans.start > 0)].drop_duplicates()
+    return spans[(spans.end - spans.start > HOUR) & (spans.end > 0)].drop_duplicates()
 
 
 def logged_proposals(spans: np.ndarray) -> Table:
@@ -46,11 +46,19 @@ def with_log(proposals: Table, blind: Table, spans: pd.DataFrame) -> Table:
     def in_span(table: Table) -> np.ndarray:
         return np.asarray((spans.start.min() <= table["start"]) & (table["start"] <= spans.start.max()))
 
-    is_sure = (blind["pooled_odds"] > SURE_ODDS) & in_span(blind)
+    is_sure = (blind["pooled_odds"] > COUNTED_ODDS) & in_span(blind)
     unlogged = (np.sum(is_sure & (log_lift(blind, spans) == 0)) + 3) / (is_sure.sum() + 3)
     lift = log_lift(proposals, spans)
     odds = proposals["odds"] + lift * ~proposals["at_log"]
-    return proposals | {"odds": odds, "lift": np.where(lift > 0, lift, np.log(unlogged) * in_span(proposals))}
+    # The end of a closure that began before the readings is a return to normal.
+    earlier = spans[spans.start <= 0]
+    at_end = np.abs(proposals["start"][:, None] - earlier.end.to_numpy()) <= LIFTS[0][0]
+    is_return = (at_end & (proposals["members"][:, :, None] == earlier.column.to_numpy()).any(axis=1)).any(axis=1)
+    return proposals | {
+        "odds": odds,
+        "is_return": is_return,
+        "lift": np.where(lift > 0, lift, np.log(unlogged) * in_span(proposals)),
+    }
 
 
 def log_lift(proposals: Table, spans: pd.DataFrame) -> np.ndarray:

@@ -41,7 +41,7 @@ def make_block(noise: NoiseModel, donors: np.ndarray, spans: pd.DataFrame | None
     columns = with_neighbours(donors, noise.linked)
     place = {column: position for position, column in enumerate(columns)}
     linked = {place[donor]: np.array([place[other] for other in noise.linked[donor]], int) for donor in donors}
-    own = () if spans is None else spans[spans.column.isin(donors)].groupby("column")
+    own = () if spans is None else spans[spans.column.isin(donors) & (spans.start > 0)].groupby("column")
     logged = {place[column]: rows[["start", "end"]].to_numpy() for column, rows in own}
     return Block(columns, linked, {place[column]: noise.sites[column] for column in columns}, noise.covariates, logged)
 

@@ -147,3 +147,64 @@ def test_the_log_brings_out_a_faint_shift_and_invents_none(chain, quiet):
     assert set(logged.shifts.events.closure) <= {f"C{n}" for n in range(0, len(spans), 2)}
     assert (logged.shifts.events.source == "log").sum() == len(logged.shifts) - len(blind.shifts) > 0
     pd.testing.assert_frame_equal(logged.screener.candidates.events, blind.screener.candidates.events)
+
+
+def error_mwh(result, quiet):
+    return (result.normal_power - quiet).abs().sum(axis=None) / 2
+
+
+def test_one_known_day_leaves_the_other_days_of_a_daily_move(chain, quiet, known_transfers):
+    power, starts = quiet, range(1000, 1000 + 4 * DAY, DAY)
+    for start in starts:
+        power = chain.moved(power, start, start + 16, "a", "b", 0.3)
+    known = known_transfers((*power.index[[1048, 1064]], "a", ("b",), UNSIZED, False))
+    shifts = screen(chain.study(power, known_transfers=known)).shifts.events.sort_values("start")
+    assert shifts.source.tolist() == ["readings", "known transfers", "readings", "readings"]
+
+
+def test_a_transfer_known_by_its_dates_takes_its_hours_from_the_readings(chain, quiet, known_transfers):
+    power = chain.moved(quiet, 20 * DAY + 25, 23 * DAY + 30, "a", "b", 0.3)
+    known = known_transfers((*power.index[[20 * DAY, 23 * DAY]], "a", ("b",), UNSIZED, False))
+    (row,) = screen(chain.study(power, known_transfers=known)).shifts.events.itertuples()
+    assert [row.start, row.end] == power.index[[20 * DAY + 25, 23 * DAY + 30]].tolist()
+
+
+def test_a_transfer_in_force_at_the_first_reading_is_not_undone_backwards(chain, quiet, known_transfers):
+    power, span = chain.moved(quiet, 0, 30 * DAY + 9, "a", "b", 0.3), ("2021-12-01 10:00Z", quiet.index[30 * DAY + 9])
+    told = screen(chain.study(power, known_transfers=known_transfers((*span, "a", ("b",), UNSIZED, False))))
+    assert error_mwh(told, quiet) < 0.15 * (power - quiet).abs().sum(axis=None) / 2
+    log = pd.DataFrame([("C1", 1, "a", "b", *map(pd.Timestamp, span))], columns=CLOSURE_COLUMNS)
+    logged = screen(chain.study(power, closures=log))
+    assert np.allclose(logged.current_power.a, quiet.a, rtol=0.06)
+
+
+def test_a_stated_total_is_shared_out_by_the_readings(chain, restore):
+    # Among very few peers, one receiver's gain would pass into the other's usual power.
+    quiet = chain.readings(90, count=12)
+    power = chain.moved(chain.moved(quiet, 1000, 1300, "b", "a", 0.3), 1000, 1300, "b", "c", 0.1)
+    moved = (power - quiet).iloc[1000:1300].mean()
+    legs = restore(power, (1000, 1300, "b", ("a", "c"), -moved.b)).history.moves[0].shares
+    assert legs * -moved.b == pytest.approx(moved[["b", "a", "c"]].tolist(), abs=0.2)
+
+
+def test_a_known_transfer_with_no_readings_has_no_size_and_one_yet_to_end_is_in_force(chain, quiet, known_transfers):
+    power = chain.moved(quiet, 88 * DAY + 5, None, "e", "f", 0.3)
+    power.iloc[900:1300, :2] = np.nan
+    planned = (power.index[88 * DAY + 5], pd.Timestamp("2023-01-01", tz="UTC"), "e", ("f",), UNSIZED, False)
+    known = known_transfers((*power.index[[1001, 1201]], "a", ("b",), UNSIZED, False), planned)
+    result = screen(chain.study(power, known_transfers=known))
+    assert result.shifts.events.moved_mw.isna().tolist() == [True, False]
+    assert result.in_force.events.id.tolist() == ["20220330-e-known"]
+
+
+def test_seasons_with_no_readings_give_an_empty_table(chain, quiet, tmp_path):
+    write_screen(screen(chain.study(quiet, seasons={"summer": (6, 7)})), tmp_path)
+    assert pd.read_csv(tmp_path / "peaks.csv").normal_peak.empty
+
+
+@pytest.mark.parametrize(("days", "start", "end"), [(150, 2 * DAY + 9, 5 * DAY), (10, 3 * DAY + 9, 5 * DAY + 9)])
+def test_the_calendar_does_not_absorb_a_transfer_on_days_that_it_sees_once(chain, days, start, end):
+    (row,) = (
+        screen(chain.study(chain.moved(chain.readings(days), start, end, "b", "c", 0.3))).shifts.rows().itertuples()
+    )
+    assert (row.donor, row.moved_mw) == ("b", pytest.approx(3.6, rel=0.2))
