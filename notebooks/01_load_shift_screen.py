@@ -203,7 +203,8 @@ else:
 # ## The smallest shift found at each substation
 #
 # Losses of load of many sizes are injected into each substation's own readings, with no metered receiver to help. A
-# shift that a neighbour mirrors is found at a smaller size.
+# shift that a neighbour mirrors is found at a much smaller size. The losses come only a few times a year, since the
+# screen puts frequent ones down to a large customer.
 
 # %%
 durations = {f"{hours} hours (MW)": hours * HOUR for hours in params.sensitivity.hours}

@@ -12,7 +12,7 @@ most_batches: 6
 sensitivity:
   hours: [4, 24, 168]
   chance: 0.8
-  worlds: 3
+  worlds: 10
 ablation:
   worlds: 1
   alarms_a_year: 4.0

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from lsc_helpers.expected.blocks import split_fleet
 from lsc_helpers.expected.whitening import correlate
-from lsc_helpers.experiments.screen.sensitivity import smallest_found
+from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
 from lsc_helpers.screening.routes import route_table, weigh_routes
 from lsc_helpers.screening.table import range_max
 
@@ -39,6 +39,13 @@ def test_blocks_are_bounded_and_hold_each_substation_once(count, most):
     blocks = split_fleet(ring, most)
     assert max(map(len, blocks)) <= most
     assert sorted(np.concatenate(blocks)) == list(range(count))
+
+
+def test_sensitivity_trials_do_not_make_a_substation_look_like_a_customer(chain):
+    tries = sensitivity_trials(chain.study(chain.readings(365)), {"a day": 48}, 2, 0)
+    large = tries[tries.moved_mw > 3]
+    assert len(large) >= 10
+    assert large.found.mean() > 0.9
 
 
 def test_sensitivity_is_read_off_a_known_curve():

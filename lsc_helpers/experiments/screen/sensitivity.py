@@ -14,8 +14,9 @@ from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
-SHARES = (0.04, 1.0)
-SPACING, CLEARANCE = 4 * DAY, 9 * DAY
+SHARES = (0.06, 1.0)
+# Losses that came much more often would make the substation look like a large customer's, which the screen discounts.
+SPACING, CLEARANCE = 120 * DAY, 9 * DAY
 # Far from the ablation's worlds.
 FIRST_WORLD = 2000
 LEAST_TRIES = 12
@@ -27,7 +28,8 @@ def sensitivity_trials(study: Study, durations: Mapping[str, int], worlds: int, 
 
     No receiver is metered, which is the hardest case. `durations` gives stamps by name.
     """
-    mix = Mix(tuple(TransferKind(1, (stamps, stamps), SHARES) for stamps in durations.values()), SPACING, CLEARANCE)
+    kinds = tuple(TransferKind(1, (stamps, stamps), SHARES) for stamps in durations.values())
+    mix = Mix(kinds, min(SPACING, len(study.times) // 3), CLEARANCE)
     unlinked = dict.fromkeys(range(len(study.ids)), np.empty(0, int))
     drawn = [scatter(study.power.to_numpy(), unlinked, mix, [FIRST_WORLD + world, seed]) for world in range(worlds)]
     truth, best = screen_trials(study, drawn, "Sensitivity")
