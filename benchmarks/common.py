@@ -17,7 +17,7 @@ import numpy as np
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.runtime.project import BUNDLED
 
-UNSEEN_SEEDS = (201, 202, 203, 204, 205)
+UNSEEN_SEEDS = (301, 302, 303, 304, 305)
 # The process that measures is small, since a child's peak memory starts from its parent's.
 _MEASURE = """
 import os, subprocess, sys, time
