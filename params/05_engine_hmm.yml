@@ -1,6 +1,6 @@
 # The substation to test at. null: the simulator's host, or else one of typical noise.
 substation: null
-# MW of one injected unit. null: the simulator's, or else as far above the substation's noise as in the published test.
+# MW of one injected unit. null: the simulator's, or else as far above the substation's noise as the demo's is.
 # Every other MW value below is for a unit of 2 MW, and is scaled with this one.
 unit_mw: null
 # A metered generator to replay in place of the simulated engine. The file is relative to the study file:

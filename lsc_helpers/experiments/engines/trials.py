@@ -17,8 +17,8 @@ from lsc_helpers.study.time import DAY, WEEK
 
 LEAST_HISTORY = 2 * WEEK
 LEAST_REST = 2 * DAY
-# The published unit of about 2 MW, over innovations of 0.21 MW.
-PUBLISHED_UNIT_SCALES = 9.5
+# The demo's unit, in innovations of its host.
+UNIT_SCALES = 9.5
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ def typical_substation(study: Study) -> str | None:
 
 
 def unit_for_noise(study: Study) -> float:
-    """MW, to two figures: as far above the noise of the study's first substation as the published unit was."""
+    """MW, to two figures: as far above the noise of the study's first substation as the demo's unit is."""
     site = study.subset(study.ids[:1])
     noise = fit_published_noise(
         site.power.iloc[:, 0], expected_power(site).iloc[:, 0].to_numpy(float), bool(site.is_mva[0])
     )
-    return float(f"{PUBLISHED_UNIT_SCALES * noise.scale_mw:.2g}")
+    return float(f"{UNIT_SCALES * noise.scale_mw:.2g}")
 
 
 def with_readings(study: Study, substation: str, readings: np.ndarray | pd.Series) -> Study:
@@ -104,8 +104,9 @@ def make_testbed(
         return None
     first = min(start, places[0])
     rows = slice(first, min(max(start, places[-1]) + length + LEAST_REST, end))
-    around = study.subset([substation, *study.ids[study.linked[study.ids.get_loc(substation)]]], rows)
-    return Testbed(around, expected_power(around), unit_mw, mw[start : start + length], start - first, places - first)
+    around = study.subset([substation, *study.ids[study.linked[study.ids.get_loc(substation)]]])
+    expected, record = expected_power(around).iloc[rows], mw[start : start + length]
+    return Testbed(around.subset(rows=rows), expected, unit_mw, record, start - first, places - first)
 
 
 def replay(

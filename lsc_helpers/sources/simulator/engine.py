@@ -9,10 +9,10 @@ from lsc_helpers.sources.simulator.noise import heavy_noise, smooth_noise
 from lsc_helpers.study.time import DAY
 
 HOST_LOAD_MW = 7.0
-# A generic unit. The shares of the record at which things begin are invented.
+# Invented: the unit's size, and the shares of the record at which things begin.
 UNIT_MW = 2.0
-ENGINE_FROM = 0.4
-JUMPY_FROM = 0.7
+ENGINE_FROM = 0.15
+JUMPY_FROM = 0.6
 # Set to match the published 44-day record: 56 spells, median 4 stamps, longest 29; 137, 133 and 80 of 2,054 stamps at
 # 1, 2 and 3 units; running for 2 to 10% of the time before 05:00 UTC and 25 to 28% from 19:00 to 22:00.
 STARTS_A_DAY = 1.7
@@ -27,6 +27,8 @@ JUMPS_PER_STAMP = 0.06
 JUMP_MW = (1.3, 2.7)
 UPWARD_SHARE = 26 / 44
 JUMPY_INNOVATION_MW = 0.33
+# Published: 65% of the steps that are no engine's are sharp. The rest take two stamps.
+SHARP_JUMP_SHARE = 0.65
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,10 @@ def jumpy_noise(rng: np.random.Generator, length: int, upward_share: float = UPW
     rho = 0.9
     noise = JUMPY_INNOVATION_MW / np.sqrt(1 - rho**2) * heavy_noise(rng, length, -1 / np.log(rho))
     for start in np.flatnonzero(rng.random(length) < JUMPS_PER_STAMP):
-        noise[start : start + rng.geometric(1 / 6)] += rng.uniform(*JUMP_MW) * (
-            1 if rng.random() < upward_share else -1
-        )
+        end = start + rng.geometric(1 / 6)
+        mw = rng.uniform(*JUMP_MW) * (1 if rng.random() < upward_share else -1)
+        noise[start:end] += mw
+        for edge, step in ((start, mw), (end, -mw)):
+            if rng.random() >= SHARP_JUMP_SHARE:
+                noise[edge : edge + 1] -= step * rng.uniform(0.4, 0.6)
     return noise

@@ -14,16 +14,17 @@ from lsc_helpers.experiments.engines.published_fit import (
     fit_published_noise,
 )
 from lsc_helpers.experiments.engines.scores import daily_counts, step_detector_counts, trial_counts, value
+from lsc_helpers.sources.simulator import engine
 
 
 @pytest.fixture(scope="module")
 def bed(small_simulation):
-    engine = small_simulation.engine
+    hidden = small_simulation.engine
     site = trials.with_readings(
-        small_simulation.study.subset([engine.substation]), engine.substation, engine.readings_without
+        small_simulation.study.subset([hidden.substation]), hidden.substation, hidden.readings_without
     )
-    quiet = site.subset(rows=slice(0, site.times.get_loc(engine.jumpy_from)))
-    return trials.make_testbed(quiet, engine.substation, engine.output_mw[quiet.times], 2.0, 20, 3)
+    quiet = site.subset(rows=slice(0, site.times.get_loc(hidden.jumpy_from)))
+    return trials.make_testbed(quiet, hidden.substation, hidden.output_mw[quiet.times], 2.0, 20, 3)
 
 
 def test_the_record_is_replayed_in_place_and_whole_weeks_away(bed, small_simulation):
@@ -87,3 +88,11 @@ def test_scores_by_hand():
     }
     assert {name: value(days, name) for name in expected} == pytest.approx(expected)
     assert not days.active.any()
+
+
+def test_35_percent_of_simulated_jumps_take_two_stamps(monkeypatch):
+    monkeypatch.setattr(engine, "JUMPY_INNOVATION_MW", 0)
+    monkeypatch.setattr(engine, "JUMPS_PER_STAMP", 0.002)
+    monkeypatch.setattr(engine, "JUMP_MW", (1, 1))
+    steps = np.abs(np.diff(engine.jumpy_noise(np.random.default_rng(0), 500_000)))
+    assert steps[steps <= 0.6].sum() / steps.sum() == pytest.approx(0.35, abs=0.04)
