@@ -22,6 +22,7 @@ def _report(arguments: argparse.Namespace) -> None:
         overrides_folder=arguments.params,
         settings=arguments.set,
         project=arguments.project,
+        replace=arguments.replace,
     )
     print(f"Open {first_page}")
 
@@ -112,6 +113,7 @@ def make_parser() -> argparse.ArgumentParser:
     report.add_argument("study", nargs="?", type=Path, metavar="STUDY", help="study file (default: the simulated demo)")
     report.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder for the pages")
     report.add_argument("--standalone", action="store_true", help="write pages that can each be emailed alone")
+    report.add_argument("--replace", action="store_true", help="go ahead although DIR holds another study's pages")
     report.add_argument(
         "--only", action="append", default=[], metavar="NOTEBOOK", help="build this page alone, such as 02; repeatable"
     )

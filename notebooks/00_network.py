@@ -14,7 +14,15 @@
 # This page looks at both, before any shift is searched for.
 
 # %% tags=["parameters"]
+# `...` keeps the value in params/00_network.yml, which says what each means.
 study_file = None
+substations_shown = ...
+stretches_marked = ...
+examples_per_cause = ...
+use_weather = ...
+residual_points = ...
+clear_step_units = ...
+bars = ...
 overrides = {}
 
 # %%
@@ -53,7 +61,7 @@ class Parameters(NotebookParameters):
     bars: Bars
 
 
-params = Parameters.load("00_network", overrides)
+params = Parameters.load("00_network", overrides, globals())
 study = load_study(study_file)
 show.context(study, params)
 

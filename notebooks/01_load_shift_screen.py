@@ -14,7 +14,19 @@
 # network, by hiding transfers of known size in the readings and counting how many it finds.
 
 # %% tags=["parameters"]
+# `...` keeps the value in params/01_load_shift_screen.yml, which says what each means.
 study_file = None
+budget = ...
+shifts_plotted = ...
+substations_tried = ...
+residual_points = ...
+seed = ...
+headline_injections = ...
+injections_per_band = ...
+most_batches = ...
+sensitivity = ...
+ablation = ...
+least_recall = ...
 overrides = {}
 
 # %%
@@ -27,7 +39,8 @@ from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND
 from lsc_helpers.evaluation.intervals import Estimate, wilson
 from lsc_helpers.evaluation.recall import recall_by_band, weighted_recall
 from lsc_helpers.experiments.screen import truth as screen_truth
-from lsc_helpers.experiments.screen.ablation import WHOLE, ablation
+from lsc_helpers.experiments.screen.ablation import WHOLE
+from lsc_helpers.experiments.screen.ablation import ablation as run_ablation
 from lsc_helpers.experiments.screen.protocol import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
 from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
 from lsc_helpers.figures.intervals import interval_figure
@@ -72,7 +85,7 @@ class Parameters(NotebookParameters):
     least_recall: PositiveFloat
 
 
-params = Parameters.load("01_load_shift_screen", overrides)
+params = Parameters.load("01_load_shift_screen", overrides, globals())
 study, simulation = load_study(study_file), load_simulation(study_file)
 show.context(study, params)
 
@@ -235,7 +248,7 @@ else:
 # - **The second round:** the sure events are taken out, and what is left is searched again.
 
 # %%
-tried = ablation(sample, params.ablation.worlds, params.ablation.alarms_a_year)
+tried = run_ablation(sample, params.ablation.worlds, params.ablation.alarms_a_year)
 if len(tried):
     ingredients = ["peers", "links", "the second round"]
     earned = {name.capitalize(): weighted_recall(tried, tried[WHOLE] * 1.0 - tried[name]) for name in ingredients}

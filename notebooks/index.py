@@ -14,7 +14,9 @@
 # and investment plans inherit the error. This report finds the shifts from the power readings alone.
 
 # %% tags=["parameters"]
+# `...` keeps the value in params/index.yml, which says what each means.
 study_file = None
+substations_shown = ...
 overrides = {}
 
 # %%
@@ -38,7 +40,7 @@ class Parameters(lsc.NotebookParameters):
     substations_shown: PositiveInt
 
 
-params = Parameters.load("index", overrides)
+params = Parameters.load("index", overrides, globals())
 simulation = lsc.load_simulation(study_file)
 study = lsc.load_study(study_file) if simulation is None else simulation.study
 show.context(study, params)

@@ -15,7 +15,12 @@
 # held. A period is a year, or a season if the study names them.
 
 # %% tags=["parameters"]
+# `...` keeps the value in params/planning.yml, which says what each means.
 study_file = None
+distorted_share = ...
+least_coverage = ...
+peaks_shown = ...
+most_plots = ...
 overrides = {}
 
 # %%
@@ -40,7 +45,7 @@ class Parameters(lsc.NotebookParameters):
     most_plots: PositiveInt
 
 
-params = Parameters.load("planning", overrides)
+params = Parameters.load("planning", overrides, globals())
 study = lsc.load_study(study_file)
 show.context(study, params)
 

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from lsc_helpers.pages import show
+from lsc_helpers.pages.blocks import BLOCK_TYPE
+from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.shifts.tables import shifts_from_rows
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.model import CLOSURE_COLUMNS, build_study
@@ -30,6 +33,20 @@ def small_simulation(isolated_cache):
 @pytest.fixture(scope="session")
 def small_study(small_simulation):
     return small_simulation.study
+
+
+@pytest.fixture
+def answer_of(monkeypatch):
+    """The answer that a notebook's cells tagged `verdict` give, on tables made up in place of its results."""
+
+    def answer(notebook, **tables):
+        shown = []
+        monkeypatch.setattr(show, "display", lambda output, **_: shown.append(output.get(BLOCK_TYPE, {})))
+        run_cells(notebook, "verdict", **tables)
+        (block,) = (block for block in shown if block.get("kind") == "answer")
+        return block
+
+    return answer
 
 
 @pytest.fixture(scope="session")

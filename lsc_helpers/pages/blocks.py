@@ -7,5 +7,6 @@ Block = dict[str, Any]
 
 BLOCK_TYPE = "application/vnd.lsc.block+json"
 PLOTLY_TYPE = "application/vnd.plotly.v1+json"
-# An environment variable, set only in a kernel that runs for the report: the changed parameters by notebook, as JSON.
+# An environment variable, set only in a kernel that runs for the report: as JSON, the changed parameters of the
+# notebook and of each that it depends on.
 REPORT_VARIABLE = "LSC_REPORT"

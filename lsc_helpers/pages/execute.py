@@ -26,8 +26,10 @@ from lsc_helpers.runtime.errors import LscError
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
-def run_notebook(file: Path, study_file: Path, overrides: dict[str, dict[str, Any]]) -> list[Block]:
-    """The blocks of the notebook's page, in order. `overrides` holds the changed parameters by notebook."""
+def run_notebook(
+    file: Path, study_file: Path, overrides: dict[str, dict[str, Any]]
+) -> tuple[list[Block], dict[str, Any]]:
+    """The blocks of the page, in order, and the executed notebook. `overrides` holds the changes by notebook."""
     notebook = jupytext.read(file, fmt="py:percent")
     if not any("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells):
         raise LscError(f'{file} needs a cell `# %% tags=["parameters"]` that sets `study_file` and `overrides`.')
@@ -45,14 +47,36 @@ def run_notebook(file: Path, study_file: Path, overrides: dict[str, dict[str, An
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 shutdown_kernel="immediate",
+                extra_arguments=["--IPKernelApp.extra_extensions=lsc_helpers.pages.widgets"],
                 kernel_manager_class=_kernel_class(Path(scratch), file.parent, changes),
             )
         except PapermillExecutionError as error:
             raise LscError(_failure(file, error)) from None
         except DeadKernelError:
             raise LscError(f"{file}: Python stopped while running it, most likely for lack of memory.") from None
+    blocks = [block for cell in _shown(executed.cells) for block in _blocks(cell)]
     # As plain data: nbformat's own node type would cost whoever reads the cache a slow import.
-    return list(json.loads(json.dumps([block for cell in executed.cells for block in _blocks(cell)])))
+    return json.loads(json.dumps(blocks)), json.loads(json.dumps(_tidied(executed)))
+
+
+def _shown(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
+    """Not those tagged `working`, nor those after the notebook ended early, unless they are tagged `always`."""
+    has_ended = False
+    for cell in cells:
+        tags = cell.metadata.get("tags", [])
+        if "working" not in tags and ("always" in tags or not has_ended):
+            yield cell
+        has_ended |= any(output.output_type == "error" for output in cell.get("outputs", []))
+
+
+def _tidied(executed: NotebookNode) -> NotebookNode:
+    """Without clock times, scratch paths and random ids, which differ at each run, or the page's copy of outputs."""
+    executed.metadata = {name: executed.metadata[name] for name in ("kernelspec", "language_info")}
+    for place, cell in enumerate(executed.cells):
+        cell.id, cell.metadata = f"cell-{place}", {"tags": cell.metadata.get("tags", [])}
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(BLOCK_TYPE, None)
+    return executed
 
 
 def _kernel_class(scratch: Path, working_folder: Path, changes: str) -> type[AsyncKernelManager]:
@@ -89,13 +113,15 @@ def _failure(file: Path, error: PapermillExecutionError) -> str:
 
 def _blocks(cell: NotebookNode) -> Iterator[Block]:
     if cell.cell_type == "markdown":
-        yield {"kind": "html", "html": _MARKDOWN.render(cell.source)}
+        yield {"kind": "html", "html": re.sub(r'(href="[\w-]+)\.py\b', r"\1.html", _MARKDOWN.render(cell.source))}
     for output in cell.get("outputs", []):
         data = output.get("data", {})
         if BLOCK_TYPE in data:
             yield data[BLOCK_TYPE]
         elif PLOTLY_TYPE in data:
             yield {"kind": "figure", "spec": data[PLOTLY_TYPE], "caption": "", "key": False}
+        elif output.output_type == "execute_result":
+            continue  # A bare value at the end of a cell is the analyst's working.
         elif "text/html" in data:
             yield {"kind": "html", "html": f'<div class="scroll">{data["text/html"]}</div>'}
         elif "text/markdown" in data:

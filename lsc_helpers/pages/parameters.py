@@ -1,15 +1,20 @@
 """A notebook declares its parameters' types; their values stand once, in params/<notebook>.yml."""
 
 import json
+import math
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import ConfigDict, ValidationInfo, field_validator
+from pydantic import ConfigDict, model_validator
 
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
+from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.project import current_project
 from lsc_helpers.runtime.settings import Settings, read_mapping, validated
+
+_NOT_PARAMETERS = ("study_file", "overrides", "depends_on")
 
 
 def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,20 +32,58 @@ class NotebookParameters(Settings):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=False)
 
     @classmethod
-    def load(cls, notebook: str, overrides: Mapping[str, Any] | None = None) -> Self:
-        """The values in params/<notebook>.yml with `overrides` laid over them, checked against the declared types.
+    def load(
+        cls, notebook: str, overrides: Mapping[str, Any] | None = None, cell: Mapping[str, Any] | None = None
+    ) -> Self:
+        """The values in params/<notebook>.yml, then those of the parameters cell, then `overrides`, all checked.
 
-        Leave `overrides` out to read another notebook's parameters, with any changes that the report made to them.
+        cell: the notebook's `globals()`. A parameter that is `...` there keeps the file's value.
+        Give the name alone to read another notebook's parameters, with any changes that the report made to them.
         """
-        if overrides is None:
-            overrides = json.loads(os.environ.get(REPORT_VARIABLE, "{}")).get(notebook, {})
         file = current_project() / "params" / f"{notebook}.yml"
-        source = f"{file} with {', '.join(map(str, overrides))} changed" if overrides else file
-        return validated(cls, overridden(read_mapping(file), overrides), source)
+        values, cell = read_mapping(file), cell or {}
+        names = [*cls.model_fields, *_passed_by_papermill(cell)]
+        given = {name: cell[name] for name in names if cell.get(name, ...) is not ...}
+        changes = overridden(given, _reports_changes(notebook) if overrides is None else overrides)
+        changed = [str(name) for name, value in changes.items() if repr(value) != repr(values.get(name, ...))]
+        source = f"{file} with {', '.join(changed)} changed" if changed else file
+        return validated(cls, overridden(values, changes), source)
 
-    @field_validator("*", mode="before")
+
+class PublishedFigure(NotebookParameters):
+    """A figure from a published write-up: a number, or `{value: 0.43, low: 0.38, high: 0.48}`."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    @model_validator(mode="before")
     @classmethod
-    def _refuse_yes_as_a_number(cls, value: object, field: ValidationInfo) -> object:
-        if isinstance(value, bool) and cls.model_fields[str(field.field_name)].annotation in (int, float):
-            raise ValueError("should be a number, but is a yes or no.")
-        return value
+    def _from_number(cls, given: object) -> object:
+        return given if isinstance(given, Mapping | bool | cls) else {"value": given}
+
+    def __format__(self, spec: str) -> str:
+        has_interval = self.low is not None and self.high is not None
+        return f"{self.value:{spec}}" + (f" ({self.low:{spec}} to {self.high:{spec}})" if has_interval else "")
+
+    def agrees_with(self, estimate: tuple[float, float, float]) -> bool | None:
+        """Whether an estimate's interval reaches this figure's. None if the estimate has no interval."""
+        _, low, high = estimate
+        if math.isnan(low + high):
+            return None
+        ends = [end for end in (self.value, self.low, self.high) if end is not None]
+        return bool(low <= max(ends) and min(ends) <= high)
+
+
+def _passed_by_papermill(cell: Mapping[str, Any]) -> list[str]:
+    """papermill only warns of a misspelt name, so the names are read from its cell, in IPython's history."""
+    injected = [source for source in cell.get("In", []) if source.startswith("# Parameters\n")]
+    names = re.findall(r"^(\w+) = ", "\n".join(injected), re.MULTILINE)
+    return [name for name in names if name not in _NOT_PARAMETERS and not name.startswith("PAPERMILL_")]
+
+
+def _reports_changes(notebook: str) -> dict[str, Any]:
+    changes = json.loads(os.environ.get(REPORT_VARIABLE) or json.dumps({notebook: {}}))
+    if notebook not in changes:
+        raise LscError(f'To read its parameters, put `depends_on = ["{notebook}"]` in the parameters cell.')
+    return dict(changes[notebook])

@@ -1,27 +1,35 @@
 """Build the report: run the notebooks whose inputs changed, then replace the pages."""
 
+import json
+import re
 import sys
 import time
 from collections.abc import Sequence
 from functools import reduce
+from html import unescape
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from lsc_helpers.pages.blocks import Block
+from lsc_helpers.pages.cells import declared_dependencies
 from lsc_helpers.pages.inputs import data_fingerprint, page_fingerprint
 from lsc_helpers.pages.parameters import overridden
 from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.folders import replacing_together
-from lsc_helpers.runtime.project import INDEX, current_project, full_name, published_notebooks
+from lsc_helpers.runtime.project import current_project, full_name, published_notebooks
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.study_file import study_path
 
 # Every release's pages have this.
 _OUR_PAGE = b"<dt>Data fingerprint</dt>"
+_STUDY_NAME = re.compile(r"<dt>Study</dt>\s*<dd>(.*?)\. Times are in", re.DOTALL)
+# In an executed notebook's metadata: the study that the report ran it on.
+_RECORD = "lsc_report"
+_Run = tuple[list[Block], dict[str, Any]]
 
 
 def build_report(
@@ -32,8 +40,12 @@ def build_report(
     overrides_folder: Path | None = None,
     settings: Sequence[str] = (),
     project: Path | None = None,
+    replace: bool = False,
 ) -> Path:
-    """Write every page, or `only` some, to `out`, and return the first. Nothing there changes unless all succeed."""
+    """Write every page, or `only` some, to `out`, and return the first. Nothing there changes unless all succeed.
+
+    replace: go ahead although `out` holds another study's pages.
+    """
     project = (project or current_project()).absolute()
     notebooks = published_notebooks(project)
     chosen = {full_name(name, list(notebooks)) for name in only} or set(notebooks)
@@ -41,19 +53,40 @@ def build_report(
     study_file = study_path(study_file)
     data = data_fingerprint(study_file)
     out.mkdir(parents=True, exist_ok=True)
-    pages = {}
+    pages, executed, record = {}, {}, {"study_file": str(study_file), "data": data}
     for place, name in enumerate((name for name in notebooks if name in chosen), start=1):
         print(f"[{place}/{len(chosen)}] {name}", file=sys.stderr)
-        source = notebooks[name].read_text(encoding="utf-8")
-        used = {other: overrides[other] for other in notebooks if other == name or _quotes(source, other)}
-        pages[name] = _page_blocks(notebooks[name], study_file, used)
-    _write_changed(out, site_files(pages, notebooks, data, standalone))
+        used = [name, *(full_name(other, list(notebooks)) for other in declared_dependencies(notebooks[name]))]
+        pages[name], notebook = _page(notebooks[name], study_file, {other: overrides[other] for other in used})
+        executed[f"{name}.ipynb"] = json.dumps(notebook | {"metadata": notebook["metadata"] | {_RECORD: record}})
+        if place == 1 and not replace:
+            _refuse_another_study(out, list(notebooks), pages[name], record)
+    kept = {name: text.encode() for name, text in executed.items()}
+    _write_changed(out, site_files(pages, notebooks, data, standalone) | kept)
     return out / f"{next(iter(pages))}.html"
 
 
-def _quotes(source: str, name: str) -> bool:
-    """A notebook that has another's name in quotes is taken to use its parameters."""
-    return name != INDEX and (f'"{name}"' in source or f"'{name}'" in source)
+def _refuse_another_study(out: Path, names: list[str], blocks: list[Block], record: dict[str, str]) -> None:
+    """Pages are another study's if they bear another name, or came from another study file that has other data."""
+    ours = next((block["name"] for block in blocks if block["kind"] == "context"), None)
+    for page in filter(Path.is_file, (out / f"{name}.html" for name in names)):
+        named = _STUDY_NAME.search(page.read_text(encoding="utf-8", errors="replace"))
+        earlier = _record_in(page.with_suffix(".ipynb"))
+        if named and ours and unescape(named[1]) != ours and earlier.get("study_file") != record["study_file"]:
+            whose = f"'{unescape(named[1])}'"
+        elif earlier and all(earlier[key] != record[key] for key in record) and Path(earlier["study_file"]).exists():
+            whose = earlier["study_file"]
+        else:
+            continue
+        raise LscError(f"{out}: holds the pages of another study, {whose}. Choose another --out, or add --replace.")
+
+
+def _record_in(notebook: Path) -> dict[str, str]:
+    """Empty unless the report wrote this file."""
+    try:
+        return dict(json.loads(notebook.read_bytes())["metadata"][_RECORD])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return {}
 
 
 def _overrides(names: list[str], folder: Path | None, settings: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -65,7 +98,7 @@ def _overrides(names: list[str], folder: Path | None, settings: Sequence[str]) -
     for setting in settings:
         path, equals, text = setting.partition("=")
         notebook, *keys = path.split(".")
-        if not (equals and keys):
+        if not (equals and keys and text.strip()):
             raise LscError(f"--set {setting}: write NOTEBOOK.NAME=VALUE, such as 00.substations_shown=8.")
         try:
             value = yaml.safe_load(text)
@@ -77,34 +110,40 @@ def _overrides(names: list[str], folder: Path | None, settings: Sequence[str]) -
 
 
 class _InputsChangedError(Exception):
-    """Carries the blocks of a run whose inputs changed under it past the cache, which must not keep them."""
+    """Carries a run whose inputs changed under it past the cache, which must not keep them."""
 
 
-def _page_blocks(file: Path, study_file: Path, overrides: dict[str, Any]) -> list[Block]:
+def _page(file: Path, study_file: Path, overrides: dict[str, Any]) -> _Run:
     try:
         return _run(str(file), str(study_file), overrides, page_fingerprint(file, study_file, overrides))
     except _InputsChangedError as changed:
         print("      its inputs changed while it ran, so the next report will run it again", file=sys.stderr)
-        return list(changed.args[0])
+        return changed.args
 
 
 @cached
-def _run(file: str, study_file: str, overrides: dict[str, Any], inputs: str) -> list[Block]:
+def _run(file: str, study_file: str, overrides: dict[str, Any], inputs: str) -> _Run:
     # Imported here so that a report with nothing to rerun does not wait for Jupyter.
     from lsc_helpers.pages.execute import run_notebook
 
     started = time.monotonic()
-    blocks = run_notebook(Path(file), Path(study_file), overrides)
+    run = run_notebook(Path(file), Path(study_file), overrides)
     print(f"      ran in {time.monotonic() - started:.0f} s", file=sys.stderr)
     if page_fingerprint(Path(file), Path(study_file), overrides) != inputs:
-        raise _InputsChangedError(blocks)
-    return blocks
+        raise _InputsChangedError(*run)
+    return run
+
+
+def _is_users_own(file: Path) -> bool:
+    if file.suffix == ".ipynb":
+        return not _record_in(file)
+    return file.suffix == ".html" and _OUR_PAGE not in file.read_bytes()
 
 
 def _write_changed(out: Path, files: dict[str, bytes]) -> None:
     with replacing_together(out) as scratch:
         for name, content in files.items():
-            if name.endswith(".html") and (out / name).is_file() and _OUR_PAGE not in (out / name).read_bytes():
-                raise LscError(f"{out / name}: `lsc report` did not write this page. Move it, or choose another --out.")
+            if (out / name).is_file() and _is_users_own(out / name):
+                raise LscError(f"{out / name}: `lsc report` did not write this file. Move it, or choose another --out.")
             if not ((out / name).is_file() and (out / name).read_bytes() == content):
                 scratch(name).write_bytes(content)

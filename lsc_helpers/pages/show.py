@@ -29,6 +29,7 @@ _timezone = "UTC"
 
 
 def _emit(kind: str, in_lab: str, **block: Any) -> None:
+    in_lab = re.sub(r'(href="[\w-]+)\.html[#\w-]*', r"\1.py", in_lab)  # In JupyterLab a page is its notebook.
     display({"text/html": in_lab, BLOCK_TYPE: {"kind": kind, **block}}, raw=True)
 
 
@@ -47,8 +48,21 @@ def context(study: Study, parameters: BaseModel | None = None) -> None:
     )
 
 
-def answer(question: str, text: str, verdict: str = "", tone: Literal["yes", "no", "unclear"] = "unclear") -> None:
-    """The page's question and answer, with a verdict of a few words. They go first on the page, and on the index."""
+def answer(
+    question: str,
+    text: str,
+    verdict: str = "",
+    tone: Literal["yes", "no", "unclear"] = "unclear",
+    published: str = "",
+    agrees: bool | None = None,
+) -> None:
+    """The page's question and answer, with a verdict of a few words. They go first on the page, and on the index.
+
+    published: what the published experiment found, in a sentence. agrees: None if the two cannot be compared.
+    """
+    if published:
+        relation = "cannot be compared with" if agrees is None else "agrees with" if agrees else "differs from"
+        text += f"\n\n**This {relation} the published result.** {published}"
     question, text, verdict = to_html(question, inline=True), to_html(text), to_html(verdict, inline=True)
     in_lab = f"<blockquote><p><b>{question}</b> <i>{verdict}</i></p>{text}</blockquote>"
     _emit("answer", in_lab, question=question, html=text, verdict=verdict, tone=tone)
@@ -63,6 +77,18 @@ def left_out(text: str) -> None:
     """Say what could not be done on this study, and why."""
     html = f'<p class="left-out"><b>Left out.</b> {to_html(text, inline=True)}</p>'
     _emit("html", html, html=html)
+
+
+def require(is_met: object, text: str, question: str = "") -> None:
+    """Unless `is_met`, end the notebook and its page here with `text`: as the answer to `question`, if one is given."""
+    if is_met:
+        return
+    if question:
+        answer(question, text, "Not tested")
+    else:
+        left_out(text)
+    # papermill takes an error of this name for a clean end. Python's own would have IPython warn about quitting.
+    raise type("SystemExit", (Exception,), {"_render_traceback_": lambda _: ["The notebook ends here."]})
 
 
 def headlines(figures: Mapping[str, str]) -> None:

@@ -65,11 +65,27 @@ def read_mapping(path: Path, scalars_as_text: bool = False) -> dict[str, Any]:
 def validated(model: type[Schema], mapping: Mapping[str, Any], source: object) -> Schema:
     """`mapping` as a pydantic `model` that forbids extra keys, or an error that starts with `source`."""
     try:
-        return model.model_validate(mapping)
+        checked = model.model_validate(mapping)
     except ValidationError as error:
         # A misspelt key is also a missing one, and its spelling is the better news.
         problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         raise LscError(f"{source}: {_explained(problem, model)}") from None
+    for key in _yes_or_no_as_number(mapping, checked):
+        raise LscError(f"{source}: '{key}' should be a number, but is a yes or no.")
+    return checked
+
+
+def _yes_or_no_as_number(given: object, checked: object, key: str = "") -> Iterator[str]:
+    """YAML reads `no` as false, which pydantic takes for 0 wherever a number may stand."""
+    if isinstance(given, bool) and type(checked) in (int, float):
+        yield key
+    elif isinstance(given, Mapping) and isinstance(checked, BaseModel | Mapping):
+        values = dict(checked)
+        for name, value in given.items():
+            yield from _yes_or_no_as_number(value, values.get(name), f"{key}.{name}".lstrip("."))
+    elif isinstance(given, list | tuple) and isinstance(checked, list | tuple):
+        for value, item in zip(given, checked, strict=False):
+            yield from _yes_or_no_as_number(value, item, key)
 
 
 def _explained(problem: Mapping[str, Any], model: type[BaseModel]) -> str:

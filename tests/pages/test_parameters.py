@@ -1,10 +1,16 @@
+import ast
 import json
+import subprocess
+import sys
 
+import jupytext
 import pytest
 
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
-from lsc_helpers.pages.parameters import NotebookParameters
+from lsc_helpers.pages.parameters import NotebookParameters, PublishedFigure
 from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.project import BUNDLED, published_notebooks
+from lsc_helpers.runtime.settings import read_mapping
 
 
 class Bars(NotebookParameters):
@@ -16,6 +22,9 @@ class Parameters(NotebookParameters):
     rate: float
     rounds: int
     bars: Bars
+    budget: float | None = None
+    hours: list[int] | None = None
+    levels: dict[str, list[float]] | None = None
 
 
 @pytest.fixture(autouse=True)
@@ -30,12 +39,71 @@ def values(tmp_path, monkeypatch):
 
 def test_overrides_change_only_what_they_name():
     loaded = Parameters.load("07_try", {"bars": {"recall": 1}})
-    assert loaded.model_dump() == {"rate": 0.001, "rounds": 5, "bars": {"recall": 1.0, "precision": 0.8}}
+    assert loaded.model_dump(exclude_none=True) == {
+        "rate": 0.001,
+        "rounds": 5,
+        "bars": {"recall": 1.0, "precision": 0.8},
+    }
 
 
 def test_another_notebooks_parameters_carry_the_reports_changes(monkeypatch):
     monkeypatch.setenv(REPORT_VARIABLE, json.dumps({"07_try": {"rounds": 9}}))
     assert Parameters.load("07_try").rounds == 9
+    monkeypatch.setenv(REPORT_VARIABLE, json.dumps({"08_other": {}}))
+    with pytest.raises(LscError, match=r'depends_on = \["07_try"\]'):
+        Parameters.load("07_try")
+
+
+def test_the_parameters_cell_changes_the_file_and_overrides_change_both():
+    cell = {"rate": ..., "rounds": 7, "bars": {"recall": 0.5}, "unrelated": 1}
+    loaded = Parameters.load("07_try", {"rounds": 8}, cell)
+    assert loaded.model_dump(exclude_none=True) == {
+        "rate": 0.001,
+        "rounds": 8,
+        "bars": {"recall": 0.5, "precision": 0.8},
+    }
+
+
+PLAIN = """# %% tags=["parameters"]
+rate = ...
+rounds = ...
+bars = ...
+overrides = {}
+# %%
+from lsc_helpers.pages.parameters import NotebookParameters
+class Parameters(NotebookParameters):
+    rate: float
+    rounds: int
+    bars: dict
+params = Parameters.load("07_try", overrides, globals())
+print(params.rate * params.rounds)
+"""
+
+
+@pytest.mark.parametrize(("name", "status", "said"), [("rounds", 0, "0.009"), ("ronds", 1, "Did you mean 'rounds'")])
+def test_plain_papermill_changes_the_run(values, name, status, said):
+    jupytext.write(jupytext.reads(PLAIN, "py:percent"), "in.ipynb")
+    options = ["-k", "python3", "-l", "python", "-f", values, "-p", name, "9"]
+    run = subprocess.run([sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", *options], capture_output=True)
+    assert run.returncode == status
+    assert said in str(jupytext.read("out.ipynb").cells[-1].outputs)
+
+
+@pytest.mark.parametrize("file", published_notebooks(BUNDLED).values(), ids=lambda file: file.stem)
+def test_each_parameters_cell_lists_the_names_in_its_file_and_no_value(file):
+    (cell,) = (cell for cell in jupytext.read(file).cells if "parameters" in cell.metadata.get("tags", []))
+    listed = {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(cell.source).body}
+    listed.pop("depends_on", None)
+    names = read_mapping(BUNDLED / "params" / f"{file.stem}.yml")
+    assert listed == {"study_file": None, "overrides": {}, **dict.fromkeys(names, ...)}
+
+
+def test_a_published_figure_agrees_where_the_intervals_meet():
+    ranged, bare = PublishedFigure(value=0.4, low=0.3, high=0.5), PublishedFigure.model_validate(0.4)
+    assert (f"{ranged:.0%}", f"{bare:.2f}") == ("40% (30% to 50%)", "0.40")
+    estimates = [(0.6, 0.45, 0.7), (0.6, 0.55, 0.7), (0.2, 0.1, 0.25), (0.4, float("nan"), float("nan"))]
+    assert [ranged.agrees_with(estimate) for estimate in estimates] == [True, False, False, None]
+    assert bare.agrees_with(estimates[0]) is False
 
 
 @pytest.mark.parametrize(
@@ -46,6 +114,10 @@ def test_another_notebooks_parameters_carry_the_reports_changes(monkeypatch):
         ({"rounds": 2.5}, "'rounds'.*integer"),
         ({"rate": "fast"}, "'rate'.*number"),
         ({"rate": True}, "'rate'.*number"),
+        ({"budget": False}, "'budget' should be a number, but is a yes or no"),
+        ({"hours": [4, True]}, "'hours'.*yes or no"),
+        ({"levels": {"day": [False]}}, "'levels.day'.*yes or no"),
+        ({"bars": {"recall": True}}, "'bars.recall'.*yes or no"),
         ({"rate": float("nan")}, "'rate'.*finite"),
     ],
 )

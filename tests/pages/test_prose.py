@@ -6,8 +6,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.glossary import Explainer
-from lsc_helpers.pages.prose import count, listing, number, percent, plain, to_html, with_interval
+from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain, to_html, with_interval
 from lsc_helpers.pages.tables import table_html
 
 
@@ -55,3 +56,10 @@ def test_a_table_shows_local_time_dashes_and_text_as_text():
     assert "2024-07-01 13:00" in html
     assert 'data-value="0.25">25%<' in html
     assert html.count("\N{EN DASH}") == 3
+
+
+def test_rounding_never_carries_a_number_to_its_bar():
+    assert beside(0.7996, 0.8, ".0%") == "79.96%"
+    assert beside(0.0504, 0.05) == "0.0504"
+    assert [beside(value, 0.8, ".0%") for value in (0.8, 0.764, float("nan"))] == ["80%", "76%", "not known"]
+    assert beside(Estimate(0.025, 0.0004, 0.05), 0, "+.3f") == "+0.0250 (+0.0004 to +0.0500)"

@@ -7,12 +7,15 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 import psutil
 import pytest
 
 from lsc_helpers.cli import main
 from lsc_helpers.pages import execute
+from lsc_helpers.runtime.settings import read_mapping
 
+EXECUTED = {"metadata": {}}
 NOTEBOOK = """# %% [markdown]
 # # Title of {name}
 
@@ -70,7 +73,9 @@ def rerun(project, monkeypatch):
 
     def run_notebook(file, study_file, overrides):
         ran.append(file.stem)
-        return [{"kind": "html", "html": f"<p>{time.monotonic_ns()}</p>"}]
+        name = read_mapping(study_file).get("name", "Study")
+        context = {"name": name, "simulated": False, "timezone": "UTC", "credit": "", "parameters": {}}
+        return [{"kind": "context", **context}, {"kind": "html", "html": f"<p>{time.monotonic_ns()}</p>"}], EXECUTED
 
     def build(*more):
         ran.clear()
@@ -83,8 +88,9 @@ def rerun(project, monkeypatch):
 
 def test_only_the_affected_notebooks_run_again(project, rerun):
     project.add("02_second")
-    project.add("03_borrower", 'load("02_second")')
-    everything = ["01_first", "02_second", "03_borrower"]
+    project.add("03_borrower", 'depends_on = ["02_second"]')
+    project.add("04_mention", 'print("02_second")')
+    everything = ["01_first", "02_second", "03_borrower", "04_mention"]
     assert rerun() == everything
     assert rerun() == rerun("--standalone") == []
     project.write("params/01_first.yml", "size: 1  # a comment changes nothing\n")
@@ -104,7 +110,9 @@ def test_only_the_affected_notebooks_run_again(project, rerun):
 
 def test_a_page_whose_inputs_changed_while_it_ran_is_not_kept(project, rerun, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(execute, "run_notebook", lambda *_: project.write("decisions.csv", "made meanwhile") or [])
+        patch.setattr(
+            execute, "run_notebook", lambda *_: project.write("decisions.csv", "made meanwhile") or ([], EXECUTED)
+        )
         rerun()
     (project.folder / "decisions.csv").unlink()
     assert rerun() == ["01_first"]
@@ -147,12 +155,69 @@ def test_a_locked_page_is_named_and_leaves_every_earlier_page(project, rerun, mo
     assert project.files() == before
 
 
-def test_a_users_own_page_is_not_replaced(project, rerun, capsys):
+@pytest.mark.parametrize("name", ["01_first.html", "01_first.ipynb"])
+def test_a_users_own_file_is_not_replaced(project, rerun, capsys, name):
     project.out.mkdir()
-    project.write("out/01_first.html", "<p>Mine</p>")
+    project.write(f"out/{name}", "<p>Mine</p>")
     assert main(project.arguments()) == 1
-    assert "01_first.html: `lsc report` did not write" in capsys.readouterr().err
-    assert (project.out / "01_first.html").read_text() == "<p>Mine</p>"
+    assert f"{name}: `lsc report` did not write" in capsys.readouterr().err
+    assert (project.out / name).read_text() == "<p>Mine</p>"
+
+
+@pytest.mark.parametrize(("name", "is_executed_kept"), [("South", True), ("South", False), ("Study", True)])
+def test_another_studys_pages_are_replaced_only_on_request(project, rerun, capsys, name, is_executed_kept):
+    rerun()
+    if not is_executed_kept:
+        (project.out / "01_first.ipynb").unlink()
+    before = project.files()
+    project.write("other.yml", f"name: {name}\ntimezone: UTC\npower: power.csv\n")
+    arguments = ["report", str(project.folder / "other.yml"), *project.arguments()[2:]]
+    assert main(arguments) == 1
+    assert "holds the pages of another study" in capsys.readouterr().err
+    assert project.files() == before
+    assert main([*arguments, "--replace"]) == 0
+    project.write("other.yml", "name: Renamed\ntimezone: UTC\npower: power.csv\n")
+    assert main(arguments) == 0
+
+
+ANALYSIS = """
+# %% [markdown]
+# See [the other](02_other.py).
+# %%
+import plotly.graph_objects as go
+from ipywidgets import VBox
+from lsc_helpers import show
+"bare " + "value"
+# %% tags=["working"]
+print("tagged " + "working")
+# %%
+go.FigureWidget(go.Scatter(name="alone"))
+# %%
+display(VBox([boxed := go.FigureWidget()]))
+boxed.add_scatter(name="filled later");
+# %%
+show.require(True, "Never said.")
+show.require(False, "There is no log.", question="Is it so?")
+# %% [markdown]
+# After the end.
+# %%
+1 / 0
+# %% [markdown] tags=["always"]
+# The limits.
+"""
+
+
+def test_the_page_leaves_out_the_working_which_the_executed_notebook_keeps(project, capfd):
+    project.add("01_first", ANALYSIS)
+    assert main(project.arguments()) == 0
+    assert len(capfd.readouterr().err.splitlines()) == 2
+    page = (project.out / "01_first.html").read_text()
+    for shown in ("02_other.html", "alone", "filled later", "Is it so?", "There is no log.", "The limits."):
+        assert shown in page
+    for hidden in ("bare value", "tagged working", "Never said", "After the end"):
+        assert hidden not in page
+    nbformat.validate(executed := nbformat.read(project.out / "01_first.ipynb", 4))
+    assert "bare value" in str(executed)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +226,7 @@ def test_a_users_own_page_is_not_replaced(project, rerun, capsys):
         (["--only", "01_frist"], "Did you mean '01_first'?"),
         (["--set", "size=2"], "NOTEBOOK.NAME=VALUE"),
         (["--set", "01.size=[1"], "write the value as in a parameter file"),
+        (["--set", "01.size="], "NOTEBOOK.NAME=VALUE"),
         (["--params", "no such folder"], "no such folder: No such file"),
     ],
 )
@@ -209,7 +275,7 @@ def test_two_runs_at_once_both_finish_with_whole_pages(project, rerun):
     together = project.files()
     assert rerun() == []
     assert project.files() == together
-    assert set(together) == {".lsc-lock", "01_first.html", "plotly.min.js"}
+    assert set(together) == {".lsc-lock", "01_first.html", "01_first.ipynb", "plotly.min.js"}
 
 
 def test_help_imports_nothing_heavy():
