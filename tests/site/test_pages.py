@@ -101,7 +101,10 @@ def test_the_residual_on_the_page_is_every_half_hour_of_the_real_one(browser, si
 
 def test_a_standalone_page_needs_no_other_file(browser, build, site, small_study_file, tmp_path):
     out = build(small_study_file, "--standalone")
-    assert {file.name for file in out.iterdir()} == {".lsc-lock", *(f"{name}.html" for name in PAGES)}
+    assert {file.name for file in out.iterdir()} == {
+        ".lsc-lock",
+        *(f"{name}.{kind}" for name in PAGES for kind in ("html", "ipynb")),
+    }
     for file in out.glob("*.html"):
         assert not re.search(r'<a [^>]*href="[\w./-]+(#[\w-]*)?"', file.read_text().partition("</main>")[0])
     with opened(browser, Path(shutil.copy(out / "index.html", tmp_path))) as page:
