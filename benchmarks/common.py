@@ -20,12 +20,21 @@ from lsc_helpers.runtime.project import BUNDLED
 UNSEEN_SEEDS = (301, 302, 303, 304, 305)
 # The process that measures is small, since a child's peak memory starts from its parent's.
 _MEASURE = """
-import os, subprocess, sys, time
-started = time.perf_counter()
+import contextlib, os, subprocess, sys, threading, time, psutil
+started, together = time.perf_counter(), [0]
 child = subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
+
+def watch():
+    while not time.sleep(1):
+        with contextlib.suppress(psutil.Error):
+            if len(family := psutil.Process().children(recursive=True)) > 1:
+                sizes = [each.memory_full_info() for each in family]
+                together.append(sum(getattr(size, "pss", size.uss) for size in sizes))
+
+threading.Thread(target=watch, daemon=True).start()
 _, status, usage = os.wait4(child.pid, 0)
 peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, max(peak, *together))
 sys.exit(bool(status))
 """
 
@@ -70,7 +79,7 @@ class Cost(NamedTuple):
 
 
 def cost_of(command: Sequence[str | Path], cache: Path | None = None, folder: Path | None = None) -> Cost:
-    """Run Python with these arguments as a new process. Peak memory is that of its largest single process."""
+    """Run Python with these arguments as a new process. Peak memory counts its workers too, sampled each second."""
     environment = os.environ | ({"LSC_CACHE": str(cache)} if cache else {})
     run = subprocess.run(
         [sys.executable, "-c", _MEASURE, *command], cwd=folder, env=environment, capture_output=True, text=True

@@ -13,7 +13,7 @@ from lsc_helpers.sources.simulator.export import export_study
 from lsc_helpers.sources.simulator.simulate import simulate
 
 LSC = ["-m", "lsc_helpers"]
-SEED, YEARS, FLEET = 201, 4.5, 1161
+SEED, YEARS, FLEET = 301, 4.5, 1161
 MOST_GROWTH = 11
 
 
@@ -69,23 +69,36 @@ def report_rows(name: str, cost: Cost, out: Path, most_seconds: float, most_mb: 
 def report(folder: Path) -> Iterator[Row]:
     out, cache = folder / "demo", folder / "demo-cache"
     command = [*LSC, "report", "--out", out]
-    yield from report_rows("Demo report, cold", cost_of(command, cache), out, 360, 3)
+    yield from report_rows("Demo report, cold", cost_of(command, cache), out, 150, 3)
     yield from rows("Demo report, nothing changed", cost_of(command, cache), 3)
     changed = cost_of([*command, "--set", "00.clear_step_units=5"], cache)
     yield Row("Notebooks rerun after one parameter changes", changed.messages.count("ran in"), 1, 1, "d")
 
 
 def fleet_screen(folder: Path) -> Iterator[Row]:
-    yield from rows(f"`lsc screen`, {FLEET:,} substations", screen_cost(folder, FLEET), 300, 4)
+    yield from rows(f"`lsc screen`, {FLEET:,} substations", screen_cost(folder, FLEET), 120, 3)
+
+
+def fleet_check(folder: Path) -> Iterator[Row]:
+    cost = cost_of([*LSC, "check", study_file(folder, FLEET)], folder / "check-cache")
+    yield from rows(f"`lsc check`, {FLEET:,} substations", cost, 30)
+
+
+def fleet_engines(folder: Path) -> Iterator[Row]:
+    cost = cost_of([*LSC, "engines", study_file(folder, FLEET), "--out", folder / "engines"], folder / "engines-cache")
+    yield from rows(f"`lsc engines`, {FLEET:,} substations", cost, 300)
 
 
 def fleet_report(folder: Path) -> Iterator[Row]:
     out = folder / "fleet"
     cost = cost_of([*LSC, "report", study_file(folder, FLEET), "--out", out], folder / "fleet-cache")
-    yield from report_rows(f"`lsc report`, {FLEET:,} substations", cost, out, 1200, 10)
+    yield from report_rows(f"`lsc report`, {FLEET:,} substations", cost, out, 900, 3)
 
 
-PARTS = {part.__name__: part for part in (screen, long_record, report, fleet_screen, fleet_report)}
+PARTS = {
+    part.__name__: part
+    for part in (screen, long_record, report, fleet_screen, fleet_check, fleet_engines, fleet_report)
+}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["export"]:

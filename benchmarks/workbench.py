@@ -1,5 +1,6 @@
-"""How long each workbench action takes in the kernel, on the demo: `python -m benchmarks.workbench`."""
+"""Each workbench action's time in the kernel, on simulated networks: python -m benchmarks.workbench [SIZE ...]."""
 
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,13 +10,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.common import Row, print_targets
-from lsc_helpers.sources.load import load_study
+from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
+from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.workbench.app import Workbench
 from lsc_helpers.workbench.session import SCREEN
 
 REPEATS = 7
-TARGET_SECONDS = 0.3
+TARGET_SECONDS = {29: 0.3, 1161: 1.0}
 
 
 def setter(control: Any, values: Any) -> Callable[[], None]:
@@ -26,15 +27,15 @@ def setter(control: Any, values: Any) -> Callable[[], None]:
 def seconds(action: Callable[[], None]) -> float:
     times = []
     for _ in range(REPEATS):
-        started = time.process_time()
+        started = time.perf_counter()
         action()
-        times.append(time.process_time() - started)
+        times.append(time.perf_counter() - started)
     return median(times)
 
 
-def main() -> None:
+def main(substations: int) -> None:
     with TemporaryDirectory() as folder:
-        study = replace(load_study(), folder=Path(folder))
+        study = replace(simulate(UNSEEN_SEEDS[0], substations).study, folder=Path(folder))
         bench = Workbench(study)
         viewer, form, threshold = bench.viewer, bench.review.form, bench.session.threshold
         actions = {
@@ -45,12 +46,14 @@ def main() -> None:
             "Change detector": setter(viewer.detector, [*viewer.detector.options[1:] * 3, SCREEN]),
             "Next shift": bench.review.buttons["Next"].click,
             "Accept a shift": lambda: form.receive({"action": "Accept", **form.shown}),
+            "Reject a shift": lambda: form.receive({"action": "Reject", **form.shown}),
             "Move a what-if slider": setter(bench.what_if.share, [0.2, 0.4]),
             "Change the what-if donor": setter(bench.what_if.donor, study.ids[1:]),
         }
-        rows = [Row(name, seconds(action), at_most=TARGET_SECONDS) for name, action in actions.items()]
-    print_targets(f"Workbench redraws (CPU seconds in the kernel, median of {REPEATS})", rows)
+        rows = [Row(name, seconds(action), at_most=TARGET_SECONDS[substations]) for name, action in actions.items()]
+    print_targets(f"Workbench, {substations:,} substations: median seconds of {REPEATS}", rows)
 
 
 if __name__ == "__main__":
-    main()
+    for size in sys.argv[1:] or TARGET_SECONDS:
+        main(int(size))

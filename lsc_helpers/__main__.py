@@ -1,5 +1,5 @@
 """`python -m lsc_helpers` is `lsc`."""
 
-from lsc_helpers.cli import main
+from lsc_helpers.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -1,6 +1,7 @@
 """The `lsc` command. Each subcommand imports its work when it runs, so that `lsc --help` is instant."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -189,3 +190,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("\nlsc: stopped. Earlier outputs are whole, and the next run carries on.", file=sys.stderr)
         return INTERRUPTED
     return 1
+
+
+def run() -> int:
+    """`main` as a whole process. Searching the libraries' objects for garbage would take a tenth of a short run."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from scipy import fft
 from scipy.linalg import toeplitz
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 
 from lsc_helpers.expected.least_squares import BLIND_MW, ramped, step_sums
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.scales import LEAST_NOISE_MW, noise_scale, stamps_waited, typical_size
+from lsc_helpers.expected.smoothing import running_max, running_totals
 from lsc_helpers.expected.whitening import LONGEST_LAG, correlate, fit_filter, hold_over_gaps, innovations
 from lsc_helpers.study.time import DAY, YEAR
 
@@ -94,7 +95,7 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
 def mean_change(residual: np.ndarray, window: int, skipped: int = 0) -> np.ndarray:
     """The mean of `window` stamps from each stamp on, less that of as many before, each `skipped` further out."""
     reach = window + skipped
-    totals = np.pad(np.pad(residual, reach, mode="edge").cumsum(dtype=float), (1, 0))
+    totals = running_totals(np.pad(residual, reach, mode="edge"))
     means = ((totals[window:] - totals[:-window]) / window).astype("float32")
     return np.asarray(means[reach + skipped :][: len(residual)] - means[: len(residual)])
 
@@ -133,7 +134,7 @@ def _least_squares(
     score, information = step_sums(errors, weight, shapes[:-1], partial(correlate, lead=LEAD))
     # Under this floor lies only the transform's rounding error: such stamps have no readings near them.
     seen = known & (information > 1e-6 * weight.max())
-    error = np.where(seen, np.maximum(information, 1e-30) ** -0.5, np.float32(BLIND_MW))
+    error = np.where(seen, 1 / np.sqrt(np.maximum(information, 1e-30)), np.float32(BLIND_MW))
     z = score * error * seen
     error /= kept[:-1]
     # Weights that differ within the five stamps would favour some ramps, so the last row goes unweighted.
@@ -167,7 +168,7 @@ def _with_level(residual: np.ndarray, z: np.ndarray, error: np.ndarray, echo: np
     mixed = np.sqrt(((1 - weight) * error) ** 2 + (weight * level_error) ** 2 + 2 * weight * (1 - weight) * shared)
     level_echo = np.maximum(1 - np.abs(fft.fftfreq(len(echo), 1 / len(echo))) / LEVEL_WINDOW, 0)
     # A change of level that this stamp plainly did not make belongs to another edge.
-    reach = LEVEL_DISAGREEMENT * np.hypot(error, level_error)
+    reach = LEVEL_DISAGREEMENT * np.sqrt(error**2 + level_error**2)
     change = np.clip(change, z * error - reach, z * error + reach)
     mixed_z = ((1 - weight) * z * error + weight * change) / mixed * (z != 0)
     return mixed_z, mixed, echo + weight.mean() * (level_echo - echo)
@@ -207,7 +208,7 @@ def _cross_gaps(
 def notable(strongest: np.ndarray, units: float = NOTABLE_UNITS, reach: int = 2) -> np.ndarray:
     """Stamps where |z| is over `units` and the largest within `reach`."""
     size = np.abs(strongest)
-    return np.flatnonzero((size > units) & (size >= maximum_filter1d(size, 2 * reach + 1)))
+    return np.flatnonzero((size > units) & (size >= running_max(size, reach)))
 
 
 def tail_size(sizes: np.ndarray, stamps_read: int, a_year: float = TAIL_PEAKS_A_YEAR) -> float:

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from lsc_helpers.expected.blocks import split_fleet
+from lsc_helpers.expected.blocks import is_worth_processes, split_fleet
 from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.peers import LEAST_PEERS, usual_shares
 from lsc_helpers.expected.smoothing import bridged, by_stamp, daily_means, running_median
+from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
@@ -77,20 +78,24 @@ class NoiseModel:
 def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> NoiseModel:
     """Usual power from the calendar, any weather, and peers that are not linked."""
     power, faults = study.power.to_numpy().T, study.faults.to_numpy().T
-    pools, is_mva = split_fleet(linked, POOL), study.is_mva
-    jobs = (
-        (power[pool], [np.flatnonzero(np.isin(pool, linked[own]) | (not use_peers)) for own in pool]) for pool in pools
-    )
-    sites = {}
-    fits = parallel_map(
-        partial(_fit_pool, _calendar_model(study, use_peers).inputs(study)), jobs, "Usual power", len(pools)
-    )
-    for pool, fit in zip(pools, fits, strict=True):
-        for own, usual, load, offset in zip(pool, *fit, strict=True):
-            sites[own] = Site(power[own], usual, float(load), float(offset), _in_service(faults[own]), is_mva[own])
-    ordered = [sites[own] for own in range(len(sites))]
+    fits = zip(power, _usual_power(study, list(linked), use_peers), faults, study.is_mva, strict=True)
+    ordered = [Site(own, *fit, _in_service(codes), is_mva) for own, fit, codes, is_mva in fits]
     covariates = Covariates(study.calendar.slot.to_numpy(), _near_holiday(study), _fleet_step(ordered))
     return NoiseModel(ordered, list(linked), covariates)
+
+
+@cached
+def _usual_power(study: Study, linked: list[np.ndarray], use_peers: bool) -> list[tuple[np.ndarray, float, float]]:
+    """Each substation's `usual`, `load` and `offset`."""
+    power, pools = study.power.to_numpy().T, split_fleet(linked, POOL)
+    jobs = [
+        ([power[own] for own in pool], [np.flatnonzero(np.isin(pool, linked[own]) | (not use_peers)) for own in pool])
+        for pool in pools
+    ]
+    fit_pool = partial(_fit_pool, _calendar_model(study, use_peers).inputs(study))
+    fits = parallel_map(fit_pool, jobs, "Usual power", in_processes=is_worth_processes(power.size))
+    by_pool = [each for usual, load, offset in fits for each in zip(usual, load.tolist(), offset.tolist(), strict=True)]
+    return [by_pool[place] for place in np.argsort(np.concatenate(pools))]
 
 
 def _calendar_model(study: Study, use_peers: bool) -> Ridge:
@@ -100,8 +105,8 @@ def _calendar_model(study: Study, use_peers: bool) -> Ridge:
     return Ridge(each_weekday=len(study.times) >= 4 * WEEK, with_christmas=bool(christmases > 1.5 or not has_peers))
 
 
-def _fit_pool(inputs: np.ndarray, job: tuple[np.ndarray, list[np.ndarray]]) -> tuple[np.ndarray, ...]:
-    power, barred = job
+def _fit_pool(inputs: np.ndarray, job: tuple[list[np.ndarray], list[np.ndarray]]) -> tuple[np.ndarray, ...]:
+    power, barred = np.array(job[0]), job[1]
     samples = [known[thinned(len(known))] for known in (series[np.isfinite(series)] for series in power)]
     low, middle, high = np.array([np.quantile(each if len(each) else 0, [0.1, 0.5, 0.9]) for each in samples], "f4").T
     offset = np.maximum(LEAST_LOAD_OF_RANGE * (high - low) - low, 0)

@@ -40,7 +40,7 @@ def usual_shares(load: np.ndarray, inputs: np.ndarray, barred: Sequence[np.ndarr
     is_switched = (np.abs(brief) > 4 * _sizes(brief) + 0.03) | (lasting - lasting_middle < np.log(EMPTY))
     at_one_level = load / np.exp([by_stamp(each, length) for each in lasting - lasting_middle])
     usable = np.isfinite(load) & ~np.repeat(is_switched, DAY, axis=1)[:, :length]
-    by_calendar = np.maximum(_by_calendar(np.nan_to_num(at_one_level), usable, inputs), EMPTY)
+    by_calendar = np.maximum(_by_calendar(_or_zero(at_one_level), usable, inputs), EMPTY)
     anomaly = np.log(np.maximum(at_one_level / by_calendar, EMPTY))
     return np.asarray(by_calendar * np.exp(_shared_anomaly(anomaly, usable, inputs[:, 0], barred)))
 
@@ -52,7 +52,7 @@ def _by_calendar(load: np.ndarray, usable: np.ndarray, inputs: np.ndarray) -> np
         (np.bincount(slot, own * k, DAY) + 1e-3) / (np.bincount(slot, k, DAY) + 1e-3)
         for own, k in zip(load, usable, strict=True)
     ]
-    means = np.array(totals, "float32")[:, slot]
+    means = np.array(totals, "float32").take(slot, axis=1)
     fitted = Ridge().predict(inputs, (load - means).T, usable.T.astype("float32"), np.arange(load.shape[1]))
     return np.ascontiguousarray(means + fitted[:, :, 0].T)
 
@@ -84,36 +84,48 @@ def _shared_anomaly(
 ) -> np.ndarray:
     """The part of each half-hourly anomaly that the peers share, over half-hours, hours and days."""
     rows = thinned(max(anomaly.shape[1] - 6, 0))
-    peers, unit = _alike(anomaly[:, rows + 6] - anomaly[:, rows], barred, HOURLY_PEERS), _sizes(anomaly)
+    peers, unit = (
+        _alike(anomaly.take(rows + 6, axis=1) - anomaly.take(rows, axis=1), barred, HOURLY_PEERS),
+        _sizes(anomaly),
+    )
     shared = _middle_peer(anomaly / unit, peers, 5) * unit
     hour = 2 * np.pi * slot / DAY
     waves = np.array([np.sin(hour), np.cos(hour)], "float32")
+    bands = np.empty((3, *anomaly.shape), "float32")
+
+    def fresh(series: np.ndarray, at: np.ndarray) -> np.ndarray:
+        return np.asarray(series.take(at + 1, axis=-1) - MEMORY * series.take(at, axis=-1))
+
     for _ in range(2):
-        own = anomaly - shared
-        slow_limit = 2.5 * _sizes(_changes(daily_means(own), 2))
-        signal = shared + _while_small(own, DAY + 1, slow_limit, 4 * _sizes(_changes(own, 6)))
-        bands = signal, uniform_filter1d(signal, 9), uniform_filter1d(signal, DAY + 1)
+        for row, own in enumerate(anomaly - shared):
+            slow_limit = 2.5 * _sizes(_changes(daily_means(own[None]), 2))[0]
+            signal = shared[row] + _while_small(own, DAY + 1, slow_limit, 4 * _sizes(_changes(own[None], 6))[0])
+            bands[:, row] = signal, uniform_filter1d(signal, 9), uniform_filter1d(signal, DAY + 1)
+        sampled, weights = fresh(bands, rows), np.zeros((len(peers), len(bands), len(peers)), "float32")
         for row, chosen in enumerate(peers):
             if len(chosen):
                 # Substations differ in how they answer heat against cold, and by the hour.
-                common = bands[1][chosen[:5]].mean(axis=0)
-                inputs = np.vstack([*(band[chosen] for band in bands), np.abs(common), waves * common])
-                at = rows[usable[row, rows] & usable[row, rows + 1]]
-                x, y = (each[..., at + 1] - MEMORY * each[..., at] for each in (inputs, anomaly[row]))
-                shared[row] = robust_fit(x, y, PEER_PENALTY, rounds=2) @ inputs
+                common = bands[1, chosen[:5]].mean(axis=0)
+                bends = np.vstack([np.abs(common), waves * common])
+                x, y = np.vstack([*sampled[:, chosen], fresh(bends, rows)]), fresh(anomaly[row], rows)
+                is_usable = usable[row, rows] & usable[row, rows + 1]
+                fit = robust_fit(x.compress(is_usable, axis=1), y[is_usable], PEER_PENALTY, rounds=2)
+                weights[row][:, chosen] = fit[: -len(bends)].reshape(len(bands), -1)
+                shared[row] = fit[-len(bends) :] @ bends
+        shared += weights.reshape(len(peers), -1) @ bands.reshape(-1, anomaly.shape[1])
     return np.asarray(shared)
 
 
 def _while_small(own: np.ndarray, window: int, slow_limit: np.ndarray, quick_limit: np.ndarray) -> np.ndarray:
     """The series, with its lasting and its brief departures each faded out beyond their limit."""
     slow = running_median(own, window)
-    parts = (slow, slow_limit), (np.nan_to_num(own - slow), quick_limit)
+    parts = (slow, slow_limit), (_or_zero(own - slow), quick_limit)
     return np.asarray(sum(part / (1 + np.square(np.square(part / limit))) for part, limit in parts))
 
 
 def _alike(changes: np.ndarray, barred: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
     """For each substation, those whose changes are most like its own."""
-    clipped = np.nan_to_num(np.clip(changes / _sizes(changes), -3, 3))
+    clipped = _or_zero(np.clip(changes / _sizes(changes), -3, 3))
     clipped /= np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-9
     ranked = np.argsort(-(clipped @ clipped.T), axis=1, kind="stable")
     allowed = [others[~np.isin(others, [own, *barred[own]])] for own, others in enumerate(ranked)]
@@ -121,12 +133,20 @@ def _alike(changes: np.ndarray, barred: Sequence[np.ndarray], most: int) -> list
 
 
 def _middle_peer(values: np.ndarray, peers: list[np.ndarray], most: int) -> np.ndarray:
-    filled, middle = np.nan_to_num(values), np.zeros_like(values)
+    filled, middle = _or_zero(values), np.zeros_like(values)
     for row, chosen in enumerate(peers):
-        if len(chosen):
-            ordered = np.sort(filled[chosen[:most]], axis=0)
-            middle[row] = ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean(axis=0)
+        if ordered := [filled[peer] for peer in chosen[:most]]:
+            # Swapping whole series is far quicker than sorting a few values at every stamp.
+            for turn in range(len(ordered)):
+                for low in range(turn % 2, len(ordered) - 1, 2):
+                    pair = ordered[low : low + 2]
+                    ordered[low : low + 2] = np.minimum(*pair), np.maximum(*pair)
+            middle[row] = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
     return middle
+
+
+def _or_zero(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), 0, values)
 
 
 def _changes(values: np.ndarray, *lags: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import convolve1d, uniform_filter, uniform_filter1d
 
-from lsc_helpers.study.time import DAY, thinned
+from lsc_helpers.study.time import DAY, thinning
 
 LEAST_NOISE_MW = 5e-4
 MAD_TO_SD = 1.4826
@@ -23,7 +23,13 @@ def mad_sd(values: pd.DataFrame | pd.Series | np.ndarray, centre: float | None =
 
 def typical_size(values: np.ndarray) -> float:
     """A robust SD about zero that, unlike `mad_sd`, survives a coarse meter's many equal readings."""
-    return float(np.quantile(np.abs(values[thinned(len(values))]), 0.8) / 1.28 + 1e-6) if len(values) else 1.0
+    if not len(values):
+        return 1.0
+    # This is `np.quantile`, at a tenth of its cost.
+    ordered = np.sort(np.abs(values[:: thinning(len(values))]))
+    rank, part = divmod(0.8 * (len(ordered) - 1), 1)
+    low, high = float(ordered[int(rank)]), float(ordered[int(rank) + (part > 0)])
+    return (low + part * (high - low)) / 1.28 + 1e-6
 
 
 def daily_noise(residual: np.ndarray, known: np.ndarray, days_apart: int = 1) -> float:
@@ -46,7 +52,8 @@ def noise_scale(errors: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.n
         return np.where(known, np.clip(size / scale, 0.15, limit), np.float32(1))
 
     scale *= uniform_filter1d(relative(8), 29 * DAY + 1)
-    days = np.resize(uniform_filter1d(relative(4), 3) * 0.4 + relative(4) * 0.6, (-(-len(size) // DAY), DAY))
+    days = relative(4)
+    days = np.resize(uniform_filter1d(days, 3) * 0.4 + days * 0.6, (-(-len(size) // DAY), DAY))
     scale *= uniform_filter1d(days, 31, axis=0).ravel()[: len(size)]
     return np.asarray(1.25 * (scale * restlessness(size / scale, known)))
 

@@ -11,24 +11,29 @@ LEAST_OF_DAY = 40
 
 def daily_means(values: np.ndarray) -> np.ndarray:
     """The mean of each 48 stamps from the first; NaN where more than four hours are missing."""
-    padding = [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % DAY)]
-    days = np.pad(values, padding, constant_values=np.nan).reshape(*values.shape[:-1], -1, DAY)
-    counts = np.isfinite(days).sum(axis=-1)
-    return np.where(counts >= LEAST_OF_DAY, np.nansum(days, axis=-1) / np.maximum(counts, 1), np.nan)
+    starts = np.arange(0, values.shape[-1], DAY)
+    known = np.isfinite(values)
+    counts = np.add.reduceat(known.view("uint8"), starts, axis=-1, dtype="uint8")
+    totals = np.add.reduceat(values if known.all() else np.where(known, values, 0), starts, axis=-1, dtype=float)
+    return np.where(counts >= LEAST_OF_DAY, totals / np.maximum(counts, 1), np.nan)
 
 
 def by_stamp(daily: np.ndarray, length: int) -> np.ndarray:
     """One value a day as `length` stamps, in straight lines from midday to midday."""
-    return np.interp(np.arange(length), np.arange(len(daily)) * DAY + DAY // 2, daily).astype("float32")
+    held = np.r_[daily[0], daily, daily[-1]].astype("float32")
+    lines = held[:-1, None] + np.diff(held)[:, None] * (np.arange(DAY, dtype="float32") / DAY)
+    return np.asarray(lines.ravel()[DAY // 2 :][:length])
 
 
 def bridged(series: np.ndarray) -> np.ndarray:
     """Gaps filled by straight lines, and the ends held level. Zeros if nothing is known."""
     known = np.isfinite(series)
-    if known.all() or not known.any():
-        return np.nan_to_num(series)
-    filled = series.copy()
-    filled[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), series[known])
+    filled, (lost,) = series.copy(), np.nonzero(~known)
+    if not len(lost):
+        return filled
+    sides = np.clip(np.sort(np.concatenate([lost - 1, lost + 1])), 0, len(series) - 1)
+    sides = sides[known[sides]]
+    filled[lost] = np.interp(lost, sides, series[sides]) if len(sides) else 0
     return filled
 
 
@@ -37,17 +42,36 @@ def running_median(values: np.ndarray, window: int) -> np.ndarray:
     if values.ndim > 1:
         return np.array([running_median(series, window) for series in values])
     known, medians = np.isfinite(values), values.copy()
-    medians[known] = median_filter(values[known], min(window, known.sum() // 2 * 2 + 1))
+    medians[known] = median_filter(values[known], min(window, np.count_nonzero(known) // 2 * 2 + 1))
     return bridged(medians)
+
+
+def running_totals(values: np.ndarray) -> np.ndarray:
+    """The sum of the values before each position, the one past the end too."""
+    totals = np.zeros(len(values) + 1)
+    totals[1:] = values
+    return totals.cumsum(out=totals)
+
+
+def running_max(values: np.ndarray, reach: int) -> np.ndarray:
+    """The largest value within `reach` either side. For a few stamps this is far quicker than SciPy's filter."""
+    largest = values.copy()
+    for shift in range(1, reach + 1):
+        np.maximum(largest[shift:], values[:-shift], out=largest[shift:])
+        np.maximum(largest[:-shift], values[shift:], out=largest[:-shift])
+    return largest
 
 
 def robust_fit(inputs: np.ndarray, target: np.ndarray, penalty: float | np.ndarray, rounds: int = 3) -> np.ndarray:
     """Ridge coefficients that ignore large errors. `penalty` is each one's prior precision."""
-    errors, coefficients = target, np.zeros(len(inputs), inputs.dtype)
-    for _ in range(rounds):
+    coefficients = np.zeros(len(inputs), inputs.dtype)
+    for turn in range(rounds):
+        errors = target - coefficients @ inputs if turn else target
         size = typical_size(errors)
-        weighted = inputs / (1 + (errors / size) ** 2 / 4) ** 1.5
-        prior = np.diag(np.broadcast_to(penalty * size**2 + 1e-6, len(inputs)))
-        coefficients = np.linalg.solve(weighted @ inputs.T + prior, weighted @ target).astype(inputs.dtype)
-        errors = target - coefficients @ inputs
+        root = (1 + (errors / size) ** 2 / 4) ** -0.75
+        weighted = inputs * root
+        # A matrix times its own transpose takes half the work.
+        gram = (weighted @ weighted.T).astype(float)
+        gram.flat[:: len(gram) + 1] += penalty * size**2 + 1e-6
+        coefficients = np.linalg.solve(gram, weighted @ (target * root)).astype(inputs.dtype)
     return coefficients

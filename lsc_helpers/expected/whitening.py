@@ -5,7 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from lsc_helpers.expected.scales import noise_scale
-from lsc_helpers.study.time import DAY, WEEK, thinned
+from lsc_helpers.expected.smoothing import running_totals
+from lsc_helpers.study.time import DAY, WEEK, thinning
 
 FFT_BLOCK = 4096
 
@@ -26,36 +27,40 @@ _LAG_MEANS = np.array([np.bincount(group, minlength=LONGEST_LAG + 1) / len(group
 
 def hold_over_gaps(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Each gap repeats the last known value, so a step hidden in it shows when readings resume."""
-    if not known.any():
-        return np.zeros_like(values)
+    if known.all() or not known.any():
+        return np.where(known, values, 0)
     return values[np.maximum.accumulate(np.where(known, np.arange(len(values)), known.argmax()))]
 
 
 def fit_filter(residual: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.ndarray:
     """Taps that turn a residual into its innovations. They sum to zero, so a level alone gives none."""
-    padded = np.pad(residual, (LONGEST_LAG, 0), mode="edge").astype(float)
-    totals = np.r_[0, padded.cumsum()]
-    rows = thinned(len(residual))
-    rows = rows[known[rows] & known[rows - 1]]
-    at = rows + LONGEST_LAG
+    padded = np.pad(residual, (LONGEST_LAG, 0), mode="edge")
+    totals, stride = running_totals(padded), thinning(len(residual))
+
+    def lagged(values: np.ndarray, lag: int) -> np.ndarray:
+        return values[LONGEST_LAG - lag :][: len(residual) : stride]
+
     means = np.array(
         [
-            (totals[at - group[0] + 1] - totals[at - group[-1]]) / len(group)
-            if group[-1] - group[0] == len(group) - 1
-            else sum(padded[at - lag] for lag in group) / len(group)
-            for group in LAG_GROUPS
-        ]
+            (lagged(totals, group[0] - 1) - lagged(totals, group[-1])) / len(group)
+            if group[-1] - group[0] == len(group) - 1 > 0
+            else sum(lagged(padded, lag) for lag in group) / len(group)
+            for group in [[0], *LAG_GROUPS]
+        ],
+        "float32",
     )
-    x, y = means[1:] - means[0], padded[at] - means[0]
-    scale = noise_scale(np.diff(residual, prepend=residual[0]), known, slot)[rows]
+    is_read = (known & np.roll(known, 1))[::stride]
+    x, y = (means[2:] - means[1]) * is_read, (means[0] - means[1]) * is_read
+    scale = noise_scale(np.diff(residual, prepend=residual[0]), known, slot)[::stride]
     errors = y
     for _ in range(2):
-        weighted = x / (scale**2 + errors**2 / 5)
-        gram = weighted @ x.T
+        root = 1 / np.sqrt(scale**2 + errors**2 / 5)
+        weighted = x * root
+        gram = (weighted @ weighted.T).astype(float)
         # The penalty is worth a few readings, which keeps a short record's filter tame.
-        penalty = 1e-6 + 10 * np.diag(gram) / max(len(rows), 1)
-        coefficients = np.linalg.solve(gram + np.diag(penalty), weighted @ y)
-        errors = y - coefficients @ x
+        penalty = 1e-6 + 10 * np.diag(gram) / max(np.count_nonzero(is_read), 1)
+        coefficients = np.linalg.solve(gram + np.diag(penalty), weighted @ (y * root))
+        errors = y - coefficients.astype("float32") @ x
     taps = -np.r_[1 - coefficients.sum(), coefficients] @ _LAG_MEANS
     taps[0] = 1
     return np.asarray(taps, "float32")

@@ -1,5 +1,7 @@
 """Shifts as load on the half-hourly grid, and the residuals that are left once that load is taken out."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,33 +96,45 @@ def make_moves(study: Study, sites: list[Site], shifts: Shifts) -> list[Move]:
     return sorted(moves, key=lambda move: -move.full.mean())
 
 
+def legs_by_column(moves: Iterable[Move]) -> dict[int, list[tuple[Move, float]]]:
+    legs = defaultdict(list)
+    for move in moves:
+        for column, share in zip(move.columns.tolist(), move.shares.tolist(), strict=True):
+            legs[column].append((move, share))
+    return legs
+
+
 class _Residuals(dict[int, np.ndarray]):
     """By column, each made when it is first wanted. A substation out of service has no load, and outages are gaps."""
 
-    def __init__(self, sites: list[Site], outages: list[Move]) -> None:
-        self.sites, self.outages = sites, outages
+    def __init__(self, sites: list[Site], outages: list[Move], settled: list[Move]) -> None:
+        self.sites, self.outages, self.settled = sites, legs_by_column(outages), legs_by_column(settled)
 
     def __missing__(self, column: int) -> np.ndarray:
         site = self.sites[column]
         self[column] = series = site.residual
         series[: site.in_service.start] = series[site.in_service.stop :] = site.offset - site.load
-        for outage in self.outages:
-            if outage.columns[0] == column:
-                series[outage.rows] = np.nan
+        for outage, _ in self.outages[column]:
+            series[outage.rows] = np.nan
+        for move, share in self.settled[column]:
+            self.add(column, move, -share)
         return series
+
+    def add(self, column: int, move: Move, share: float) -> None:
+        self[column][move.rows] += move.mw * np.float32(share) / self.sites[column].usual[move.rows]
 
 
 class Remainder:
-    """The residual of each substation that has a move, with those moves taken out."""
+    """The residual of each substation that has one of `moves`, with those and the `settled` ones taken out."""
 
-    def __init__(self, sites: list[Site], moves: list[Move], ignored: list[Move]) -> None:
-        self.sites, self.series = sites, _Residuals(sites, ignored)
+    def __init__(self, sites: list[Site], moves: list[Move], outages: list[Move], settled: list[Move]) -> None:
+        self.sites, self.series = sites, _Residuals(sites, outages, settled)
         for move in moves:
             self.add(move, -1)
 
     def add(self, move: Move, sign: int) -> None:
-        for column, share in zip(move.columns, move.shares, strict=True):
-            self.series[column][move.rows] += move.mw * np.float32(sign * share) / self.sites[column].usual[move.rows]
+        for column, share in zip(move.columns.tolist(), move.shares, strict=True):
+            self.series.add(column, move, sign * share)
 
     def excess(self, move: Move, baselines: dict[int, np.ndarray]) -> np.ndarray:
         """Legs by rows: the MW above each substation's baseline."""

@@ -1,6 +1,5 @@
 """The restored history: normal power, current power, and the load that was switched."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import pandas as pd
 
 from lsc_helpers.expected.noise import NoiseModel, Site
 from lsc_helpers.expected.smoothing import bridged, daily_means
-from lsc_helpers.history.moves import Move, Remainder, make_moves
+from lsc_helpers.history.moves import Move, Remainder, legs_by_column, make_moves
 from lsc_helpers.history.profiles import fit_profiles
 from lsc_helpers.history.sizing import size_together
 from lsc_helpers.screening.table import stack
@@ -27,6 +26,9 @@ LEVEL_DAYS = 45
 LEAST_SUPPORT = 0.2
 # How far a feeder's share of its donor's load drifts over the years before it moved for good.
 SHARE_DRIFT = 0.1
+# A shift is sized by the levels within about this time of it.
+NEARBY = pd.Timedelta(days=14)
+_SIZED_BY = ("moved_mw", "kind", "source", "permanent", "undone")
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,7 @@ class Restored:
 
     @cached_property
     def legs_at(self) -> dict[int, list[tuple[Move, float]]]:
-        legs = defaultdict(list)
-        for move in self.moves:
-            for column, share in zip(move.columns.tolist(), move.shares, strict=True):
-                legs[column].append((move, share))
-        return legs
+        return legs_by_column(self.moves)
 
 
 class History:
@@ -52,38 +50,72 @@ class History:
     shifts: the alarms, with the columns of shifts.csv.
     doubted: those to drop if, once all are sized together, they are left with next to no load. They are then listed in
         `unsupported`.
+    earlier: the history of nearly the same shifts. Only those that differ, and any beside them, are then sized again.
     """
 
-    def __init__(self, study: Study, noise: NoiseModel, shifts: Shifts, doubted: Collection[str] = ()) -> None:
-        sites, events = noise.sites, shifts.events
-        self.study, self.sites = study, sites
-        is_outage = events.kind == FAULT
-        self.outages = make_moves(study, sites, shifts.where(is_outage))
-        self._undone = set(events.id[events.undone])
-        # An alarm that is left in is still fitted, or its step would be put down to the others.
-        self.moves = make_moves(study, sites, shifts.where(~is_outage))
-        self.unsupported: list[str] = []
-        if self.moves:
-            remainder = Remainder(sites, self.moves, self.outages)
-            listed = [move.mean_mw for move in self.moves]
-            baselines = size_together(self.moves, remainder, noise.linked)
-            for move, mw in zip(self.moves, listed, strict=True):
-                self.unsupported += [move.id] * (move.id in doubted and move.mean_mw < LEAST_SUPPORT * mw)
-                if move.is_guessed or move.id in self.unsupported:
-                    remainder.add(move, 1)
-            self.moves = [move for move in self.moves if not (move.is_guessed or move.id in self.unsupported)]
-            fit_profiles(self.moves, remainder, baselines)
-        self.normal = self._normal()
-
-    def _normal(self) -> Restored:
-        power = np.array([site.power for site in self.sites])
-        codes = self.study.faults.to_numpy().T
-        flags = np.where(
-            np.isnan(power), np.where(codes > Fault.GAP, np.int8(MASKED), np.int8(MISSING)), np.int8(MEASURED)
+    def __init__(
+        self,
+        study: Study,
+        noise: NoiseModel,
+        shifts: Shifts,
+        doubted: Collection[str] = (),
+        earlier: "History | None" = None,
+    ) -> None:
+        self.study, self.noise, self.sites, self.shifts = study, noise, noise.sites, shifts
+        self._undone = set(shifts.events.id[shifts.events.undone])
+        stale: set[str] = set() if earlier is None else earlier._stale(shifts, doubted)
+        fresh = shifts if earlier is None else shifts.where(shifts.events.id.isin(stale))
+        outages, settled = (
+            [move for move in moves if move.id not in stale]
+            for moves in ((earlier.outages, earlier.moves) if earlier else ([], []))
         )
-        normal = Restored(power, flags, [move for move in self.moves if move.id in self._undone])
-        _undo(normal, self.sites, CORRECTED)
-        for move in self.outages:
+        is_outage = fresh.events.kind == FAULT
+        self.outages: list[Move] = outages + make_moves(study, self.sites, fresh.where(is_outage))
+        self._weak: set[str] = earlier._weak - stale if earlier else set()
+        # An alarm that is left in is still fitted, or its step would be put down to the others.
+        moves = make_moves(study, self.sites, fresh.where(~is_outage))
+        self.moves: list[Move] = settled + (moves and self._fitted(moves, settled, doubted))
+        self.unsupported = sorted(self._weak.intersection(doubted))
+        self.normal: Restored = self._normal(earlier, stale)
+
+    def _stale(self, shifts: Shifts, doubted: Collection[str]) -> set[str]:
+        """The ids of the shifts that differ from its own, and of those at the same substations around the same time."""
+        versions = pd.concat([each.timed_legs(*_SIZED_BY) for each in (self.shifts, shifts)], ignore_index=True)
+        ids = {*versions.id[~versions.duplicated(keep=False)], *self._weak.intersection(doubted) ^ {*self.unsupported}}
+        legs = versions[["id", "substation", "start", "end"]]
+        pairs = legs[legs.id.isin(ids)].merge(legs, on="substation", suffixes=("", "_other"))
+        is_apart = (pairs.start > pairs.end_other + NEARBY) | (pairs.start_other > pairs.end + NEARBY)
+        return ids.union(pairs.id_other[~is_apart])
+
+    def _fitted(self, moves: list[Move], settled: list[Move], doubted: Collection[str]) -> list[Move]:
+        """Those that the readings bear out, sized and shaped."""
+        remainder, listed = Remainder(self.sites, moves, self.outages, settled), [move.mean_mw for move in moves]
+        baselines, kept = size_together(moves, remainder, self.noise.linked), []
+        self._weak |= {move.id for move, mw in zip(moves, listed, strict=True) if move.mean_mw < LEAST_SUPPORT * mw}
+        for move in moves:
+            if move.is_guessed or (move.id in self._weak and move.id in doubted):
+                remainder.add(move, 1)
+            else:
+                kept.append(move)
+        fit_profiles(kept, remainder, baselines)
+        return kept
+
+    def _normal(self, earlier: "History | None", stale: set[str]) -> Restored:
+        undone, codes = [move for move in self.moves if move.id in self._undone], self.study.faults.to_numpy().T
+        if earlier:
+            normal = Restored(earlier.normal.power.copy(), earlier.normal.flags.copy(), undone)
+            both = self.moves + self.outages + earlier.moves + earlier.outages
+            columns = {column for move in both if move.id in stale for column in move.columns.tolist()}
+        else:
+            normal = Restored(np.empty(codes.shape, "float32"), np.empty(codes.shape, "int8"), undone)
+            columns = set(range(len(codes)))
+        power, flags = normal.power, normal.flags
+        for column in columns:
+            power[column], flags[column] = self.sites[column].power, MEASURED
+            (lost,) = np.nonzero(np.isnan(power[column]))
+            flags[column, lost] = np.where(codes[column, lost] > Fault.GAP, MASKED, MISSING)
+        _undo(normal, self.sites, CORRECTED, columns)
+        for move in (move for move in self.outages if move.columns[0] in columns):
             column, site = move.columns[0], self.sites[move.columns[0]]
             rows = slice(max(move.start - 1, 0), move.end + 1)
             is_read = np.isfinite(power[column, rows])
@@ -110,7 +142,7 @@ class History:
                 # A substation that opened by taking this load would have carried it all along.
                 if (opening := self.sites[column].in_service.start) > 0 and move.start < opening + DAY + move.reach[0]:
                     flags[column, :opening], power[column, :opening] = RESTATED, 0
-            _undo(Restored(power, flags, [back]), self.sites, RESTATED)
+            _undo(Restored(power, flags, [back]), self.sites, RESTATED, set(back.columns.tolist()))
         return Restored(power, flags, self.normal.moves + earlier)
 
     def _carried_back(self, move: Move, power: np.ndarray) -> Move:
@@ -146,27 +178,23 @@ class History:
         )
 
 
-def _undo(restored: Restored, sites: list[Site], flag: int) -> None:
-    """Take the moves out of `restored.power`. They shrink wherever a substation would give back more than it had."""
-    power, legs_at = restored.power, restored.legs_at
+def _undo(restored: Restored, sites: list[Site], flag: int, columns: set[int]) -> None:
+    """Take the moves out of these `columns`. They shrink wherever a substation would give back more than it had."""
+    power, legs_at = restored.power, {column: legs for column, legs in restored.legs_at.items() if column in columns}
     floors = {}
-    for column in legs_at:
+    for column, legs in legs_at.items():
         site = sites[column]
         exports = np.count_nonzero(site.power < 0) > EXPORTING_SHARE * len(site.power)
         floors[column] = np.fmin(power[column], np.nanmin(site.power) if exports else 0)
-
-    def add(move: Move, mw: np.ndarray) -> None:
-        power[move.columns, move.rows] += np.outer(move.shares, mw).astype("float32")
-
-    for move in restored.moves:
-        add(move, -move.mw)
+        for move, share in legs:
+            power[column, move.rows] -= move.mw * share
     # Shrinking a move lowers its donor, which may have received load in turn.
     for _ in range(4):
         for column, legs in legs_at.items():
             for move, share in legs if (power[column] < floors[column] - 1e-4).any() else []:
                 short = np.fmax(floors[column][move.rows] - power[column, move.rows], 0)
                 cut = np.minimum(short / share, move.mw) if share > 0 else 0 * short
-                add(move, cut)
+                power[move.columns, move.rows] += np.outer(move.shares, cut).astype("float32")
                 move.full -= (cut / np.maximum(move.on, 1e-6)).astype("float32")
     for column, legs in legs_at.items():
         np.maximum(power[column], floors[column], out=power[column])

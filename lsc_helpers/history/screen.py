@@ -21,7 +21,7 @@ from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
 from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
 from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import BOTH, CUSTOMER, KNOWN, LEG_TYPES, LOG, READINGS, TRANSFER, Shifts, among
+from lsc_helpers.shifts.tables import ANALYST, BOTH, CUSTOMER, KNOWN, LEG_TYPES, LOG, READINGS, TRANSFER, Shifts, among
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
@@ -44,6 +44,7 @@ class Screen:
     """What the screen found. docs/outputs.md describes every column.
 
     candidates: every event, ranked. shifts: those that raise an alarm, or that an analyst kept.
+    undecided: the candidates before any decision or threshold.
     unplaced: the decisions that fit none of the screen's candidates, each with the reason.
     """
 
@@ -54,6 +55,7 @@ class Screen:
     shifts: Shifts
     history: History
     unplaced: pd.DataFrame
+    undecided: Shifts
 
     def __repr__(self) -> str:
         return (
@@ -160,15 +162,40 @@ def screen(
         scores = np.r_[candidates.events.score, -np.inf]
         threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
     before = previous.events if previous is not None and threshold is None else None
-    threshold = THRESHOLD if threshold is None else threshold
-    candidates, unplaced = apply_decisions(with_known(candidates, study), study)
+    undecided = with_known(candidates, study)
+    undecided = Shifts(undecided.events.assign(**_context(undecided, study)), undecided.legs)
+    return _decided(study, screener, undecided, THRESHOLD if threshold is None else threshold, before, None)
+
+
+def revised(result: Screen, threshold: float) -> Screen:
+    """The result at this threshold, under the decisions as they now stand. It is quick, as little is sized again."""
+    return _decided(result.study, result.screener, result.undecided, threshold, None, result.history)
+
+
+def _decided(
+    study: Study,
+    screener: Screener,
+    undecided: Shifts,
+    threshold: float,
+    before: pd.DataFrame | None,
+    earlier: History | None,
+) -> Screen:
+    candidates, unplaced = apply_decisions(undecided, study)
     candidates = _annotated(candidates, study, threshold, before)
     events = candidates.events
-    may_drop = (events.status == "unreviewed") & (events.source != KNOWN) & (threshold == THRESHOLD)
-    doubted = set(events.id[may_drop]) - set([] if before is None else before.id[before.alarm])
-    history = History(study, links_noise(study, screener.links), candidates.where(events.alarm), doubted)
+    may_drop = events.alarm & (events.status == "unreviewed") & (events.source != KNOWN) & (threshold == THRESHOLD)
+    doubted = set(events.id[may_drop].tolist()) - set([] if before is None else before.id[before.alarm])
+    noise = earlier.noise if earlier else links_noise(study, screener.links)
+    history = History(study, noise, candidates.where(events.alarm), doubted, earlier)
     candidates = _resized(candidates, history)
-    return Screen(study, screener, threshold, candidates, candidates.where(candidates.events.alarm), history, unplaced)
+    alarms = candidates.where(candidates.events.alarm)
+    return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided)
+
+
+def _context(shifts: Shifts, study: Study) -> pd.DataFrame:
+    at_mva_meters = shifts.legs.id[shifts.legs.substation.isin(study.ids[study.is_mva])]
+    closure = explaining_closures(shifts, study)
+    return pd.DataFrame({"approximate": among(shifts.events.id, at_mva_meters), "closure": closure})
 
 
 def _with_sources(screener: Screener, study: Study) -> Shifts:
@@ -196,10 +223,12 @@ def _annotated(candidates: Shifts, study: Study, threshold: float, before: pd.Da
     permanent = events.permanent.astype("boolean").fillna(is_old).astype(bool) | (events.status == "permanent")
     # Unless a person says otherwise, a lone step that has not returned may be a customer lost or won.
     is_doubtful = (events.end.isna() & (events.kind != TRANSFER)) | (events.kind == CUSTOMER)
-    events = events.assign(
+    is_own = events.source == ANALYST
+    own = _context(candidates.where(is_own), study).set_axis(events.index[is_own])
+    context = pd.concat([events.loc[~is_own, own.columns].astype(own.dtypes), own])
+    events = events.drop(columns=own.columns).assign(
         permanent=permanent,
-        approximate=among(events.id, candidates.legs.id[candidates.legs.substation.isin(study.ids[study.is_mva])]),
-        closure=explaining_closures(candidates, study),
+        **context,
         provisional=events.end.fillna(events.start) > study.times[-1] - PROVISIONAL,
         alarm=alarm,
         undone=alarm & ~permanent & ~(is_doubtful & is_unreviewed & (events.source == READINGS)),

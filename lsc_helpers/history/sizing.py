@@ -8,14 +8,17 @@ by how far the level is from normal where shifts crowd.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
+from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.scales import LEAST_NOISE_MW, typical_size
-from lsc_helpers.expected.smoothing import daily_means
+from lsc_helpers.expected.smoothing import daily_means, running_totals
 from lsc_helpers.history.moves import Move, Remainder
+from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.time import DAY
 
 # Spans end this far from each edge, and every `LONGEST_SPAN` besides.
@@ -38,13 +41,15 @@ GUESS_DOUBT, MOST_LEFT = 25.0, 3.0
 
 @dataclass
 class _Spans:
-    """One substation. `effects` is spans by legs: the residual that each leg adds at its present size."""
+    """What one substation says about the changes to its legs, as shares of their present sizes.
+
+    baseline: by span, its baseline with no change, then how far each leg's change lowers that.
+    """
 
     middles: np.ndarray
-    levels: np.ndarray
-    effects: np.ndarray
-    baseline_covariance: np.ndarray
-    weights: np.ndarray
+    information: np.ndarray
+    score: np.ndarray
+    baseline: np.ndarray
 
 
 def size_together(moves: list[Move], remainder: Remainder, linked: Sequence[np.ndarray]) -> dict[int, np.ndarray]:
@@ -106,13 +111,13 @@ def _fit(
     for move, first in zip(moves, firsts, strict=False):
         for place, column in enumerate(move.columns.tolist()):
             legs_at[column].append((first + place, move, move.shares[place]))
-    spans = {column: _spans(remainder, column, [leg[1:] for leg in legs]) for column, legs in legs_at.items()}
+    jobs = [(remainder.sites[c], remainder.series[c], [leg[1:] for leg in legs]) for c, legs in legs_at.items()]
+    spans = dict(zip(legs_at, parallel_map(_spans, jobs, "Sizing"), strict=True))
     numbers = {column: np.array([leg[0] for leg in legs]) for column, legs in legs_at.items()}
     # Each unknown is a leg's change, as a share of its present size.
     order = np.argsort(np.concatenate(list(numbers.values())))
-    pulls = [each.effects.T @ each.weights for each in spans.values()]
-    blocks = [pull @ each.effects for pull, each in zip(pulls, spans.values(), strict=True)]
-    score = np.concatenate([pull @ each.levels for pull, each in zip(pulls, spans.values(), strict=True)])[order]
+    blocks = [each.information for each in spans.values()]
+    score = np.concatenate([each.score for each in spans.values()])[order]
     counts = named or np.diff(firsts)
     on_trial = np.concatenate([np.arange(len(move.shares)) >= n for move, n in zip(moves, counts, strict=True)])
     prior = np.where(on_trial, (0.5 / TRIED_SHARE) ** 2, np.concatenate([_prior_variance(move) for move in moves]))
@@ -136,7 +141,7 @@ def _fit(
         column: np.interp(
             np.arange(len(remainder.series[column])),
             each.middles,
-            each.baseline_covariance @ (each.weights @ (each.levels - each.effects @ change[numbers[column]])),
+            each.baseline @ np.r_[1, -change[numbers[column]]],
         ).astype("float32")
         for column, each in (spans.items() if named is None else ())
     }
@@ -156,8 +161,8 @@ def _resize(move: Move, factors: np.ndarray, is_conserved: bool) -> None:
     move.full = move.full * np.float32(size)
 
 
-def _spans(remainder: Remainder, column: int, legs: list[tuple[Move, float]]) -> _Spans:
-    series, usual = remainder.series[column], remainder.sites[column].usual
+def _spans(job: tuple[Site, np.ndarray, list[tuple[Move, float]]]) -> _Spans:
+    site, series, legs = job
     length, known = len(series), np.isfinite(series)
     edges = np.unique([edge for move, _ in legs for edge in (move.start, move.end) if edge < length])
     # Cuts that would fall beyond the next edge are that edge's business.
@@ -170,36 +175,43 @@ def _spans(remainder: Remainder, column: int, legs: list[tuple[Move, float]]) ->
     stops, is_read = np.r_[cuts[1:], length], counts > 0
     is_read[0] |= not is_read.any()
 
+    bounds = np.r_[cuts, length]
+
     def means(values: np.ndarray, first: int = 0) -> np.ndarray:
-        totals = np.r_[0, np.where(known[first : first + len(values)], values, 0).cumsum(dtype=float)]
-        return np.asarray(np.diff(totals[np.clip(np.r_[cuts, length] - first, 0, len(values))]) / np.maximum(counts, 1))
+        totals = running_totals(np.where(known[first : first + len(values)], values, 0))
+        return np.asarray(np.diff(totals.take(bounds - first, mode="clip")) / np.maximum(counts, 1))
 
     levels, daily = means(series), daily_means(np.where(known, series, np.nan))
     for span in np.flatnonzero(counts > 6 * DAY):
         # A shift that nobody found would move a mean.
         days = daily[-(-cuts[span] // DAY) : stops[span] // DAY]
-        levels[span] = np.median(days[np.isfinite(days)]) if np.isfinite(days).any() else levels[span]
-    effects = np.column_stack([means(move.mw * share / usual[move.rows], move.rows.start) for move, share in legs])
+        levels[span] = median(days[np.isfinite(days)].tolist() or [levels[span]])
+    effects = np.column_stack([means(move.mw * share / site.usual[move.rows], move.rows.start) for move, share in legs])
     middles, levels, effects, counts = (
         each[is_read] for each in ((cuts + stops) / 2, levels, effects, np.maximum(counts, 1))
     )
     apart, variances = np.abs(middles[:, None] - middles), _wander_variances(series, daily)
     temporary = effects[:, [not move.is_permanent for move, _ in legs]]
     moved = temporary @ temporary.T
-    covariance, baseline = np.zeros((2, len(levels), len(levels)))
-    for lasting, variance, drift in zip(LASTING, variances, DRIFT, strict=True):
+    baseline, drifting = np.zeros((2, len(levels), len(levels)))
+    blur = counts[:, None] / 8 + counts / 8
+    for lasting, variance, drift in zip(LASTING[::-1], variances[::-1], DRIFT[::-1], strict=True):
         # A span's mean keeps only part of a wander that is briefer than the span.
         kept = (1 + counts / (2.5 * lasting)) ** -0.5
-        correlation = np.exp(-apart / (lasting + (counts[:, None] + counts) / 8)) * np.outer(kept, kept)
-        covariance += correlation * (variance + drift**2 * moved)
-        baseline += correlation * variance * (lasting > LASTING[0])
-    level = remainder.sites[column].load ** 2
+        # Without a floor, the far corners hold numbers so small that the processor slows tenfold.
+        correlation = np.exp(np.maximum(-apart / (lasting + blur), -40)) * np.outer(kept, kept)
+        drifting += drift**2 * correlation
+        baseline += variance * (lasting > LASTING[0]) * correlation
+    covariance = baseline + drifting * moved + variances[0] * correlation
+    kept = (1 + counts / (2.5 * LASTING[-1])) ** -0.5
+    level = site.load**2
     covariance += level + np.diag(0.05 * (covariance.diagonal() - variances[-1] * kept**2) + LEAST_NOISE_MW**2)
     # A span that its neighbours cannot predict holds something else, and is trusted less.
     weights = np.linalg.inv(covariance + PRIOR_WIDTH**2 * 0.01 * effects @ effects.T)
     surprise = (weights @ levels) ** 2 / weights.diagonal()
     covariance += np.diag(np.maximum(surprise / 4 - 1, 0) / weights.diagonal())
-    return _Spans(middles, levels, effects, baseline + level, np.linalg.inv(covariance))
+    pulls = np.linalg.solve(covariance, np.column_stack([levels, effects]))
+    return _Spans(middles, effects.T @ pulls[:, 1:], effects.T @ pulls[:, 0], (baseline + level) @ pulls)
 
 
 def _wander_variances(series: np.ndarray, daily: np.ndarray) -> np.ndarray:

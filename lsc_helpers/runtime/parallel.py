@@ -1,7 +1,12 @@
 """The one parallel map."""
 
+import multiprocessing
 import os
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache, partial
 from typing import TypeVar
 
@@ -15,6 +20,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 QUIET_SECONDS = 3
+# Its watching thread would outlive the bar, and a process with other threads cannot safely fork.
+tqdm.monitor_interval = 0
 
 
 def worker_count() -> int:
@@ -26,35 +33,63 @@ def worker_count() -> int:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Iterable[Item], label: str, total: int | None = None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    label: str,
+    total: int | None = None,
+    in_processes: bool = False,
 ) -> Iterator[Result]:
     """Yield `function(item)` in order, with a progress bar on standard error once the work proves long.
 
-    Workers are threads, so the work should sit in NumPy, XGBoost or compiled code. Each item carries its own data
-    and seed, which keeps the results the same for any number of workers and lets the cluster at LSC_SCHEDULER run them.
+    Workers are threads, which suits work that sits in XGBoost or compiled code. Many short NumPy calls hold the
+    interpreter lock, and need `in_processes`. Each item carries its own data and seed, which keeps the results the same
+    for any number of workers and lets the cluster at LSC_SCHEDULER run them.
     """
     if total is None:
         items = list(items)
         total = len(items)
-    yield from tqdm(_results(function, items), desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+    results = _results(function, items, min(worker_count(), max(total, 1)), in_processes)
+    try:
+        yield from tqdm(results, desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+    except BrokenExecutor as error:
+        raise LscError("A worker was stopped, most likely for lack of memory. Set LSC_WORKERS=1.") from error
 
 
-def _results(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def _results(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int, in_processes: bool
+) -> Iterator[Result]:
     if address := os.environ.get("LSC_SCHEDULER"):
         from lsc_helpers.runtime.cluster import cluster_map, is_worker
 
         if not is_worker():
-            return cluster_map(address, partial(_on_one_core, function), items)
-    return _in_threads(function, items)
-
-
-def _in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+            yield from cluster_map(address, partial(_on_one_core, function), items)
+            return
     with _libraries().limit(limits=1, user_api="blas"):
-        yield from Parallel(worker_count(), prefer="threads", return_as="generator")(map(delayed(function), items))
+        if not in_processes or workers == 1 or multiprocessing.parent_process():
+            yield from Parallel(workers, prefer="threads", return_as="generator")(map(delayed(function), items))
+        elif sys.platform == "linux" and threading.active_count() == 1:
+            # A fork starts at once, where a new process spends a second on imports.
+            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _end_with_parent) as pool:
+                yield from pool.map(function, items)
+        else:
+            tasks = map(delayed(partial(_on_one_core, function)), items)
+            yield from Parallel(workers, prefer="processes", return_as="generator", max_nbytes=None)(tasks)
+
+
+def _end_with_parent() -> None:
+    """Otherwise Ctrl-C prints each worker's traceback, and a killed run leaves its workers waiting for ever."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
-    """A cluster's worker stays limited, since its other threads are running tasks too."""
+    """A worker in another process stays limited, since its other threads may be running tasks too."""
     _libraries().limit(limits=1, user_api="blas")
     return function(item)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lsc_helpers.expected.levels import span_levels
 from lsc_helpers.screening.features import level_features, rival_features
 from lsc_helpers.screening.neighbourhood import GRADUAL, Neighbourhood
 from lsc_helpers.screening.proposals import margin, size_tolerance
@@ -36,7 +37,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, h
     (step_in, error_in), (step_out, error_out) = edges
     edge_step, error, doubt = _combine(edges, length, is_open)
     step, doubt = _with_levels(around, start, end, edge_step, doubt)
-    load = np.maximum(own.site.load + own.levels.median(start - 5 * DAY, start), 0.1 * own.site.load)
+    load = np.maximum(own.site.load + span_levels([own.levels], start - 5 * DAY, start)[0], 0.1 * own.site.load)
 
     evidence, chances, sizes = weigh_routes(step, doubt, inverse, load)
     routes, _ = route_table(len(columns) - 1)
@@ -73,8 +74,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, h
         for at, ramp in zip((start, last), ramps, strict=True)
     ]
     # The residual's MW are those of the mean load. Moved load follows the donor's hours and seasons.
-    usual = np.r_[0, own.site.usual.cumsum(dtype=float)]
-    in_season = (usual[end] - usual[start]) / length
+    in_season = (own.usual_totals[end] - own.usual_totals[start]) / length
 
     features = {
         **{name: proposals[name] for name in ("pair_fit", "pair_margin", "hours_prominence", "day_prominence")},
@@ -171,7 +171,7 @@ def _with_levels(
         np.array([start, start - flank, end - reach, end]),
         np.array([start + reach, start, end, end + flank]),
     )
-    begun, before, ending, after = around.medians(firsts, lasts)
+    begun, before, ending, after = around.levels(firsts, lasts)
     is_open = (end == around.length)[:, None]
     level_in, level_out = begun - before, np.where(is_open, begun - before, ending - after)
     level = (level_in + level_out) / 2

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lsc_helpers.screening.neighbourhood import Neighbourhood
+from lsc_helpers.expected.smoothing import running_totals
+from lsc_helpers.screening.neighbourhood import PADDING, Neighbourhood
 from lsc_helpers.screening.proposals import margin
 from lsc_helpers.screening.table import Table, range_max
 from lsc_helpers.study.time import DAY
@@ -28,10 +29,10 @@ def level_features(
     for name, (stamps, row) in SPANS.items():
         variance = around.level_noise[row] ** 2 + (LEVEL_ERROR * route * mw[:, None]) ** 2
         information = (route**2 / variance).sum(axis=1)
-        weights = route / variance / (information * mw)[:, None]
+        weights = np.asfortranarray(route / variance / (information * mw)[:, None])
         reach = np.minimum(length, stamps)
         firsts = np.array([prior - stamps, begun, ending - reach, past])
-        levels = around.medians(firsts, firsts + np.array([stamps + 0 * reach, reach, reach, stamps + 0 * reach]))
+        levels = around.levels(firsts, firsts + np.array([stamps + 0 * reach, reach, reach, stamps + 0 * reach]))
         before, first, last, after = (levels * weights).sum(axis=2)
         features |= {
             f"{name}_in": first - before,
@@ -46,23 +47,19 @@ def level_features(
     middle = (start + end) // 2
     firsts = np.vstack([cuts[:-1], begun, prior - year, past, middle - year // 2])
     lasts = np.vstack([cuts[1:], ending, prior, past + year, middle + year // 2])
-    *parts, inside, year_before, year_after, normal = (around.medians(firsts, lasts) * week_weights).sum(axis=2)
+    *parts, inside, year_before, year_after, normal = (around.levels(firsts, lasts) * week_weights).sum(axis=2)
     line = flanks[0] + (flanks[1] - flanks[0]) * (np.arange(PARTS)[:, None] + 0.5) / PARTS
     held = np.sort(np.array(parts) - line, axis=0)
     first_read, last_read = (
         np.array([getattr(m.levels, edge) for m in around.members])[lead] for edge in ("first", "last")
     )
     record = np.array([0]), np.array([around.length])
-    empty = np.array(
-        [
-            [m.levels.empty(start, end), m.levels.empty(start - 4, start), 0 * mw + m.levels.empty(*record)]
-            for m in around.members
-        ]
-    )
+    levels_of = [member.levels for member in around.members]
+    was_empty = np.column_stack([each.empty(start - 4, start) for each in levels_of])
     return features | {
-        "emptied": empty[0, 0] * (route[:, 0] < 0),
-        "from_empty": (empty[:, 1].T * np.maximum(route, 0)).sum(axis=1),
-        "often_empty": np.sqrt(empty[lead, 2, rows]),
+        "emptied": levels_of[0].empty(start, end) * (route[:, 0] < 0),
+        "from_empty": (was_empty * np.maximum(route, 0)).sum(axis=1),
+        "often_empty": np.sqrt(np.concatenate([each.empty(*record) for each in levels_of])[lead]),
         "held": held.mean(axis=0),
         "least_held": held[0],
         "next_least_held": held[1],
@@ -83,47 +80,48 @@ def rival_features(
     around: Neighbourhood, start: np.ndarray, end: np.ndarray, lead: np.ndarray, sign: np.ndarray, weaker_z: np.ndarray
 ) -> Table:
     """Other steps at the clearest substation, against the event's weaker edge: inside it, around it, and days off."""
-    relative = ("return_inside", "onset_inside", "rival_nearby", "rival_hours", "daily_repeat")
-    others = ("busy", "quick", "next_day", "second_day", "habit", "clear_edges", "clear_inside", "clear_nearby")
-    features = {name: np.zeros(len(start), "float32") for name in (*relative, *others)}
-    pad, days = 16 * DAY, np.r_[-14:0, 1:15]
-    for position, member in enumerate(around.members):
-        if not len(rows := np.flatnonzero(lead == position)):
-            continue
-        direction, is_open = sign[rows], end[rows] == around.length
-        first, last = start[rows] + pad, np.minimum(end[rows], start[rows] + 365 * DAY) + pad
-        z, quick, clear = (np.pad(each, pad) for each in (member.strongest, member.edges.quick, member.edges.clear))
-        highest, lowest = (range_max(signed, first + 3, last - 3) for signed in (z, -z))
-        found = {
-            "return_inside": np.where(direction > 0, lowest, highest),
-            "onset_inside": np.where(direction > 0, highest, lowest),
-        }
-        size = np.abs(z)
-        for name, reach in (("rival_nearby", 7 * DAY), ("rival_hours", DAY // 2)):
-            found[name] = np.maximum(range_max(size, first - reach, first - 3), range_max(size, last + 4, last + reach))
+    is_open, days = end == around.length, np.r_[-14:0, 1:15]
+    first, last = start + PADDING, np.minimum(end, start + 365 * DAY) + PADDING
+    edges, signs = np.array([first, np.where(is_open, first, last)]), np.array([sign, np.where(is_open, sign, -sign)])
+    led = [(np.flatnonzero(lead == position), member) for position, member in enumerate(around.members)]
+    led = [(rows, member) for rows, member in led if len(rows)]
 
-        def at_both_edges(series: np.ndarray, offsets: np.ndarray, slips: int) -> np.ndarray:
-            """By edge, event and offset, the strongest step nearby that goes the event's way."""
-            at = np.array([first, np.where(is_open, first, last)])[:, :, None] + offsets  # noqa: B023
-            signs = np.array([direction, np.where(is_open, direction, -direction)])[:, :, None]  # noqa: B023
-            return np.asarray(np.max([series[at + slip] * signs for slip in range(-slips, slips + 1)], axis=0))
+    def at_both_edges(series: int, offsets: np.ndarray, slips: int) -> np.ndarray:
+        """By offset, edge and event, the strongest step nearby that goes the event's way."""
+        near = (offsets + np.arange(-slips, slips + 1)[:, None])[:, :, None, None]
+        found = np.empty((len(offsets), 2, len(start)), "float32")
+        for rows, member in led:
+            found[:, :, rows] = (member.padded[series].take(edges[:, rows] + near) * signs[:, rows]).max(axis=0)
+        return found
 
-        found["daily_repeat"] = np.sort(at_both_edges(z, days[7:21] * DAY, 1))[:, :, -3:].mean(axis=(0, 2))
-        found["quick"] = at_both_edges(quick, np.zeros(1, int), 1).min(axis=0)[:, 0]
-        # The same move each working day shows on the next days. A habit of the load shows a week on too.
-        repeats = at_both_edges(quick, days * DAY, 3).mean(axis=0)
-        found["next_day"] = repeats[:, np.abs(days) == 1].max(axis=1)
-        found["second_day"] = np.sort(repeats[:, np.abs(days) <= 2])[:, -2]
-        found["habit"] = repeats[:, np.abs(days) > 6].mean(axis=1)
-        edge_steps = at_both_edges(clear, np.zeros(1, int), 2)[:, :, 0]
-        found["clear_edges"] = (edge_steps > 0).sum(axis=0)
-        net, count = clear.cumsum(dtype=float), (clear != 0).cumsum()
-        inside = (net[np.maximum(last - 3, first + 2)] - net[first + 2]) * direction
-        found["clear_inside"] = inside / (edge_steps.max(axis=0) + around.tails[2, position])
-        found["clear_nearby"] = np.log1p(count[first + 15 * DAY] - count[first - 15 * DAY])
-        strong = member.notable[np.abs(member.strongest[member.notable]) > 4] + pad
-        found["busy"] = np.log1p(np.diff(np.searchsorted(strong, [first - 15 * DAY, first + 15 * DAY]), axis=0)[0])
-        for name, values in found.items():
-            features[name][rows] = values
+    highest, lowest, nearby, hours, inside, clear_nearby, busy = np.zeros((7, len(start)), "float32")
+    for rows, member in led:
+        z, low, high = member.padded[0], first[rows], last[rows]
+        highest[rows], lowest[rows] = (range_max(signed, low + 3, high - 3) for signed in (z, -z))
+        firsts = np.array([[low - reach, high + 4] for reach in (7 * DAY, DAY // 2)])
+        lasts = np.array([[low - 3, high + reach] for reach in (7 * DAY, DAY // 2)])
+        nearby[rows], hours[rows] = range_max(np.abs(z), firsts, lasts).max(axis=1)
+        clear, month = member.clear_stamps, start[rows] + np.array([[-15 * DAY], [15 * DAY]])
+        net = running_totals(member.edges.clear[clear])
+        before, within = net[clear.searchsorted(np.array([low + 2, np.maximum(high - 3, low + 2)]) - PADDING, "right")]
+        inside[rows] = (within - before) * sign[rows]
+        clear_nearby[rows] = np.diff(clear.searchsorted(month, "right"), axis=0)[0]
+        busy[rows] = np.diff(member.strong_stamps.searchsorted(month), axis=0)[0]
+    # The same move each working day shows on the next days. A habit of the load shows a week on too.
+    repeats, edge_steps = at_both_edges(1, days * DAY, 3).mean(axis=1), at_both_edges(2, np.zeros(1, int), 2)[0]
     scale = np.maximum(weaker_z, 1)
-    return {name: values / scale if name in relative else values for name, values in features.items()}
+    return {
+        "return_inside": np.where(sign > 0, lowest, highest) / scale,
+        "onset_inside": np.where(sign > 0, highest, lowest) / scale,
+        "rival_nearby": nearby / scale,
+        "rival_hours": hours / scale,
+        "daily_repeat": np.sort(at_both_edges(0, days[7:21] * DAY, 1), axis=0)[-3:].mean(axis=(0, 1)) / scale,
+        "busy": np.log1p(busy),
+        "quick": at_both_edges(1, np.zeros(1, int), 1)[0].min(axis=0),
+        "next_day": repeats[np.abs(days) == 1].max(axis=0),
+        "second_day": np.sort(repeats[np.abs(days) <= 2], axis=0)[-2],
+        "habit": repeats[np.abs(days) > 6].mean(axis=0),
+        "clear_edges": (edge_steps > 0).sum(axis=0),
+        "clear_inside": inside / (edge_steps.max(axis=0) + around.tails[2, lead]),
+        "clear_nearby": np.log1p(clear_nearby),
+    }

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
+from lsc_helpers.expected.blocks import is_worth_processes
 from lsc_helpers.expected.edges import ANY_RAMP, measure_edges, notable, tail_size
 from lsc_helpers.expected.noise import Site, fit_noise
 from lsc_helpers.runtime.parallel import parallel_map
@@ -53,7 +54,8 @@ def _mirror_pairs(study: Study) -> np.ndarray:
     """Pairs whose large steps are opposite, simultaneous and alike in size more often than chance allows."""
     noise = fit_noise(study, study.linked, use_peers=False)
     jobs = [(site, noise.covariates.slot) for site in noise.sites]
-    steps = pd.concat(list(parallel_map(_large_steps, jobs, "Learning links")), keys=range(len(jobs)), names=["column"])
+    found = parallel_map(_large_steps, jobs, "Learning links", in_processes=is_worth_processes(study.power.size))
+    steps = pd.concat(list(found), keys=range(len(jobs)), names=["column"])
     steps = steps.reset_index("column")
     counts = np.bincount(steps.column, minlength=len(jobs))
     steps = steps[steps.groupby("stamp").column.transform("size") <= MOST_STEPS_AT_ONCE]

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 
 from lsc_helpers.expected.edges import ANY_RAMP, ECHO_STAMPS, LEAD, WITH_LEVEL, Edges, notable, tail_size
-from lsc_helpers.expected.levels import Levels
+from lsc_helpers.expected.levels import Levels, span_levels
 from lsc_helpers.expected.noise import Covariates, Site
-from lsc_helpers.study.time import DAY, thinned
+from lsc_helpers.expected.smoothing import running_max, running_totals
+from lsc_helpers.study.time import DAY, thinning
 
 # Stands for a ramp where a step took days.
 GRADUAL = ANY_RAMP + 1
@@ -19,26 +20,31 @@ EDGE_FOLLOWS = 0.6
 # The usual error in a step's size from matching the wrong ramp.
 RAMP_ERROR = 0.2
 MIRROR_UNITS = 3.0
+PADDING = 16 * DAY
 
 
 class Tracks:
     """A site with the series that every neighbourhood around it reads.
 
     peaks: the stamps of its strongest steps. sample: clipped z, for correlations.
-    scale: MW per MW of the residual, at an edge.
+    scale: MW per MW of the residual, at an edge. usual_totals: the running totals of its usual power.
+    padded: its strongest and its quick z and its clear steps, with `PADDING` zeros at either end.
     """
 
-    def __init__(self, site: Site, edges: Edges) -> None:
+    def __init__(self, site: Site, edges: Edges, like: "Tracks | None" = None) -> None:
+        """`like` is the same site's earlier tracks, whose usual power is not worked out again."""
         self.site, self.edges, self.levels = site, edges, Levels(site, edges)
-        self.strongest = edges.strongest()
-        self.near_clear = maximum_filter1d(edges.clear != 0, 2 * LEAD + 1)
-        stamps = np.union1d(notable(self.strongest), notable(edges.z[WITH_LEVEL]))
-        beside_clear = maximum_filter1d(self.near_clear, 2 * LEAD - 1)[stamps] & (edges.clear[stamps] == 0)
-        self.notable = stamps[~beside_clear]
+        self.padded = np.pad([edges.strongest(), edges.quick, edges.clear], ((0, 0), (PADDING, PADDING)))
+        self.strongest, is_clear = self.padded[0, PADDING:-PADDING], edges.clear != 0
+        self.clear_stamps, self.near_clear = np.flatnonzero(is_clear), running_max(is_clear, LEAD)
+        is_notable = np.zeros_like(is_clear)
+        is_notable[notable(self.strongest)] = is_notable[notable(edges.z[WITH_LEVEL])] = True
+        self.is_notable = is_notable & (is_clear | ~running_max(self.near_clear, LEAD - 1))
+        self.strong_stamps = np.flatnonzero(self.is_notable & (np.abs(self.strongest) > 4))
         self.peaks = notable(self.strongest, reach=4)
-        self.sample = np.clip(edges.z[1, thinned(len(site.power))], -3, 3)
-        season = uniform_filter1d(site.usual, DAY + 1)
-        self.scale = season * (site.usual / season) ** EDGE_FOLLOWS
+        self.sample = np.clip(edges.z[1, :: thinning(len(site.power))], -3, 3)
+        self.scale: np.ndarray = like.scale if like else _edge_scale(site.usual)
+        self.usual_totals: np.ndarray = like.usual_totals if like else running_totals(site.usual)
 
     def without(self, spans: np.ndarray, mw: np.ndarray, left: np.ndarray) -> "Tracks":
         """With some shifts taken out. By shift: its edges, its MW here, and the part of each edge that it leaves."""
@@ -51,7 +57,12 @@ class Tracks:
         )
         moved = np.bincount(spans.ravel(), np.outer(mw, [1, -1]).ravel(), length).cumsum().astype("float32")
         parts = {name: getattr(edges, name) * kept for name in ("z", "clear", "quick")}
-        return Tracks(self.site, replace(edges, residual=edges.residual - moved, **parts))
+        return Tracks(self.site, replace(edges, residual=edges.residual - moved, **parts), self)
+
+
+def _edge_scale(usual: np.ndarray) -> np.ndarray:
+    season = uniform_filter1d(usual, DAY + 1)
+    return np.asarray(season * (usual / season) ** EDGE_FOLLOWS)
 
 
 class Neighbourhood:
@@ -77,17 +88,20 @@ class Neighbourhood:
         is_mirrored = ((against > MIRROR_UNITS) & (against * errors > 0.25 * np.abs(z * errors)[:, [position]])).any(
             axis=1
         )
-        peaks, read = member.peaks[~is_mirrored], member.edges.known.sum()
+        peaks, read = member.peaks[~is_mirrored], int(np.count_nonzero(member.edges.known))
         sizes = np.abs(member.strongest[peaks])
         return tail_size(sizes, read), tail_size(sizes, read, 52), tail_size(sizes * member.edges.error[1, peaks], read)
 
     def steps(self, stamps: np.ndarray, ramps: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
-        """z, and its standard error."""
+        """z, and its standard error. `ramps` is broadcast against `stamps`."""
         # Members vary slowest in memory, which keeps NumPy's inner loops long.
         at = np.minimum(ramps, ANY_RAMP) * self.length + stamps
-        z = np.array([member.edges.z.take(at) for member in self.members])
-        errors = np.array([member.edges.error.take(at) * member.scale[stamps] for member in self.members])
-        return z.T, (errors / self.members[0].scale[stamps]).T
+        z, errors = np.empty((2, len(self.members), *at.shape), "float32")
+        own_scale = self.members[0].scale.take(stamps)
+        for member, its_z, its_errors in zip(self.members, z, errors, strict=True):
+            member.edges.z.take(at, out=its_z, mode="clip")
+            np.multiply(member.edges.error.take(at), member.scale.take(stamps) / own_scale, out=its_errors)
+        return z.reshape(len(z), -1).T, errors.reshape(len(z), -1).T
 
     def sizes(self, stamps: np.ndarray, ramps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Like `steps`, but a clear step leans on the estimate that does not need its ramp to be right."""
@@ -108,8 +122,5 @@ class Neighbourhood:
         echoes = np.array([member.edges.echo[rows, lags] * ~member.near_clear[source] for member in self.members])
         return np.asarray((echoes * (ramps != GRADUAL)).T)
 
-    def means(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return np.stack([member.levels.mean(first, last) for member in self.members], axis=-1)
-
-    def medians(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return np.stack([member.levels.median(first, last) for member in self.members], axis=-1)
+    def levels(self, first: np.ndarray, last: np.ndarray, robust: bool = True) -> np.ndarray:
+        return np.moveaxis(span_levels([member.levels for member in self.members], first, last, robust), 0, -1)

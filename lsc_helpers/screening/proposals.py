@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.expected.edges import ANY_RAMP
 from lsc_helpers.expected.levels import GRADUAL_DAYS
+from lsc_helpers.expected.smoothing import running_max
 from lsc_helpers.screening.neighbourhood import GRADUAL, Neighbourhood
-from lsc_helpers.screening.table import Table, range_max, stack
+from lsc_helpers.screening.table import Table, range_max, spread, stack
 from lsc_helpers.study.time import DAY, YEAR
 
 LEAST_EDGE_UNITS = 2.4
@@ -28,6 +28,7 @@ GAINS_SHARE = 0.15
 RECENT = (45 * DAY, 3 * DAY)
 WEEKS, MONTHS = 15 * DAY, 135 * DAY
 TAIL_FREEDOM = 6
+RIVAL_REACHES = np.array([[DAY // 4], [3 * DAY // 2]])
 
 
 @dataclass(frozen=True)
@@ -66,22 +67,29 @@ class _Edges:
             np.log(np.maximum(self.strength, 0.1)) + 0.03 * (np.arange(self.z.shape[1]) == 0), "float32"
         )
 
-    def rarity(self) -> np.ndarray:
-        """Log-odds against noise, from each edge's rank on each route. Real tails are too heavy for any formula."""
-        ranks = np.empty(self.z.shape, "float32")
-        np.put_along_axis(ranks, np.argsort(-self.strength, axis=0), np.arange(len(ranks))[:, None], axis=0)
-        return np.asarray(1.5 * np.log(np.clip(self.strength, 0.1, 6)) - np.log(ranks + 3), "float32")
+    def on_routes(self, rows: np.ndarray, route: np.ndarray, outside: np.ndarray) -> list[np.ndarray]:
+        """The error, z, rarity, total and level outside of these edges, each on its route."""
+        at = route * len(self.stamp) + rows
+        return [part.T.take(at) for part in (self.error, self.z, self._rarity(), self.total, outside)]
 
-    def prominence(self, rows: np.ndarray, route: np.ndarray, reach: int) -> np.ndarray:
-        """Each edge's z over that of the strongest other edge within `reach`, in the same direction and route."""
-        low, high = np.searchsorted(self.stamp, self.stamp[rows] + np.array([[-reach], [reach + 1]]))
-        z, offset = np.r_[(self.z.T * (self.ramp != GRADUAL)).ravel(), 0], route * len(self.stamp)
-        rival = np.maximum(range_max(z, offset + low, offset + rows), range_max(z, offset + rows + 1, offset + high))
+    def _rarity(self) -> np.ndarray:
+        """Log-odds against noise, from each edge's rank on each route. Real tails are too heavy for any formula."""
+        rarity, by_rank = 1.5 * np.log(np.clip(self.strength, 0.1, 6)), np.log(np.arange(len(self.z), dtype="f4") + 3)
+        for own, strength in zip(rarity.T, self.strength.T, strict=True):
+            own[np.argsort(-strength)] -= by_rank
+        return np.asarray(rarity, "float32")
+
+    def prominence(self, rows: np.ndarray, route: np.ndarray) -> np.ndarray:
+        """For each of `RIVAL_REACHES`, each edge's z over its strongest rival's in that direction and route."""
+        z, offset = np.append(self.z.T * (self.ramp != GRADUAL), 0), route * len(self.stamp)
+        low, high = offset + self.stamp.searchsorted(self.stamp[rows] + np.array([-RIVAL_REACHES, RIVAL_REACHES + 1]))
+        own = offset + rows + 0 * RIVAL_REACHES
+        rival = range_max(z, np.array([low, own + 1]), np.array([own, high])).max(axis=0)
         return np.asarray(self.z[rows, route] / np.maximum(rival, LEAST_EDGE_UNITS))
 
     @cached_property
     def ranked(self) -> np.ndarray:
-        return np.argsort(-self.strength.max(axis=1), kind="stable")
+        return np.argsort(-np.asfortranarray(self.strength).max(axis=1))
 
     def strongest(self, count: int) -> np.ndarray:
         return np.sort(self.ranked[:count])
@@ -111,17 +119,18 @@ def propose(around: Neighbourhood, horizon: int) -> Table:
     parts = []
     for onsets, returns, share in ((falls, rises, 1.0), (rises.mirrored(), falls.mirrored(), GAINS_SHARE)):
         long = onsets.lasting(), returns.lasting()
-        parts += [
+        pairs = [
             _pair(onsets, returns, BRIEF_REACHES, level_noise, years, round(BRIEF_A_YEAR * years * share), horizon),
             _pair(*long, LONG_REACHES, level_noise, years, round(LONG_A_YEAR * years * share), horizon),
             _unreturned(long[0], around.length, round(OPEN_A_YEAR * years * share**0.5)),
         ]
+        parts.append(_proposals(onsets, returns, stack(pairs), around.length))
     return stack(parts)
 
 
 def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _Edges]:
     """Edges at which the donor falls, and at which it rises, judged together with any one neighbour."""
-    stamps = np.unique(np.concatenate([member.notable for member in around.members]))
+    stamps = np.flatnonzero(np.logical_or.reduce([member.is_notable for member in around.members]))
     z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0].T for ramp in range(ANY_RAMP)])
     slow = np.concatenate([member.levels.gradual_stamps for member in around.members])
     slow_z = _along_simple_routes(around, *around.sizes(slow, np.full(len(slow), GRADUAL)))[0]
@@ -129,7 +138,7 @@ def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _
     for sign, by_ramp in ((1, z.max(axis=1)), (-1, -z.min(axis=1))):
         best = np.zeros(around.length, "float32")
         best[stamps] = by_ramp.max(axis=0)
-        (peak,) = np.nonzero(((best > LEAST_EDGE_UNITS) & (best >= maximum_filter1d(best, 5)))[stamps])
+        (peak,) = np.nonzero(((best > LEAST_EDGE_UNITS) & (best >= running_max(best, 2)))[stamps])
         gradual = slow[(sign * slow_z).max(axis=1) > LEAST_EDGE_UNITS]
         order = np.argsort(np.r_[stamps[peak], gradual], kind="stable")
         at = np.r_[stamps[peak], gradual][order]
@@ -137,10 +146,10 @@ def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _
         sized, error = _along_simple_routes(around, *around.sizes(at, ramp))
         totals = np.column_stack([member.levels.totals[at] for member in around.members])
         off = margin(ramp)
-        days = around.means(np.array([at - off - DAY, at + off]), np.array([at - off, at + off + DAY]))
+        days = around.levels(np.array([at - off - DAY, at + off]), np.array([at - off, at + off + DAY]), robust=False)
         spans = np.array([[WEEKS], [MONTHS]])
         weeks, months = (
-            around.medians(at + 0 * spans, at + spans) - around.medians(at - spans, at + 0 * spans)
+            around.levels(at + 0 * spans, at + spans) - around.levels(at - spans, at + 0 * spans)
         ) @ to_routes
         weeks /= np.sqrt(around.level_noise[2] ** 2 @ to_routes**2)
         total, before, after = (part @ to_routes for part in (totals, *days))
@@ -155,20 +164,22 @@ def margin(ramps: np.ndarray) -> np.ndarray:
 
 def _along_simple_routes(around: Neighbourhood, z: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """z (positive when the donor falls) and standard error of the moved MW."""
-    inverse, weights = around.inverse_correlation, 1 / errors
-    pull = (inverse @ z.T).T * weights
-    own = inverse[0, 0] * weights[:, :1] ** 2
-    information = own + np.diag(inverse) * weights**2 - 2 * inverse[0] * weights * weights[:, :1]
-    information[:, :1] = own
-    moved = pull - pull[:, :1]
-    moved[:, 0] = -pull[:, 0]
-    error = information**-0.5
+    # Members by stamps, with the donor's row first.
+    inverse, z, errors = around.inverse_correlation, z.T, errors.T
+    weights, steps = 1 / errors, z * errors
+    pull = inverse @ z * weights
+    own = inverse[0, 0] * weights[0] ** 2
+    information = own + (np.diag(inverse)[:, None] * weights - 2 * inverse[0, :, None] * weights[0]) * weights
+    information[0] = own
+    moved = pull - pull[0]
+    moved[0] = -pull[0]
+    error = 1 / np.sqrt(information)
     joint = moved * error
     # A neighbour's own large step is not this donor's, if the donor plainly did not move to match.
-    disagreement = (z * errors + z[:, :1] * errors[:, :1]) * np.sign(joint) / np.hypot(errors, errors[:, :1])
+    disagreement = (steps + steps[0]) * np.sign(joint) / np.sqrt(errors**2 + errors[0] ** 2)
     disagreement = np.maximum(disagreement - 0.3 * np.abs(joint), 0)
-    disagreement[:, 0] = 0
-    return joint / (1 + disagreement**2 / 12), error
+    disagreement[0] = 0
+    return (joint / (1 + disagreement**2 / 12)).T, error.T
 
 
 def _pair(
@@ -184,63 +195,64 @@ def _pair(
     for a_year, nearest, furthest in reaches:
         reach = int(max(min(furthest, horizon), nearest))
         first, last = (edges.strongest(round(a_year * years)) for edges in (onsets, returns))
-        low, high = np.searchsorted(returns.stamp[last], onsets.stamp[first] + np.array([[nearest], [reach]]))
-        counts = high - low
-        firsts.append(np.repeat(first, counts))
-        lasts.append(last[np.arange(counts.sum()) + np.repeat(low - counts.cumsum() + counts, counts)])
+        rows, within = spread(*returns.stamp[last].searchsorted(onsets.stamp[first] + np.array([[nearest], [reach]])))
+        firsts.append(first[rows])
+        lasts.append(last[within])
     first, last = np.concatenate(firsts), np.concatenate(lasts)
     length = (returns.stamp[last] - onsets.stamp[first]).astype("float32")
     if (gradual := (onsets.ramp[first] == GRADUAL) | (returns.ramp[last] == GRADUAL)).any():
         first, last, length = (each[~gradual | (length > GRADUAL_DAYS * DAY)] for each in (first, last, length))
     route = (onsets.support().take(first, axis=0) + returns.support().take(last, axis=0)).argmax(axis=1)
-    at_onset, at_return = (first, route), (last, route)
-    error_in, error_out = onsets.error[at_onset], returns.error[at_return]
-    size_in, size_out = onsets.z[at_onset] * error_in, returns.z[at_return] * error_out
+    error_in, z_in, rarity_in, total_in, before = onsets.on_routes(first, route, onsets.before)
+    error_out, z_out, rarity_out, total_out, after = returns.on_routes(last, route, returns.after)
+    size_in, size_out = z_in * error_in, z_out * error_out
     allowed = error_in**2 + error_out**2 + size_tolerance(length) ** 2 * np.abs(size_in * size_out)
-    fit = onsets.rarity()[at_onset] + returns.rarity()[at_return] - surprisal((size_in - size_out) / np.sqrt(allowed))
-    fit -= 0.8 * np.log(length + DAY)
+    fit = rarity_in + rarity_out - surprisal((size_in - size_out) / np.sqrt(allowed)) - 0.8 * np.log(length + DAY)
     size = (size_in + size_out) / 2
-    inside = (returns.total[at_return] - onsets.total[at_onset]).astype("float32") / length
-    noise = level_noise[route] * (1 + length / (10 * DAY)) ** 0.4
-    for outside in (onsets.before[at_onset], returns.after[at_return]):
-        # Close edges hide part of each other, so a short event's level may exceed what they show.
-        held = np.minimum(inside - outside, np.where(length < DAY, size, np.inf))
-        fit += LEVEL_WEIGHT * (
-            surprisal(np.clip(held / noise, 0, 3)) - surprisal((held - size) / np.hypot(noise, 0.3 * size))
-        )
+    inside = (total_out - total_in).astype("float32") / length
+    noise = level_noise.take(route) * (1 + length / (10 * DAY)) ** 0.4
+    # Close edges hide part of each other, so a short event's level may exceed what they show.
+    most_held, doubt = np.where(length < DAY, size, np.inf), np.sqrt(noise**2 + (0.3 * size) ** 2)
+    for outside in (before, after):
+        held = np.minimum(inside - outside, most_held)
+        fit += LEVEL_WEIGHT * (surprisal(np.clip(held / noise, 0, 3)) - surprisal((held - size) / doubt))
     order = np.argpartition(-fit, min(SHORTLIST * most, len(fit) - 1))[: SHORTLIST * most] if len(fit) else first
     order = order[np.argsort(-fit[order], kind="stable")]
     (rank_in, best_in), (rank_out, best_out) = _rank_within(first[order]), _rank_within(last[order])
     margin = fit[order] - fit[order[np.minimum(best_in, best_out)]]
     kept = np.flatnonzero((rank_in + 1) * (rank_out + 1) <= ENDS_PER_ONSET)[:most]
     rows = order[kept]
-    return _proposals(onsets, first[rows], returns, last[rows], route[rows]) | {
-        "pair_fit": fit[rows],
-        "pair_margin": margin[kept],
-    }
+    return {"first": first[rows], "last": last[rows], "route": route[rows], "fit": fit[rows], "margin": margin[kept]}
 
 
-def _proposals(onsets: _Edges, first: np.ndarray, returns: _Edges, last: np.ndarray, route: np.ndarray) -> Table:
-    table = {
-        "start": onsets.stamp[first],
-        "end": returns.stamp[last],
-        "start_ramp": onsets.ramp[first],
-        "end_ramp": returns.ramp[last],
+def _proposals(onsets: _Edges, returns: _Edges, pairs: Table, length: int) -> Table:
+    """`pairs` holds rows of the edges. A `last` of -1 has no return."""
+    first, last, route = pairs["first"], pairs["last"], pairs["route"]
+    (ended,) = np.nonzero(last >= 0)
+    start, start_ramp, prominence = onsets.stamp[first], onsets.ramp[first], onsets.prominence(first, route)
+    end, end_ramp, last = np.full(len(first), length), start_ramp.copy(), last[ended]
+    end[ended], end_ramp[ended] = returns.stamp[last], returns.ramp[last]
+    prominence[:, ended] = np.minimum(prominence[:, ended], returns.prominence(last, route[ended]))
+    return {
+        "start": start,
+        "end": end,
+        "start_ramp": start_ramp,
+        "end_ramp": end_ramp,
+        "hours_prominence": prominence[0],
+        "day_prominence": prominence[1],
+        "pair_fit": pairs["fit"],
+        "pair_margin": pairs["margin"],
     }
-    for name, reach in (("hours", DAY // 4), ("day", 3 * DAY // 2)):
-        table[f"{name}_prominence"] = np.minimum(
-            onsets.prominence(first, route, reach), returns.prominence(last, route, reach)
-        )
-    return table
 
 
 def _rank_within(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many earlier rows have the same group, and which is the earliest."""
-    order = np.argsort(groups, kind="stable")
-    earliest = np.searchsorted(groups[order], groups)
-    places = np.empty(len(groups), int)
-    places[order] = np.arange(len(groups))
-    return places - earliest, order[earliest]
+    rows = np.arange(len(groups))
+    ordered, order = np.divmod(np.sort(groups * len(groups) + rows), max(len(groups), 1))
+    earliest = np.maximum.accumulate(rows * (np.diff(ordered, prepend=-1) > 0))
+    found = np.empty((2, len(groups)), int)
+    found[:, order] = rows - earliest, order[earliest]
+    return found[0], found[1]
 
 
 def _unreturned(onsets: _Edges, length: int, most: int) -> Table:
@@ -250,5 +262,5 @@ def _unreturned(onsets: _Edges, length: int, most: int) -> Table:
     recent = (ranked[onsets.stamp[ranked] > length - stamps][:OPEN_A_YEAR] for stamps in RECENT)
     kept = np.unique(np.concatenate([ranked[:most], np.argsort(-lasting, kind="stable")[:most], *recent]))
     kept = kept[onsets.stamp[kept] <= length - SHORTEST]
-    table = _proposals(onsets, kept, onsets, kept, onsets.z[kept].argmax(axis=1))
-    return table | {"end": np.full(len(kept), length)} | dict.fromkeys(["pair_fit", "pair_margin"], np.zeros(len(kept)))
+    zeros = np.zeros(len(kept))
+    return {"first": kept, "last": 0 * kept - 1, "route": onsets.z[kept].argmax(axis=1), "fit": zeros, "margin": zeros}

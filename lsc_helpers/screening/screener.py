@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from lsc_helpers.expected.blocks import split_fleet
+from lsc_helpers.expected.blocks import is_worth_processes, split_fleet, split_islands
 from lsc_helpers.expected.noise import NoiseModel, fit_noise
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
@@ -17,7 +17,7 @@ from lsc_helpers.screening.links import bounded, find_links
 from lsc_helpers.screening.logged import logged_spans, with_log
 from lsc_helpers.screening.models import shipped_models
 from lsc_helpers.screening.search import Block, make_block, search
-from lsc_helpers.screening.selection import select
+from lsc_helpers.screening.selection import LEAST_ODDS, select
 from lsc_helpers.screening.table import Table, stack, take
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study, linked_columns
@@ -58,14 +58,14 @@ def fit_screener(study: Study) -> Screener:
     links, source = find_links(study)
     noise, spans = links_noise(study, links), logged_spans(study)
     proposals = ranked_proposals(study, noise, spans=spans)
-    events = choose(take(proposals, ~proposals["at_log"]), len(study.times), study.substation_years)
+    unprompted = proposals | {"odds": np.where(proposals["at_log"], LEAST_ODDS, proposals["odds"])}
+    events = choose(unprompted, len(study.times), study.substation_years)
     rate = sure_rate(events, study.substation_years)
     blind = describe(judged(events, rate), study, noise.sites)
     logged = ranked_events(study, noise, with_log(proposals, events, spans), rate) if len(spans) else blind
     return Screener(links, source, rate, blind, logged)
 
 
-@cached
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:
     return fit_noise(study, bounded(linked_columns(links, study.ids)), use_peers)
 
@@ -75,13 +75,16 @@ def horizon(study: Study) -> int:
 
 
 def fleet_blocks(noise: NoiseModel, spans: pd.DataFrame | None = None) -> list[Block]:
-    return [make_block(noise, donors, spans) for donors in split_fleet(noise.linked, BLOCK)]
+    """The largest first, so that the workers finish together."""
+    blocks = split_islands(split_fleet(noise.linked, BLOCK), noise.linked)
+    return [make_block(noise, donors, spans) for donors in sorted(blocks, key=len, reverse=True)]
 
 
 def ranked_proposals(study: Study, noise: NoiseModel, rounds: int = 2, spans: pd.DataFrame | None = None) -> Table:
     """The proposals that are worth a thought, with the ranker's `odds`."""
     search_block = partial(search, horizon=horizon(study), ranker=shipped_models().ranker, rounds=rounds)
-    return stack(parallel_map(search_block, fleet_blocks(noise, spans), "Searching"))
+    blocks, is_large = fleet_blocks(noise, spans), is_worth_processes(study.power.size)
+    return stack(parallel_map(search_block, blocks, "Searching", in_processes=is_large))
 
 
 def ranked_events(study: Study, noise: NoiseModel, proposals: Table, rate: float) -> Shifts:

@@ -74,7 +74,7 @@ def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker:
     sure = select(take(first, first["odds"] > SURE_ODDS - 4), length, len(first["odds"]))
     sure = take(sure, (sure["odds"] > SURE_ODDS) & (sure["end"] < length) & (sure["gradual"] == 0))
     if rounds > 1 and len(sure["odds"]):
-        tracks = _without(block, tracks, sure)
+        _peel(block, tracks, sure)
         proposals = _propose(block, tracks, horizon)
         parts = [marked(proposals, ranker(proposals)), sure | {"round": 0 * sure["round"]}]
     if block.logged:
@@ -83,7 +83,8 @@ def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker:
     return stack(parts)
 
 
-def _without(block: Block, tracks: dict[int, Tracks], sure: Table) -> dict[int, Tracks]:
+def _peel(block: Block, tracks: dict[int, Tracks], sure: Table) -> None:
+    """Replace the tracks, one at a time to save memory, by those without the sure events."""
     spans, smaller = np.column_stack([sure["start"], sure["end"]]), sure["edge_mw"].min(axis=1, keepdims=True)
     left = 1 - smaller / np.maximum(sure["edge_mw"], 1e-6)
     left = np.where(left > LEAST_LEFT, np.minimum(left, 1), 0)
@@ -93,11 +94,9 @@ def _without(block: Block, tracks: dict[int, Tracks], sure: Table) -> dict[int, 
         / np.exp(sure["in_season"] / 4)[:, None]
         * np.where(left.max(axis=1) > PLAIN_STAGE, np.minimum(sure["onset_size"], sure["return_size"]), 1)[:, None]
     )
-    peeled = {}
     for place, own in tracks.items():
         rows, legs = np.nonzero(sure["members"] == block.columns[place])
-        peeled[place] = own.without(spans[rows], mw[rows, legs], left[rows])
-    return peeled
+        tracks[place] = own.without(spans[rows], mw[rows, legs], left[rows])
 
 
 def _propose(block: Block, tracks: dict[int, Tracks], horizon: int, at_log: bool = False) -> Table:

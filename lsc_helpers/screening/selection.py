@@ -1,11 +1,11 @@
 """Choose among overlapping proposals, so that each step in the readings is explained once."""
 
-from bisect import bisect_left, insort
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
-from lsc_helpers.screening.table import Table, take
+from lsc_helpers.screening.table import Table, spread, take
 from lsc_helpers.study.time import DAY
 
 SAME_EDGE = 4
@@ -18,6 +18,8 @@ LEAST_ODDS = -9.0
 STAGE_LEFT = 0.6
 LEAST_STAGE = 0.15
 WIDEST_BLUR = 8 * DAY
+BATCH = 4000
+_READ = ("start", "end", "odds", "evidence", "members", "legs", "blur", "edge_mw", "block", "round")
 
 
 def select(table: Table, length: int, most: int) -> Table:
@@ -26,104 +28,119 @@ def select(table: Table, length: int, most: int) -> Table:
     pooled_odds: with those of its near readings added. rival_odds: the best other use of either edge, less its own.
     stage: how many better events share one of its edges.
     """
-    table = take(table, np.flatnonzero(table["odds"] > LEAST_ODDS))
-    proposals, claims = _Proposals(table, length), _Claims(table, length)
-    chosen: list[int] = []
-    context = []
-    for row in np.argsort(-table["odds"], kind="stable").tolist():
+    (likely,) = np.nonzero(table["odds"] > LEAST_ODDS)
+    likely = likely[np.argsort(-table["odds"][likely], kind="stable")]
+    ranked = take({name: table[name] for name in _READ}, likely)
+    steps = _Steps(ranked, length)
+    claims = _Claims(ranked, steps)
+    chosen: list[tuple[int, int, int]] = []
+    for rows in _batches(np.arange(len(likely))):
+        for row, twins in zip(rows.tolist(), steps.twins(rows), strict=True):
+            if len(chosen) < most and (stage := claims.stage(row)) is not None:
+                best = next(twin for twin in twins if twin == row or claims.stage(twin) is not None)
+                claims.add(best, row)
+                chosen.append((row, best, stage))
         if len(chosen) >= most:
             break
-        if (stage := claims.stage(row)) is not None:
-            twins, pooled, rival = proposals.around(row)
-            best = next(twin for twin in twins if twin == row or claims.stage(twin) is not None)
-            claims.add(best, row)
-            chosen.append(best)
-            context.append((table["odds"][row], pooled, rival - table["odds"][row], stage))
-    columns = np.array(context, "float32").reshape(-1, 4).T
-    return take(table, np.array(chosen, int)) | dict(
-        zip(("odds", "pooled_odds", "rival_odds", "stage"), columns, strict=True)
-    )
+    leaders, bests, stages = np.array(chosen, int).reshape(-1, 3).T
+    odds, (pooled, rival) = ranked["odds"][leaders], np.hstack([steps.other_odds(rows) for rows in _batches(leaders)])
+    context = {"odds": odds, "pooled_odds": pooled, "rival_odds": rival - odds, "stage": stages}
+    return take(table, likely[bests]) | {name: values.astype("float32") for name, values in context.items()}
 
 
-class _Proposals:
-    """Looks up the other readings of an event."""
+def _batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) // BATCH + 1)
+
+
+class _Steps:
+    """Every step of every proposal as one number, from its substation, its direction and its stamp.
+
+    numbers: by proposal, edge and leg, with -1 for none.
+    """
 
     def __init__(self, table: Table, length: int) -> None:
-        self.table = table
-        # Every step of every proposal as one number, from its substation, its direction and its stamp.
-        directed = 2 * table["members"] + (table["legs"] > 0)
-        steps = [
-            (directed ^ flip) * (length + POOLED_REACH + 1) + table[edge][:, None]
-            for flip, edge in enumerate(("start", "end"))
-        ]
-        is_step = [table["members"] >= 0, (table["members"] >= 0) & (table["end"] < length)[:, None]]
-        self.steps = np.where(np.hstack(is_step), np.hstack(steps), -1)
-        rows, places = np.nonzero(self.steps >= 0)
-        order = np.argsort(self.steps[rows, places], kind="stable")
-        self.rows, self.line = rows[order], self.steps[rows, places][order]
+        self.table, times = table, np.column_stack([table["start"], table["end"]])[:, :, None]
+        directed = (2 * table["members"] + (table["legs"] > 0))[:, None] ^ np.array([[0], [1]])
+        is_step = (table["members"][:, None] >= 0) & (times < length)
+        self.numbers = np.where(is_step, directed * (length + WIDEST_BLUR + 1) + times, -1)
+        order = np.argsort(self.numbers[is_step])
+        self.rows, self.line = np.nonzero(is_step)[0][order], self.numbers[is_step][order]
 
-    def around(self, row: int) -> tuple[list[int], float, float]:
-        """Its twins, which differ only in their route, best evidence first; its pooled odds; and its best rival's."""
-        start, end, best = (self.table[name][row] for name in ("start", "end", "odds"))
-        sharing = self._near(row, SAME_EVENT)
+    def twins(self, rows: np.ndarray) -> list[list[int]]:
+        """For each, those that differ from it only in their route, itself too, best evidence first."""
+        own, others, _ = self._near(rows, np.full(len(rows), SAME_EVENT), edges=1)
+        own, others = (each[self._is_twin(rows[own], others)] for each in (own, others))
+        ordered = others[np.lexsort((-self.table["evidence"][others], own))].tolist()
+        return [ordered[first:last] for first, last in pairwise(own.searchsorted(np.arange(len(rows) + 1)).tolist())]
+
+    def other_odds(self, rows: np.ndarray) -> np.ndarray:
+        """Their pooled odds, and their best rivals'."""
+        start, end, odds = (self.table[name] for name in ("start", "end", "odds"))
         # The edges of a long event can be days out and leave it much the same event.
-        rows = self._near(row, min((end - start) // 10, POOLED_REACH)) if end - start > POOLED_REACH else sharing
-        starts, ends, odds = (self.table[name][rows] for name in ("start", "end", "odds"))
-        is_twin = (np.abs(starts - start) <= SAME_EVENT) & (np.abs(ends - end) <= SAME_EVENT)
-        common = np.minimum(ends, end) - np.maximum(starts, start)
-        is_near = common > POOLED_OVERLAP * (np.maximum(ends, end) - np.minimum(starts, start))
+        length = end[rows] - start[rows]
+        own, others, apart = self._near(
+            rows, np.where(length > POOLED_REACH, np.minimum(length // 10, POOLED_REACH), SAME_EVENT)
+        )
+        starts, ends = np.array([start[rows[own]], start[others]]), np.array([end[rows[own]], end[others]])
+        is_near = ends.min(axis=0) - starts.max(axis=0) > POOLED_OVERLAP * (ends.max(axis=0) - starts.min(axis=0))
+        is_other = ~self._is_twin(rows[own], others)
         # Doubt about where one edge lies is no doubt that the event happened, so near readings add their odds.
-        pooled = np.logaddexp.reduce(np.minimum(odds[is_near & ~is_twin], best), initial=best)
-        twins = rows[is_twin][np.argsort(-self.table["evidence"][rows[is_twin]], kind="stable")]
-        is_rival = ~is_near & ~is_twin & np.isin(rows, sharing, assume_unique=True)
-        return twins.tolist(), float(pooled), float(odds[is_rival].max(initial=LEAST_ODDS))
+        added = np.exp(np.minimum(odds[others] - odds[rows[own]], 0)) * (is_near & is_other)
+        rival, is_rival = np.full(len(rows), LEAST_ODDS), ~is_near & is_other & (apart <= SAME_EVENT)
+        np.maximum.at(rival, own[is_rival], odds[others[is_rival]].astype(float))
+        return np.array([odds[rows] + np.log1p(np.bincount(own, added, len(rows))), rival])
 
-    def _near(self, row: int, reach: int) -> np.ndarray:
-        """The proposals with a step like one of this one's, within `reach` stamps."""
-        own = self.steps[row][self.steps[row] >= 0]
-        bounds = self.line.searchsorted([own - reach, own + reach + 1]).T
-        return np.unique(np.concatenate([self.rows[low:high] for low, high in bounds]))
+    def _is_twin(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        start, end = (np.abs(self.table[edge][rows] - self.table[edge][others]) for edge in ("start", "end"))
+        return np.asarray(np.maximum(start, end) <= SAME_EVENT)
+
+    def _near(self, rows: np.ndarray, reach: np.ndarray, edges: int = 2) -> tuple[np.ndarray, ...]:
+        """In order: a position in `rows`, a proposal with a like step within its `reach`, and how far off that is."""
+        numbers = self.numbers[rows, :edges]
+        own, numbers = np.nonzero(numbers >= 0)[0], numbers[numbers >= 0]
+        step, places = spread(*self.line.searchsorted([numbers - reach[own], numbers + reach[own] + 1]))
+        shape = len(rows) + 1, len(self.numbers) + 1, POOLED_REACH + 1
+        found = own[step], self.rows[places], np.abs(self.line[places] - numbers[step])
+        ordered = np.sort(np.ravel_multi_index(found, shape))
+        return np.unravel_index(ordered[np.diff(ordered // shape[2], prepend=-1) > 0], shape)
 
 
 class _Claims:
-    """The steps that chosen events have explained: by substation and direction, (stamp, blur, row) in order of time."""
+    """The steps that chosen events have explained, as (number, blur, row), in bins of `WIDEST_BLUR` numbers."""
 
-    def __init__(self, table: Table, length: int) -> None:
-        self.length = length
-        self.times = np.column_stack([table["start"], table["end"]]).tolist()
-        self.members, self.gains = table["members"].tolist(), (table["legs"] > 0).tolist()
-        self.blur, self.edge_mw = table["blur"].tolist(), table["edge_mw"].tolist()
-        self.rounds = list(zip(table["block"].tolist(), table["round"].tolist(), strict=True))
-        self.claimed: dict[tuple[int, bool], list[tuple[int, int, int]]] = defaultdict(list)
+    def __init__(self, table: Table, steps: _Steps) -> None:
+        self.table, self.numbers = table, steps.numbers
+        self.bins: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        self.sizes: list[float] = table["edge_mw"].min(axis=1).tolist()
+        self.rounds: list[int] = (2 * table["block"] + table["round"]).tolist()
 
     def add(self, row: int, twin: int) -> None:
-        for key, stamp, blur in {step for each in (row, twin) for edge in (0, 1) for step in self._steps(each, edge)}:
-            insort(self.claimed[key], (stamp, blur, row))
+        for number, blur in {step for each in {row, twin} for edge in self._steps(each) for step in edge}:
+            for place in range(number // WIDEST_BLUR - 1, number // WIDEST_BLUR + 2):
+                self.bins[place].append((number, blur, row))
 
     def stage(self, row: int) -> int | None:
         """How many chosen events share its steps, or None if they leave no room for it."""
-        holders = [self._holders(row, edge) for edge in (0, 1)]
+        # One search's first round has already been taken out of the steps that its second sees.
+        other_round, own = self.rounds[row] ^ 1, self.sizes[row]
+        holders = [
+            {
+                holder
+                for number, blur in edge
+                for at, its_blur, holder in self.bins.get(number // WIDEST_BLUR, ())
+                if abs(at - number) <= SAME_EDGE + max(blur, its_blur) and self.rounds[holder] != other_round
+            }
+            for edge in self._steps(row)
+        ]
         if holders[0] & holders[1]:
             return None
-        own = min(self.edge_mw[row])
-        for edge_mw, sharing in zip(self.edge_mw[row], holders, strict=True):
-            used = sum(max(min(self.edge_mw[holder]), 0) for holder in sharing)
-            if sharing and not (edge_mw - used > STAGE_LEFT * own and own > LEAST_STAGE * used > 0):
-                return None
+        for edge_mw, sharing in zip(self.table["edge_mw"][row].tolist(), holders, strict=True):
+            if sharing:
+                used = sum(max(self.sizes[holder], 0) for holder in sharing)
+                if not (edge_mw - used > STAGE_LEFT * own and own > LEAST_STAGE * used > 0):
+                    return None
         return len(holders[0]) + len(holders[1])
 
-    def _holders(self, row: int, edge: int) -> set[int]:
-        holders = set()
-        for key, stamp, blur in self._steps(row, edge):
-            claimed = self.claimed[key]
-            near = claimed[bisect_left(claimed, (stamp - WIDEST_BLUR,)) : bisect_left(claimed, (stamp + WIDEST_BLUR,))]
-            holders |= {holder for at, its_blur, holder in near if abs(at - stamp) <= SAME_EDGE + max(blur, its_blur)}
-        # One search's first round has already been taken out of the steps that its second sees.
-        block, own_round = self.rounds[row]
-        return {holder for holder in holders if self.rounds[holder] != (block, 1 - own_round)}
-
-    def _steps(self, row: int, edge: int) -> list[tuple[tuple[int, bool], int, int]]:
-        if (stamp := self.times[row][edge]) >= self.length:
-            return []
-        legs = zip(self.members[row], self.gains[row], strict=True)
-        return [((column, gains != edge), stamp, self.blur[row][edge]) for column, gains in legs if column >= 0]
+    def _steps(self, row: int) -> list[list[tuple[int, int]]]:
+        edges = zip(self.numbers[row].tolist(), self.table["blur"][row].tolist(), strict=True)
+        return [[(number, blur) for number in numbers if number >= 0] for numbers, blur in edges]

@@ -9,20 +9,28 @@ Table = dict[str, np.ndarray]
 
 def stack(tables: Iterable[Table]) -> Table:
     """One after another, with the first one's columns."""
-    parts = list(tables)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    parts = [dict(table) for table in tables]
+    # Each column is let go as it is joined, so that a fleet's proposals are never in memory twice.
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
 
 
 def take(table: Table, rows: np.ndarray) -> Table:
     return {name: values[rows] for name, values in table.items()}
 
 
+def spread(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every position in every [first, last): the number of its span, and the position."""
+    counts = last - first
+    spans = np.repeat(np.arange(len(counts)), counts)
+    return spans, np.arange(len(spans)) + (last - counts.cumsum())[spans]
+
+
 def range_max(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """The largest value on each [first, last), or zero where that is empty."""
-    if not len(first):
-        return np.zeros(0, values.dtype)
+    if not first.size:
+        return np.zeros(first.shape, values.dtype)
     # In falling order, the spans that `reduceat` also covers between the wanted ones are single values.
-    order = np.argsort(-first, kind="stable")
-    largest = np.empty(len(first), values.dtype)
-    largest[order] = np.maximum.reduceat(values, np.column_stack([first, last])[order].ravel())[::2]
-    return np.where(last > first, largest, 0)
+    order = np.argsort(-first, axis=None)
+    largest = np.empty(first.size, values.dtype)
+    largest[order] = np.maximum.reduceat(values, np.column_stack([first.take(order), last.take(order)]).ravel())[::2]
+    return np.where(last > first, largest.reshape(first.shape), 0)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -27,13 +26,9 @@ def injected_candidates(
 
 
 class Trials:
-    def __init__(self, study: Study, screener: Screener) -> None:
-        self.study, self.screener = study, screener
+    def __init__(self, study: Study, screener: Screener, noise: NoiseModel | None = None) -> None:
+        self.study, self.screener, self.noise = study, screener, noise or links_noise(study, screener.links)
         self._tracks: dict[int, Tracks] = {}
-
-    @cached_property
-    def noise(self) -> NoiseModel:
-        return links_noise(self.study, self.screener.links)
 
     def candidates(self, injections: Sequence[Injection]) -> Shifts:
         return injected_candidates(self.study, self.noise, self.screener.rate, injections)

@@ -49,9 +49,9 @@ class Shifts:
             self.events, self.legs.assign(substation=np.where(self.legs.mw > 0, "+", "-") + self.legs.substation)
         )
 
-    def timed_legs(self) -> pd.DataFrame:
-        """The legs, each with its event's start and end."""
-        return self.legs.merge(self.events[["id", "start", "end"]], on="id")
+    def timed_legs(self, *more: str) -> pd.DataFrame:
+        """The legs, each with its event's start and end, and any `more` of its columns."""
+        return self.legs.merge(self.events[["id", "start", "end", *more]], on="id")
 
     def rows(self) -> pd.DataFrame:
         """The events with `donor` ("" if unmetered) and `receivers` (a tuple of ids, largest first)."""

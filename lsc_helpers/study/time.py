@@ -1,5 +1,7 @@
 """The half-hourly grid. A stamp is the UTC start of one half-hour."""
 
+from math import gcd
+
 import numpy as np
 import pandas as pd
 
@@ -33,9 +35,13 @@ def in_odd_month(times: pd.DatetimeIndex | pd.Series) -> np.ndarray:
     return month_numbers(times) % 2 == 1
 
 
-def thinned(length: int, most: int = 16_000) -> np.ndarray:
-    """About `most` evenly spaced rows at most, by a stride that shares no factor with the week."""
+def thinning(length: int, most: int = 16_000) -> int:
+    """A stride that leaves about `most` rows at most, and shares no factor with the week."""
     stride = max(1, round(length / most))
-    while np.gcd(stride, WEEK) > 1:
+    while gcd(stride, WEEK) > 1:
         stride += 1
-    return np.arange(0, length, stride)
+    return stride
+
+
+def thinned(length: int, most: int = 16_000) -> np.ndarray:
+    return np.arange(0, length, thinning(length, most))

@@ -20,7 +20,6 @@ _TITLES = ("Review", "Queue", "Decisions", "What if", "Alarms")
 class Workbench:
     def __init__(self, study: Study) -> None:
         self.session = Session(study)
-        self.session.prepare_trials()
         self.viewer = Viewer(self.session)
         self.review, self.what_if = Review(self.viewer, self._list_decisions), WhatIf(self.viewer)
         self.decisions = DecisionList(self.session, self.review.open)

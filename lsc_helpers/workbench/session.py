@@ -19,7 +19,7 @@ from lsc_helpers.history.decision_log import (
 )
 from lsc_helpers.history.identity import SIZE_FACTOR, like_pairs
 from lsc_helpers.history.normal import History
-from lsc_helpers.history.screen import screen
+from lsc_helpers.history.screen import revised, screen
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Injection, injected_shifts, route_readings
@@ -76,7 +76,7 @@ class Session:
         }
         self._step_candidates: dict[str, Shifts] = {}
         self._saved: list[tuple[str, int]] = []
-        self._trials = Trials(study, self.result.screener)
+        self._trials = Trials(study, self.result.screener, self.result.history.noise)
 
     @property
     def threshold(self) -> float:
@@ -144,8 +144,12 @@ class Session:
         """The shift with the size and shares that the readings give it, beside the other alarms."""
         unsized = shift.events.assign(moved_mw=np.nan, source=ANALYST, permanent=False, undone=True)
         unsized = unsized.reindex(columns=self.result.shifts.events.columns)
-        together = concat_shifts([self._alarms_besides(replaces), Shifts(unsized, shift.legs)])
-        (move,) = (m for m in History(self.study, self._trials.noise, together).moves if m.id == unsized.id[0])
+        now = self.result.history
+        others = now.shifts if replaces is None else now.shifts.where(~now.shifts.events.id.isin(replaces.events.id))
+        together = History(
+            self.study, now.noise, concat_shifts([others, Shifts(unsized, shift.legs)]), now.unsupported, now
+        )
+        (move,) = (move for move in together.moves if move.id == unsized.id[0])
         legs = {"id": move.id, "substation": self.study.ids[move.columns], "mw": move.shares * move.mean_mw}
         return Shifts(shift.events.assign(moved_mw=move.mean_mw), pd.DataFrame(legs))
 
@@ -160,10 +164,6 @@ class Session:
         scores = real.events.score[real.events.id.isin(like_pairs(found, real, self.study).later)]
         readings = pd.DataFrame(route_readings(self.study, injection), power.index, power.columns[columns])
         return WhatIfResult(truth, readings, found, max(scores, default=-np.inf))
-
-    def prepare_trials(self) -> None:
-        """Fit what the what-if needs now, so that its first slider move is as quick as the rest."""
-        self._trials.noise  # noqa: B018
 
     @cached_property
     def _steps(self) -> Steps:
@@ -186,5 +186,5 @@ class Session:
     def _screen_again(self) -> None:
         # The log is read first, so that no row counts as seen unless the result has it.
         self.log = read_log(self.study)
-        self.result = screen(self.study, threshold=self.thresholds[SCREEN])
+        self.result = revised(self.result, self.thresholds[SCREEN])
         vars(self).pop("peak_effects", None)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lsc_helpers.expected.edges import ANY_RAMP, mean_change, measure_edges
-from lsc_helpers.expected.levels import Levels
+from lsc_helpers.expected.levels import Levels, span_levels
 from lsc_helpers.expected.noise import Site, fit_noise
 from lsc_helpers.expected.smoothing import bridged, robust_fit, running_median
 
@@ -63,7 +63,7 @@ def test_a_change_over_a_week_is_gradual_and_a_sharp_one_is_not():
 def test_a_median_level_ignores_a_brief_shift_and_a_mean_does_not():
     site = site_of(HISS + 30.0 * (STAMPS // DAY == 55))
     levels, span = Levels(site, measure_edges(site, SLOT)), np.array([[40 * DAY], [70 * DAY]])
-    assert (levels.median(*span)[0], levels.mean(*span)[0]) == pytest.approx((0, 1), abs=0.02)
+    assert [span_levels([levels], *span, robust).item() for robust in (True, False)] == pytest.approx((0, 1), abs=0.02)
 
 
 def test_a_long_transfer_is_a_flat_step_at_home_and_nothing_at_its_peers(chain):
