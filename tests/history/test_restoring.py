@@ -10,7 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsc_helpers import screen
+from lsc_helpers.history.decision_log import record_decision
 from lsc_helpers.history.files import in_force_text, write_screen
+from lsc_helpers.history.screen import revised
 from lsc_helpers.study.model import CLOSURE_COLUMNS
 
 pytestmark = pytest.mark.xdist_group("history")
@@ -208,3 +210,17 @@ def test_the_calendar_does_not_absorb_a_transfer_on_days_that_it_sees_once(chain
         screen(chain.study(chain.moved(chain.readings(days), start, end, "b", "c", 0.3))).shifts.rows().itertuples()
     )
     assert (row.donor, row.moved_mw) == ("b", pytest.approx(3.6, rel=0.2))
+
+
+def test_a_revised_result_follows_each_decision_as_a_fresh_screen_does(chain, quiet, tmp_path):
+    power = chain.moved(chain.moved(quiet, 1000, 1500, "b", "a", 0.3), 1200, 1700, "b", "c", 0.3)
+    study = replace(chain.study(chain.moved(power, 3000, 3300, "e", "f", 0.4)), folder=tmp_path)
+    first = result = screen(study)
+    assert len(first.shifts) == 3
+    for row, status in ((0, "rejected"), (1, "rejected"), (2, "accepted"), (0, "unreviewed"), (1, "unreviewed")):
+        record_decision(study, status, first.shifts.where(np.arange(3) == row))
+        result, fresh = revised(result, result.threshold), screen(study)
+        pd.testing.assert_frame_equal(result.candidates.events, fresh.candidates.events, rtol=0.01)
+        pd.testing.assert_frame_equal(result.normal_power, fresh.normal_power, atol=0.02)
+        assert result.flags.equals(fresh.flags)
+    assert revised(result, np.inf).normal_power.equals(screen(study, threshold=np.inf).normal_power)

@@ -1,8 +1,12 @@
 import os
+import signal
+import subprocess
+import sys
 from functools import partial
 
 import distributed
 import pandas as pd
+import psutil
 import pytest
 
 from lsc_helpers.runtime import cluster
@@ -49,6 +53,45 @@ def test_a_worker_that_dies_loses_nothing(address, monkeypatch, tmp_path):
     squares = parallel_map(partial(square, tmp_path / "died", os.getpid()), range(8), "Squares")
     assert list(squares) == [0, 1, 4, 9, 16, 25, 36, 49]
     assert (tmp_path / "died").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")
+@pytest.mark.parametrize("start", ["", "threading.Thread(target=time.sleep, args=[99], daemon=True).start()"])
+def test_the_screen_is_the_same_in_forked_or_new_processes(start, tmp_path):
+    script = f"""
+import os, threading, time
+from lsc_helpers.expected import blocks
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.screening.screener import fit_screener
+from lsc_helpers.sources.simulator.simulate import simulate
+from dataclasses import replace
+os.environ["LSC_WORKERS"] = "1"
+study = simulate(0, 6, 0.3).study
+study = replace(study, neighbours=study.neighbours.head(2))
+alone = fit_screener.__wrapped__(study).candidates.events
+{start}
+os.environ["LSC_WORKERS"], blocks.READINGS_FOR_PROCESSES = "2", 0
+assert len(alone) and fit_screener.__wrapped__(study).candidates.events.equals(alone)
+assert str(os.getpid()) not in parallel_map(os.readlink, ["/proc/self"] * 2, "", in_processes=True)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"LSC_CACHE": str(tmp_path)})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")
+@pytest.mark.parametrize("killed", ["parent", "worker"])
+def test_no_worker_outlives_a_killed_run(killed):
+    script = """
+import time
+from lsc_helpers.runtime.parallel import parallel_map
+for _ in parallel_map(time.sleep, [0, 99, 99], "", in_processes=True):
+    print(flush=True)
+"""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | {"LSC_WORKERS": "2"}}
+    run = psutil.Popen([sys.executable, "-c", script], text=True, **options)
+    run.stdout.readline()
+    (run if killed == "parent" else run.children()[0]).send_signal(signal.SIGKILL)
+    # The pipes close only when every worker has gone.
+    assert ("lack of memory" in run.communicate(timeout=60)[1]) == (killed == "worker")
 
 
 @pytest.mark.parametrize(("name", "value"), [("LSC_WORKERS", "many"), ("LSC_SCHEDULER", "nonsense://127.0.0.1")])

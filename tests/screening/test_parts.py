@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsc_helpers.expected.blocks import split_fleet
+from lsc_helpers.expected.blocks import split_fleet, split_islands
 from lsc_helpers.expected.whitening import correlate
 from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
 from lsc_helpers.screening.routes import route_table, weigh_routes
@@ -39,6 +39,11 @@ def test_blocks_are_bounded_and_hold_each_substation_once(count, most):
     blocks = split_fleet(ring, most)
     assert max(map(len, blocks)) <= most
     assert sorted(np.concatenate(blocks)) == list(range(count))
+
+
+def test_islands_are_searched_apart():
+    linked = [np.array(each, int) for each in ([2], [3], [0], [1], [])]
+    assert [block.tolist() for block in split_islands([np.arange(5)], linked)] == [[0, 2], [1, 3], [4]]
 
 
 def test_sensitivity_trials_do_not_make_a_substation_look_like_a_customer(chain):
