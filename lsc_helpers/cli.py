@@ -28,11 +28,6 @@ def _report(arguments: argparse.Namespace) -> None:
     print(f"Open {first_page}")
 
 
-def _printable(text: str) -> str:
-    """A pipe on Windows cannot carry every letter of a name."""
-    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
-
-
 def _screen(arguments: argparse.Namespace) -> None:
     from lsc_helpers.history.files import earlier_run, in_force_text, write_screen
     from lsc_helpers.history.ownership import refuse_replacing_inputs
@@ -49,7 +44,7 @@ def _screen(arguments: argparse.Namespace) -> None:
     print(
         f"Shifts: {len(result.shifts):,} in {years}, of which {result.shifts.events.permanent.sum():,} are permanent."
     )
-    print(_printable(in_force_text(result)))
+    print(in_force_text(result))
     if previous is not None:
         counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]
         print(f"Since the last run: {', '.join(counts)}.")
@@ -68,7 +63,7 @@ def _check(arguments: argparse.Namespace) -> int:
     from lsc_helpers.sources.check import check_study
 
     text, problems = check_study(arguments.study, arguments.detail)
-    print(_printable(text))
+    print(text)
     return 1 if problems else 0
 
 
@@ -195,6 +190,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> int:
     """`main` as a whole process. Searching the libraries' objects for garbage would take a tenth of a short run."""
     gc.set_threshold(100_000)
+    # A pipe on Windows cannot carry every letter of a name.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     gc.freeze()
     return status

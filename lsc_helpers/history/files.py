@@ -104,7 +104,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             return written.setdefault(name, pending(name))
 
         for name, table in tables.items():
-            scratch(name).write_text(csv_text(readable(table)), encoding="utf-8")
+            scratch(name).write_text(csv_text(readable(table)), encoding="utf-8", newline="")
         result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
         for name, restored in {"normal_power": result.history.normal, "current_power": result.history.current}.items():
             _write_power_parquet(result.study, restored, scratch(f"{name}.parquet"))

@@ -56,4 +56,4 @@ def csv_text(table: pd.DataFrame, header: bool = True) -> str:
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Replace `path` atomically with `csv_text(table)`."""
     with replacing(path) as scratch:
-        scratch.write_text(csv_text(table), encoding="utf-8")
+        scratch.write_text(csv_text(table), encoding="utf-8", newline="")

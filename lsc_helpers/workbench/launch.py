@@ -1,27 +1,24 @@
 """Start JupyterLab on the workbench, with .py notebooks opening as notebooks."""
 
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+
+from jupyterlab.labapp import LabApp
 
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.project import WORKBENCH, current_project
 from lsc_helpers.sources.study_file import study_inputs, study_path
 
 
-def launch_lab(study_file: Path | None, options: Sequence[str]) -> NoReturn:
+def launch_lab(study_file: Path | None, options: Sequence[str]) -> None:
     project = current_project()
     if project.is_relative_to(Path(__file__).parents[1]):
         raise LscError("There are no notebooks here to open. Run `lsc init DIR`, then `lsc lab` in DIR.")
     # A broken study file is better reported here than in the browser.
     study_inputs(study_file)
     config_folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("jupyter"))]
-    environment = {
-        **os.environ,
-        "JUPYTER_CONFIG_PATH": os.pathsep.join(filter(None, config_folders)),
-        "LSC_STUDY": str(study_path(study_file)),
-    }
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, config_folders))
+    os.environ["LSC_STUDY"] = str(study_path(study_file))
     settings = [f"--ServerApp.root_dir={project}", f"--LabApp.default_url=/lab/tree/notebooks/{WORKBENCH}.py"]
-    os.execve(sys.executable, [sys.executable, "-m", "jupyterlab", *settings, *options], environment)
+    LabApp.launch_instance([*settings, *options])

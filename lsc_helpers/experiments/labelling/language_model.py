@@ -131,6 +131,8 @@ def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Rep
     if not (key := os.environ.get(settings.key_variable)):
         raise LscError(f"The language-model labeller needs an API key in the variable {settings.key_variable}.")
     cards = "\n\n".join(f"## Card {name}\n{text}" for name, text in texts.items())
+    # The SDK would send these, which may be another service's secrets, to any address.
+    foreign_headers = {name: os.environ.pop(name) for name in ["ANTHROPIC_CUSTOM_HEADERS"] if name in os.environ}
     try:
         # With both the key and the address given, the SDK looks for neither in the environment or on disk.
         with anthropic.Anthropic(api_key=key, base_url=settings.address, max_retries=settings.retries) as client:
@@ -147,6 +149,8 @@ def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Rep
             f"{folder}. Check language_model.address, language_model.model and the key, or wait if the service is "
             "busy, and run again to go on from there."
         ) from None
+    finally:
+        os.environ.update(foreign_headers)
     if not isinstance(message, anthropic.types.Message) or message.content is None or message.usage is None:
         raise LscError(f"{settings.address} does not answer as the Messages API does. Check language_model.address.")
     text = "".join(block.text for block in message.content if block.type == "text")

@@ -121,6 +121,13 @@ def test_good_replies_become_labels_ten_cards_a_request(read, server, plain_stud
     assert not any(name in json.dumps(server.requests) for name in plain_study.ids)
 
 
+def test_headers_that_the_environment_holds_for_another_service_are_not_sent(read, server, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway: dummy-secret")
+    read(1)
+    assert "dummy-secret" not in server.requests[0]["headers"]
+    assert os.environ["ANTHROPIC_CUSTOM_HEADERS"] == "X-Gateway: dummy-secret"
+
+
 def test_the_default_model_is_a_sonnet_that_the_sdk_knows(read, server):
     read(1, max_tokens=MOST_OUTPUT_TOKENS)
     model = server.requests[0]["model"]
