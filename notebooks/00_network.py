@@ -11,7 +11,7 @@
 #
 # A load shift leaves one trace in the data: power steps down at one substation and up at its neighbours. Whether
 # that step can be seen depends on how complete the readings are, and on how closely normal demand can be predicted.
-# This page looks at both, before any shift is searched for.
+# This page looks at both.
 
 # %% tags=["parameters"]
 # `...` keeps the value in params/00_network.yml, which says what each means.
@@ -20,9 +20,9 @@ substations_shown = ...
 stretches_marked = ...
 examples_per_cause = ...
 use_weather = ...
-residual_points = ...
 clear_step_units = ...
 bars = ...
+published = ...
 overrides = {}
 
 # %%
@@ -32,9 +32,10 @@ from pydantic import PositiveFloat, PositiveInt
 
 from lsc_helpers.expected.fit import expected_power
 from lsc_helpers.expected.models import Trees
-from lsc_helpers.experiments.network import PUBLISHED, residual_statistics
+from lsc_helpers.experiments.network import allowed_differences, ordinary_fortnight, residual_statistics
 from lsc_helpers.figures import readings
 from lsc_helpers.figures.network import has_coordinates, network_figure
+from lsc_helpers.history.screen import screen
 from lsc_helpers.pages import show
 from lsc_helpers.pages.parameters import NotebookParameters
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
@@ -42,13 +43,19 @@ from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.faults import masked_stretches
 from lsc_helpers.study.model import sample_substations
-from lsc_helpers.study.time import DAY, HOUR, WEEK
+from lsc_helpers.study.time import HOUR
 
 
+# %%
 class Bars(NotebookParameters):
     autocorrelation_30_minutes: PositiveFloat
     autocorrelation_1_day: PositiveFloat
     noise_and_tails: PositiveFloat
+
+
+class Published(NotebookParameters):
+    source: str
+    medians: dict[str, float]
 
 
 class Parameters(NotebookParameters):
@@ -56,17 +63,19 @@ class Parameters(NotebookParameters):
     stretches_marked: PositiveInt
     examples_per_cause: PositiveInt
     use_weather: bool
-    residual_points: PositiveInt
     clear_step_units: PositiveFloat
     bars: Bars
+    published: Published
 
 
 params = Parameters.load("00_network", overrides, globals())
 study = load_study(study_file)
 show.context(study, params)
 
+# %%
 sample = sample_substations(study, params.substations_shown)
 labels = readings.substation_labels(study)
+sample
 
 # %% [markdown]
 # ## The readings
@@ -78,43 +87,41 @@ labels = readings.substation_labels(study)
 overview = study.overview()
 mean_load = pd.Series({name: power.abs().mean() for name, power in study.power.items()})
 period = f"{day(study.times[0], study.timezone)} to {day(study.times[-1], study.timezone)}"
+overview.head()
 
+# %%
 show.say(
     f"The study has {count(len(study.ids), 'substation')}, read every half-hour from {period}. Of all the half-hours, "
     f"{percent(overview.usable.mean(), 1)} are usable, {percent(overview.missing.mean(), 1)} are gaps and "
     f"{percent(overview.masked.mean(), 1)} are masked."
 )
-if study.is_mva.any():
-    show.say(
-        f"Metering is in MVA only at {count(study.is_mva.sum(), 'substation')}. Where local generation reverses the "
-        "flow there, the reading folds back up and a shift can show with the wrong sign."
-    )
+show.say(
+    f"Metering is in MVA only at {count(study.is_mva.sum(), 'substation')}. Where local generation reverses the "
+    "flow there, the reading folds back up and a shift can show with the wrong sign.",
+    when=study.is_mva.any(),
+)
+
+# %%
+substations = overview.assign(
+    mean=mean_load, closures=closure_sides(study).substation.value_counts().reindex(study.ids, fill_value=0)
+)
+absent = ["name"] + ["neighbours"] * (study.neighbours is None) + ["closures"] * (study.closures is None)
+substations = substations.drop(columns=absent).rename(columns={"mean": "mean load", "missing": "gaps"})
 show.table(
-    pd.DataFrame(
-        {
-            "Substation": labels,
-            "Unit": study.substations.unit,
-            "Mean load": mean_load,
-            "Peak": overview.peak,
-            "Usable": overview.usable,
-            "Gaps": overview.missing,
-            "Masked": overview.masked,
-            "Neighbours": overview.neighbours,
-            "Closures": closure_sides(study).substation.value_counts().reindex(study.ids, fill_value=0),
-        }
-    )
-    .drop(columns=["Neighbours"] * (study.neighbours is None) + ["Closures"] * (study.closures is None))
-    .reset_index(drop=True),
-    "Every substation. Loads are in the row's unit.",
+    substations.rename(columns=str.capitalize).rename_axis("Substation"),
+    "Every substation, with loads in its own unit. Choose one to see its whole record.",
     formats=dict.fromkeys(["Usable", "Gaps", "Masked"], ".1%"),
 )
-if sample is not study:
-    show.left_out(
-        f"But for what was masked, the rest of this page uses a sample of {len(sample.ids):,} of the "
-        f"{len(study.ids):,} substations, drawn as linked groups."
-    )
-if sample.power.isna().any(axis=None):
-    show.figure(readings.coverage_figure(sample), "The share of readings that are missing or masked. Darker is worse.")
+show.left_out(
+    f"But for what was masked, the rest of this page uses a sample of {len(sample.ids):,} of the "
+    f"{len(study.ids):,} substations, drawn as linked groups.",
+    when=sample is not study,
+)
+show.figure(
+    readings.coverage_figure(sample),
+    "The share of readings that are missing or masked. Darker is worse.",
+    when=sample.power.isna().any(axis=None),
+)
 
 # %% [markdown]
 # ## What was masked, where and why
@@ -131,38 +138,41 @@ by_cause = stretches.groupby("cause").agg(
     Substations=("substation", "nunique"), Stretches=("hours", "size"), Hours=("hours", "sum")
 )
 by_cause = by_cause.sort_values("Hours", ascending=False).rename_axis("Cause")
+by_cause
 
 # %%
-if stretches.empty:
-    show.say("Nothing was masked.")
-else:
-    show.say(
-        f"The masks cover {count(len(stretches), 'stretch', 'stretches')} at "
-        f"{count(stretches.substation.nunique(), 'substation')}."
+show.table(
+    by_cause,
+    f"Masked time by cause: {count(len(stretches), 'stretch', 'stretches')} at "
+    f"{count(stretches.substation.nunique(), 'substation')} in all.",
+    formats={"Hours": ",.1f"},
+    empty="Nothing was masked.",
+)
+most_masked = overview.masked.nlargest(params.substations_shown).index
+marked = stretches[stretches.substation.isin(most_masked)].head(params.stretches_marked)
+only = f" Only the {len(marked):,} longest at the substations with most masked are drawn."
+show.figure(
+    readings.masks_figure(study, marked), "When and why." + only * (len(marked) < len(stretches)), when=len(marked)
+)
+
+# %%
+examples = {
+    f"{row.cause.capitalize()}: {labels[row.substation]}, {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}": (
+        readings.stretch_figure(study, stretches, row.Index)
     )
-    show.table(by_cause, "Masked time by cause.", formats={"Hours": ",.1f"})
-    most_masked = overview.masked.nlargest(params.substations_shown).index
-    marked = stretches[stretches.substation.isin(most_masked)].head(params.stretches_marked)
-    only = f" Only the {len(marked):,} longest at the substations with most masked are drawn."
-    show.figure(readings.masks_figure(study, marked), "When and why." + only * (len(marked) < len(stretches)))
-    examples = {
-        f"{row.cause.capitalize()}: {labels[row.substation]}, {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}": (
-            readings.stretch_figure(study, stretches, row.Index)
-        )
-        for row in stretches.groupby("cause").head(params.examples_per_cause).itertuples()
-    }
-    show.gallery(
-        examples,
-        "The longest stretches of each cause, shaded. The panels have their own scales, and months of zeros are not "
-        "drawn.",
-        "masked",
-    )
-    listed = stretches.assign(substation=stretches.substation.map(labels))
-    show.table(
-        listed[["substation", "cause", "start", "end", "hours"]].rename(columns=str.capitalize),
-        "Every masked stretch, longest first. One with no end lasts to the end of the record.",
-        formats={"Hours": ",.1f"},
-    )
+    for row in stretches.groupby("cause").head(params.examples_per_cause).itertuples()
+}
+show.gallery(
+    examples,
+    "The longest stretches of each cause, shaded. The panels have their own scales, and months of zeros are not drawn.",
+    "masked",
+)
+show.table(
+    stretches[["substation", "cause", "start", "end", "hours"]].rename(columns=str.capitalize),
+    "Every masked stretch, longest first. One with no end lasts to the end of the record.",
+    formats={"Hours": ",.1f"},
+    empty="",
+)
 
 # %% [markdown]
 # ## Links and the switching log
@@ -171,24 +181,31 @@ else:
 # other half of a shift.
 
 # %%
-if study.neighbours is None or study.neighbours.empty:
-    show.left_out("The study names no links between substations, so there is no network to draw.")
-else:
-    placing = "at their coordinates" if has_coordinates(sample) else "placed by their links, not by geography"
-    show.figure(
-        network_figure(sample, sample.neighbours, mean_load, "MW mean load"),
-        f"The links ({len(sample.neighbours):,}) and the substations, {placing}. A circle's area shows mean load.",
-    )
-if study.closures is None or study.closures.empty:
-    show.left_out("The study has no switching log, or an empty one, so no shift can be checked against a record.")
-else:
-    hours = (study.closures.end - study.closures.start) / pd.Timedelta("1h")
-    half_metered = (study.closures[["side_a", "side_b"]] == "").any(axis=1)
-    show.say(
-        f"The switching log holds {count(len(hours), 'closure')}, with a median length of "
-        f"{number(hours.median(), 1)} hours. {percent((hours > 24).mean())} last over a day, and "
-        f"{percent(half_metered.mean())} lead to an unmetered substation."
-    )
+links = pd.DataFrame(sample.neighbours, columns=["a", "b"])
+placing = "at their coordinates" if has_coordinates(sample) else "placed by their links, not by geography"
+show.left_out("The study names no links between these substations, so there is no network to draw.", when=links.empty)
+show.figure(
+    network_figure(sample, links, mean_load, "MW mean load"),
+    f"The links ({len(links):,}) and the substations, {placing}. A circle's area shows mean load. Choose one to see "
+    "its record.",
+    when=len(links),
+)
+
+# %%
+closures = pd.DataFrame(study.closures, columns=["side_a", "side_b", "start", "end"])
+hours = pd.to_timedelta(closures.end - closures.start) / pd.Timedelta("1h")
+hours.describe()
+
+# %%
+show.left_out(
+    "The study has no switching log, or an empty one, so no shift can be checked against a record.", when=closures.empty
+)
+show.say(
+    f"The switching log holds {count(len(hours), 'closure')}, with a median length of {number(hours.median(), 1)} "
+    f"hours. {percent((hours > 24).mean())} last over a day, and "
+    f"{percent((closures[['side_a', 'side_b']] == '').any(axis=1).mean())} lead to an unmetered substation.",
+    when=len(closures),
+)
 
 # %% [markdown]
 # ## Expected power and the residual
@@ -201,31 +218,38 @@ else:
 expected = expected_power(sample, Trees(use_weather=params.use_weather))
 residual = sample.power - expected
 modelled = residual.columns[residual.notna().any()]
+residual.describe().T.head()
 
-if study.weather is None or not params.use_weather:
-    show.left_out("No weather is used, so cold spells and sunshine stay in the residual as noise.")
-if unmodelled := [plain(name) for name in labels[sample.ids.difference(modelled, sort=False)]]:
-    show.left_out(f"There are too few readings to learn expected power for {listing(unmodelled)}.")
+# %%
+show.left_out(
+    "No weather is used, so cold spells and sunshine stay in the residual as noise.",
+    when=study.weather is None or not params.use_weather,
+)
+unmodelled = sample.ids.difference(modelled, sort=False)
+show.left_out(
+    f"There are too few readings to learn expected power for {listing(map(show.substation, unmodelled))}.",
+    when=len(unmodelled),
+)
 
+# %%
+shifts = screen(study).shifts
+legs = shifts.timed_legs().merge(shifts.events[["id", "permanent"]])
+# Once load has moved for good, the new arrangement is the ordinary one.
+legs["end"] = legs.end.mask(legs.permanent, legs.start).fillna(study.times[-1])
+fortnights = {name: ordinary_fortnight(residual[name], legs[legs.substation == name]) for name in modelled}
+fortnights = {name: rows for name, rows in fortnights.items() if rows}
+pd.Series({name: study.times[rows.start] for name, rows in fortnights.items()})
 
-def ordinary_fortnight(name: str) -> slice:
-    """The rows of the best-covered fortnight whose error is nearest the substation's median."""
-    error = residual[name].abs().groupby(np.arange(len(residual)) // (2 * WEEK)).agg(["count", "mean"])
-    complete = error["mean"][error["count"] == error["count"].max()]
-    first = (complete - complete.median()).abs().idxmin() * 2 * WEEK
-    return slice(first, first + 2 * WEEK)
-
-
+# %%
 show.gallery(
-    {labels[name]: readings.expected_figure(sample, expected[name], ordinary_fortnight(name)) for name in modelled},
-    "Measured and expected power in an ordinary fortnight. Choose a substation above the plot.",
+    {labels[name]: readings.expected_figure(sample, expected[name], rows) for name, rows in fortnights.items()},
+    "Measured and expected power in an ordinary fortnight: one of typical error, in which the screen lists no shift "
+    "there. Each substation's record, from the search box, has its whole residual under the screen's own model.",
     "fortnight",
 )
-points_each = max(params.residual_points // max(len(modelled), 1), 2 * DAY)
-show.gallery(
-    {labels[name]: readings.residual_figure(sample, residual[name], points_each) for name in modelled},
-    "The whole residual. A shift is a plateau away from zero. Drag to zoom in and double-click to zoom out.",
-    "residual",
+show.left_out(
+    f"At {count(len(modelled) - len(fortnights), 'substation')}, no fortnight is free of listed shifts.",
+    when=len(fortnights) < len(modelled),
 )
 
 # %% [markdown]
@@ -241,30 +265,32 @@ statistics = statistics[sample.power.max() > sample.power.min()]
 noise_mw = statistics["24-hour noise unit (MW)"].dropna()
 clear_mw = params.clear_step_units * noise_mw
 clear_share = (clear_mw / mean_load[mean_load > 0]).median()
+statistics.round(2)
+
+# %%
+QUESTION = "How small a shift stands out at one substation alone?"
 coverage = (
     f"The study has {count(len(study.ids), 'substation')} from {period}, and "
     f"{percent(overview.usable.mean(), 1)} of the readings are usable."
 )
-question = "How small a shift can these readings show?"
+show.require(len(clear_mw), f"{coverage} Too few of them change to measure a 24-hour step.", QUESTION)
+show.figure(
+    readings.substation_bars(sample, clear_mw.sort_values(), "Smallest clear step (MW)"),
+    f"The size at which a day-long step reaches {params.clear_step_units:g} noise units at each substation.",
+    key=True,
+)
 
-if clear_mw.empty:
-    show.left_out("No substation has enough changing readings to measure a 24-hour step.")
-    show.answer(question, f"{coverage} That is too little to measure their noise.", "Too few readings to say")
-else:
-    show.figure(
-        readings.substation_bars(sample, clear_mw.sort_values(), "Smallest clear shift (MW)"),
-        f"The size at which a day-long shift reaches {params.clear_step_units:g} noise units at each substation.",
-        key=True,
-    )
-    of_load = f", or {percent(clear_share)} of its load" if np.isfinite(clear_share) else ""
-    sampled = f" In a sample of {len(sample.ids):,}, a" if sample is not study else " A"
-    show.answer(
-        question,
-        f"{coverage}{sampled} day-long shift stands clear of a typical substation's noise from about "
-        f"**{number(clear_mw.median())} MW**{of_load}. That is judging each substation alone: evidence from its "
-        "neighbours can reveal smaller ones.",
-        f"From about {number(clear_mw.median())} MW",
-    )
+# %%
+of_load = f", or {percent(clear_share)} of its load" if np.isfinite(clear_share) else ""
+sampled = f" In a sample of {len(sample.ids):,}, a" if sample is not study else " A"
+show.answer(
+    QUESTION,
+    f"{coverage}{sampled} day-long step stands clear of a typical substation's noise from about "
+    f"**{number(clear_mw.median())} MW**{of_load}. That is the published detector's bar of "
+    f"{params.clear_step_units:g} noise units, and not the smallest shift that the screen finds, which "
+    "[its own page](01_load_shift_screen.html) measures.",
+    f"From about {number(clear_mw.median())} MW",
+)
 
 # %% [markdown]
 # ## Beside the published network
@@ -274,41 +300,31 @@ else:
 # last for days, as shifts do, and high kurtosis that large errors are common. Both make shifts harder to find.
 
 # %%
+published = pd.Series(params.published.medians)
 comparison = pd.DataFrame(
-    {
-        "Median here": statistics.median(),
-        "Lowest": statistics.min(),
-        "Highest": statistics.max(),
-        "Published median": pd.Series(PUBLISHED),
-    },
-    index=statistics.columns.rename("Statistic"),
-)
-allowed = pd.Series(
-    {
-        "Autocorrelation at 30 minutes": params.bars.autocorrelation_30_minutes,
-        "Autocorrelation at 1 day": params.bars.autocorrelation_1_day,
-        **{
-            name: params.bars.noise_and_tails * PUBLISHED[name]
-            for name in (
-                "24-hour noise unit (MW)",
-                "Excess kurtosis of the 24-hour step",
-                "99.9th percentile of the step (noise units)",
-            )
-        },
-    }
-)
-is_near = (comparison["Median here"] - comparison["Published median"])[allowed.index].abs() <= allowed
-if study.simulated:
-    comparison = comparison.assign(**{"Allowed difference": allowed, "Within it": is_near})
-    misses = [name[0].lower() + name[1:] for name in is_near.index[~is_near]]
-    show.say(
-        "A simulated network is a fair test only if it is as hard as the real one. This one is within the allowed "
-        f"difference on {is_near.sum()} of {len(is_near)} statistics."
-        + (f" It misses on the {listing(misses)}." if misses else "")
-    )
-show.table(comparison, "Residual statistics over substations, beside those that Open Climate Fix published for NGED.")
+    {"Median here": statistics.median(), "Lowest": statistics.min(), "Highest": statistics.max()}
+).assign(**{"Published median": published})
+comparison
 
-# %% [markdown]
+# %%
+allowed = allowed_differences(params.published.medians, params.bars.model_dump())
+is_near = (comparison["Median here"] - published)[allowed.index].abs() <= allowed
+is_near
+
+# %%
+misses = listing(name[0].lower() + name[1:] for name in is_near.index[~is_near])
+show.say(
+    "A simulated network is a fair test only if it is as hard as the real one. This one is within the allowed "
+    f"difference on {is_near.sum()} of {len(is_near)} statistics." + f" It misses on the {misses}." * bool(misses),
+    when=study.simulated,
+)
+calibration = {"Allowed difference": allowed, "Within it": is_near} if study.simulated else {}
+show.table(
+    comparison.assign(**calibration).rename_axis("Statistic"),
+    f"Residual statistics over substations, beside those published for NGED by {plain(params.published.source)}.",
+)
+
+# %% [markdown] tags=["always"]
 # ## Method
 #
 # Expected power is one XGBoost model per substation, on the local clock, weekday, holidays, season and any weather.
@@ -320,7 +336,7 @@ show.table(comparison, "Residual statistics over substations, beside those that 
 #
 # - Shifts are still in these residuals, so they add to the extreme steps. They barely move the noise unit, which is
 #   a median.
-# - The smallest clear shift is for one that lasts a day or more. Shorter ones must be larger.
+# - The smallest clear step is for one that lasts a day or more. Shorter ones must be larger.
 # - The published noise units were for another model, and are scaled here by the published ratio between the two.
 #   They are in MW, so they suit only substations of about the same size.
 # - A fault that stays within a few times the usual load, such as one of two transformers dropping out of a total,

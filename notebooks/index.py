@@ -17,6 +17,7 @@
 # `...` keeps the value in params/index.yml, which says what each means.
 study_file = None
 substations_shown = ...
+depends_on = ["planning"]
 overrides = {}
 
 # %%
@@ -29,13 +30,18 @@ from lsc_helpers import show
 from lsc_helpers.evaluation.chance import logged_by_chance
 from lsc_helpers.experiments.planning import tables as planning
 from lsc_helpers.experiments.planning.figures import timeline_figure
+from lsc_helpers.figures.links import shift_links
 from lsc_helpers.figures.network import has_coordinates, network_figure
+from lsc_helpers.figures.shift import shift_routes
+from lsc_helpers.pages import shift_tables
 from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, kinds_text, shift_kinds, shift_table
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, LOG, TRANSFER
+from lsc_helpers.shifts.tables import LOG, hours_in_force
 
 
+# %%
 class Parameters(lsc.NotebookParameters):
     substations_shown: PositiveInt
 
@@ -45,151 +51,218 @@ simulation = lsc.load_simulation(study_file)
 study = lsc.load_study(study_file) if simulation is None else simulation.study
 show.context(study, params)
 
+# %%
 result = lsc.screen(study)
-shifts = planning.moved_load(result.shifts)
-events = shifts.events
-hours = planning.hours_in_force(events, study)
-total_mwh = (events.moved_mw * hours).sum()
-by_substation = planning.energy_by_substation(shifts, study)
-by_link = planning.energy_by_link(shifts, study)
-names = study.substations.name.map(plain)
+kinds = shift_kinds(result.shifts)
+temporary, permanent = (result.shifts.where(kinds == kind) for kind in (shift_tables.TEMPORARY, shift_tables.PERMANENT))
+totals = shift_tables.shift_totals(study, result.shifts)
+totals._asdict()
+
+
+# %% [markdown]
+# ## Switched now, and moved for good
+#
+# Choose a substation to see its whole record, or a start to see the readings around it. Chance is the screen's
+# probability that the shift is real.
+
+
+# %%
+def show_open(shifts: lsc.Shifts, without: list[str], caption: str, empty: str) -> None:
+    table = shift_table(study, shifts).sort_values("Moved (MW)", ascending=False, kind="stable")
+    links = {"Start": table.Shift.map(plot_of)}
+    show.table(table.drop(columns=["End", *without]), caption, SHIFT_FORMATS, links, empty=empty)
+
+
+plot_of = shift_links(result.shifts.rows(), study.timezone)
+last_day = day(study.times[-1], study.timezone)
+show_open(
+    result.in_force,
+    [],
+    f"In force at the last reading, on {last_day}, largest first.",
+    f"The screen sees nothing switched at the last reading, on {last_day}.",
+)
+show_open(
+    permanent,
+    ["Kind", "Hours", "Energy (MWh)"],
+    "Permanent moves, largest first. One with an unmetered side may instead be a large customer lost or won.",
+    "The screen found no permanent move.",
+)
+
+# %% [markdown]
+# ## Peaks that change
+
+# %%
+peak_rules = planning.PlanningParameters.load("planning")
+peaks = planning.counted_peaks(planning.seasonal_figures(result), peak_rules)
+distorted = peaks[peaks.distorted]
+distorted[["substation", "period", "measured_peak", "normal_peak", "peak_change"]]
+
+# %%
+COLUMNS = {
+    "substation": "Substation",
+    "period": "Period",
+    "measured_peak": "Measured peak (MW)",
+    "normal_peak": "Normal peak (MW)",
+    "peak_change": "Peak change",
+    "peak_shift": "Shift at the peak",
+    "share_read": "Period covered",
+}
+margin = f"by more than {100 * peak_rules.distorted_share:g}%"
+show.table(
+    distorted[list(COLUMNS)].rename(columns=COLUMNS),
+    f"Peaks that change {margin} once the temporary shifts are undone. The [planning page](planning.html) has every "
+    "peak and every shift.",
+    formats={"Peak change": "z.1%", "Period covered": ".0%"},
+    links={"Shift at the peak": distorted.peak_shift.map(plot_of)},
+    empty=f"None changes {margin}. The [planning page](planning.html) has every peak and every shift.",
+)
 
 # %% [markdown]
 # ## Where and when load moved
 
 # %%
-busiest = by_substation.sort_values(ascending=False, kind="stable").index[: params.substations_shown]
-if len(busiest) < len(study.ids):
-    show.left_out(
-        f"The map and timeline show the {len(busiest):,} of {len(study.ids):,} substations where the most load moved. "
-        "Every count and total covers them all."
-    )
-if result.screener.links_source != "given":
-    show.left_out(
-        "The study names no links between substations, so the screen took them from "
-        + ("the distances between them." if result.screener.links_source == "coordinates" else "the readings.")
-    )
-shown = study.subset(busiest, slice(1))
+by_substation = planning.energy_by_substation(temporary, study).sort_values(ascending=False, kind="stable")
+by_link = planning.energy_by_link(temporary, study)
+busiest = by_substation.head(params.substations_shown)
+by_link.head()
+
+# %%
+show.left_out(
+    f"The map and timeline show the {len(busiest):,} of {len(study.ids):,} substations where the most load moved. "
+    "Every count and total covers them all, and so does the search.",
+    when=len(busiest) < len(study.ids),
+)
+show.left_out(
+    "The study names no links between substations, so the screen took them from "
+    + ("the distances between them." if result.screener.links_source == "coordinates" else "the readings."),
+    when=result.screener.links_source != "given",
+)
+shown = study.subset(busiest.index, slice(1))
 placing = "at their coordinates" if has_coordinates(shown) else "placed by their links, not by geography"
 show.figure(
     network_figure(shown, pd.concat([result.links, by_link]), by_substation, "MWh lost or gained"),
-    f"Substations, {placing}. The wider an orange link, the more energy moved along it; grey links moved none. A "
-    "circle's area is the energy lost or gained there, including to and from unmetered substations.",
+    f"Substations, {placing}. Choose one to see its record. The wider an orange link, the more energy the temporary "
+    "shifts moved along it; grey links moved none. A circle's area is the energy lost or gained there, including to "
+    "and from unmetered substations.",
 )
-if len(shifts):
-    show.figure(
-        timeline_figure(study, shifts, busiest[by_substation[busiest] > 0]),
-        "When each substation lost or gained load, with the busiest at the top. Drag to zoom in.",
-    )
-    show.say("The [planning page](planning.html) lists every shift with its plot, and its effect on peaks.")
+show.figure(
+    timeline_figure(study, temporary, busiest.index[busiest > 0]),
+    "The temporary shifts at each substation, with the busiest at the top. Choose the start of one to plot it.",
+    when=len(temporary),
+)
 
 # %% [markdown]
 # ## How sure we are
 
 # %%
-evidence = []
-if len(shifts):
-    two_sided = (events.kind == TRANSFER).sum()
-    sureness = f"Both sides, the strongest sign of a real shift, can be seen in {two_sided:,} of the {len(shifts):,}."
-    evidence.append(
-        f"**Both sides.** In {two_sided:,} of the {count(len(shifts), 'shift')}, load fell at one substation and rose "
-        "at a neighbour together. Any others are one-sided: the other side is unmetered, or too noisy to show, or "
-        "the cause was not a shift."
-    )
-    size_error = ((events.moved_mw_high - events.moved_mw_low) / 2 / events.moved_mw).median()
-    if np.isfinite(size_error):
-        evidence.append(
-            f"**Sizes.** By the screen's own estimate, a typical shift's size is right to within "
-            f"{percent(size_error)}, four times in five."
-        )
-if len(shifts) and study.closures is not None:
-    blind = shifts.where(events.source != LOG)
-    logged = lsc.wilson((blind.events.closure != UNLOGGED).sum(), len(blind))
-    evidence.append(
-        f"**The switching log.** A logged closure lines up with {logged:.0%} of the "
-        f"{count(len(blind), 'shift')} that the readings show by themselves. "
-        f"By chance alone the share would be {percent(logged_by_chance(blind, study))}. "
-        f"The log's times brought out {len(shifts) - len(blind):,} more."
-    )
-if len(shifts) and simulation is not None:
-    truth = simulation.shifts.where(~simulation.shifts.events.permanent)
-    pairs = true_pairs(shifts, truth, study.times[-1])
-    real = lsc.wilson(events.id.isin(pairs.found_id).sum(), len(events))
-    true_mwh = truth.events.moved_mw * planning.hours_in_force(truth.events, study)
-    found_share = true_mwh[truth.events.id.isin(pairs.known_id)].sum() / true_mwh.sum() if len(truth) else np.nan
-    carried = f", and those carried {percent(found_share)} of the energy that truly moved" if len(truth) else ""
-    sureness += f" By the simulator's own record, {real.value:.0%} are real{carried}."
-    evidence.append(
-        f"**The truth.** This network is simulated, so it is known: {real:.0%} of the shifts are real{carried}."
-    )
-statuses = result.candidates.events.status.value_counts().drop("unreviewed", errors="ignore")
-evidence.append(
-    "**Review.** "
-    + (
-        "Analysts' decisions override the screen on every page: "
-        + ", ".join(f"{amount:,} {status}" for status, amount in statuses.items())
-        + "."
-        if len(statuses)
-        else "No analyst has accepted or rejected a shift yet."
-    )
+events, evidence = temporary.events, {}
+size_error = ((events.moved_mw_high - events.moved_mw_low) / 2 / events.moved_mw).median()
+evidence["Both sides"] = bool(len(events)) * (
+    f"In {totals.both_sides:,} of the {count(totals.temporary, 'temporary shift')}, load fell at one substation and "
+    "rose at a neighbour together, which is the strongest sign of a real shift. Any others are one-sided: the other "
+    "side is unmetered, or too noisy to show, or the cause was not a shift."
 )
-found = result.shifts.events
-left_in = found[~found.permanent & ~found.id.isin(events.id)].kind
-if found.permanent.any():
-    evidence.append(
-        f"**Moved for good.** Beside the temporary shifts, the screen found "
-        f"{count(found.permanent.sum(), 'permanent one')}. "
-        "Current power restates the time before each."
-    )
-others = {
-    ("outage or meter fault", "outages or meter faults"): (left_in == FAULT).sum(),
-    ("stop of a large customer", "stops of large customers"): (left_in == CUSTOMER).sum(),
-    ("one-sided step that has not ended", "one-sided steps that have not ended"): (
-        ~left_in.isin([FAULT, CUSTOMER])
-    ).sum(),
-}
-if also_found := listing(count(amount, *words) for words, amount in others.items() if amount):
-    evidence.append(f"**Not counted.** The screen also found {also_found}, which need not be load that moved.")
-show.say("\n".join(f"- {line}" for line in evidence))
-if study.closures is None:
-    show.left_out("The study has no switching log to check the shifts against.")
+evidence["Chance"] = bool(events.chance.notna().any()) * (
+    f"The screen gives {(events.chance >= 0.9).sum():,} of them a chance of 90% or more."
+)
+evidence["Sizes"] = bool(np.isfinite(size_error)) * (
+    f"By its own estimate, a typical shift's size is right to within {percent(size_error)}, four times in five."
+)
+evidence
+
 
 # %%
-question = "How much load moved, where, and how sure are we?"
-scope = (
-    f"At {count(len(study.ids), 'substation')} from {day(study.times[0], study.timezone)} to "
-    f"{day(study.times[-1], study.timezone)}"
+def against_the_log() -> str:
+    blind = temporary.where(events.source != LOG)
+    logged = lsc.wilson((blind.events.closure != UNLOGGED).sum(), len(blind))
+    return (
+        f"{totals.log} The log's times brought out {len(temporary) - len(blind):,}, and the readings show the other "
+        f"{len(blind):,} by themselves. A closure lines up with {logged:.0%} of those, where luck alone would give "
+        f"{percent(logged_by_chance(blind, study))}."
+    )
+
+
+evidence["The switching log"] = against_the_log() if totals.log else ""
+evidence["The switching log"]
+
+
+# %%
+def against_the_truth() -> str:
+    truth = simulation.shifts.where(~simulation.shifts.events.permanent)
+    pairs = true_pairs(temporary, truth, study.times[-1])
+    real = lsc.wilson(events.id.isin(pairs.found_id).sum(), len(events))
+    text = f"This network is simulated, so it is known: {real:.0%} of the temporary shifts are real"
+    if not len(truth):
+        return f"{text}."
+    true_mwh = truth.events.moved_mw * hours_in_force(truth.events, study)
+    found_share = true_mwh[truth.events.id.isin(pairs.known_id)].sum() / true_mwh.sum()
+    return f"{text}, and those carried {percent(found_share)} of the energy that truly moved."
+
+
+evidence["The truth"] = against_the_truth() if len(temporary) and simulation is not None else ""
+evidence["The truth"]
+
+# %%
+statuses = result.candidates.events.status.value_counts().drop("unreviewed", errors="ignore")
+decided = listing(f"{amount:,} {status}" for status, amount in statuses.items())
+evidence["Review"] = (
+    f"Analysts' decisions override the screen on every page: {decided}."
+    if decided
+    else "No analyst's decision applies to these shifts yet."
 )
-if len(shifts):
-    if len(by_link):
-        link = by_link.iloc[0]
-        ends = f"{names[link.a]} and {names[link.b]}"
-        where = f"The busiest link, between {ends}, carried {percent(link.mwh / total_mwh)} of it."
-    else:
-        where = f"The most was at {names[busiest[0]]}."
-    show.answer(
-        question,
-        f"{scope}, the screen found **{count(len(shifts), 'temporary shift')}**, "
-        f"moving **{number(total_mwh, 0)} MWh** in all. "
-        f"{where} {sureness} Shifts too small to stand out from the noise are not counted.",
+others = kinds[~kinds.isin([shift_tables.TEMPORARY, shift_tables.PERMANENT])]
+evidence["Not counted"] = bool(len(others)) * (
+    f"The screen also found {kinds_text(others)}, which need not be load that moved."
+)
+statuses
+
+# %%
+show.say("\n".join(f"- **{topic}.** {text}" for topic, text in evidence.items() if text))
+show.left_out("The study has no switching log to check the shifts against.", when=study.closures is None)
+show.unplaced(result)
+
+
+# %%
+def largest(shifts: lsc.Shifts, sizes: pd.Series) -> str:
+    """A sentence on the shift with the largest of `sizes`, linked to its plot."""
+    rows = shifts.rows().loc[sizes.dropna().nlargest(1).index]
+    return "".join(
+        f" {'The largest' if len(shifts) > 1 else 'It'} is [{plain(route)}]({plot_of[row.id]}): "
+        f"{number(row.moved_mw, 1)} MW from {day(row.start, study.timezone)}"
+        + (f" to {day(row.end, study.timezone)}" if pd.notna(row.end) else "")
+        + (f", with a chance of {shift_tables.chance_text(row.chance)}." if np.isfinite(row.chance) else ".")
+        for row, route in zip(rows.itertuples(), shift_routes(study, rows), strict=True)
     )
-    show.headlines(
-        {
-            "temporary shifts found": f"{len(shifts):,}",
-            "moved by a typical shift": f"{number(events.moved_mw.median(), 1)} MW",
-            "is how long one typically lasts": f"{number(hours.median(), 0)} hours",
-            "of substations were touched": percent((by_substation > 0).mean()),
-            **(
-                {"shifts match no log entry": f"{(events.closure == UNLOGGED).sum():,}"}
-                if study.closures is not None
-                else {}
-            ),
-        }
-    )
-else:
-    show.answer(
-        question, f"{scope}, the screen found **no temporary shift**. Any that took place were too small to stand out."
-    )
+
+
+in_force, hours = result.in_force, hours_in_force(events, study)
+findings = {
+    f"Switched now, on {last_day}": (kinds_text(shift_kinds(in_force)) if len(in_force) else "nothing that shows")
+    + f".{largest(in_force, in_force.events.moved_mw)}",
+    "Moved for good": f"{count(totals.permanent, 'permanent move')}.{largest(permanent, permanent.events.moved_mw)}",
+    "Peaks": planning.peaks_text(peaks, peak_rules),
+    "Over the whole record": f"{count(totals.temporary, 'temporary shift')} moved {number(totals.mwh, 0)} MWh."
+    + largest(temporary, events.moved_mw * hours).replace("The largest", "The largest, by energy,", 1),
+}
+findings
+
+# %%
+whose = "simulated readings" if study.simulated else "readings"
+show.answer(
+    "What is switched now, what moved for good, and which peaks change?",
+    "\n".join(f"- **{topic}:** {text}" for topic, text in findings.items())
+    + f"\n\nThese are the {whose} of {count(len(study.ids), 'substation')} in “{plain(study.name)}”, from "
+    f"{day(study.times[0], study.timezone)} to {last_day}."
+    + f" Source: {plain(study.credit.rstrip('.'))}." * bool(study.credit)
+    + " Shifts too small to stand out from the noise are not counted.",
+)
+typical = {
+    "moved by a typical one": f"{number(events.moved_mw.median(), 1)} MW",
+    "is how long one typically lasts": f"{number(hours.median(), 0)} hours",
+    "of them are seen on both sides": f"{totals.both_sides:,}",
+}
+unlogged = {"of them match no log entry": f"{totals.unlogged:,}"} if totals.log else {}
+show.headlines({"temporary shifts found": f"{totals.temporary:,}", **(typical if len(events) else {}), **unlogged})
 
 # %% [markdown]
 # ## What each page found

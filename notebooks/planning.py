@@ -19,169 +19,164 @@
 study_file = None
 distorted_share = ...
 least_coverage = ...
+whole_coverage = ...
 peaks_shown = ...
-most_plots = ...
 overrides = {}
 
 # %%
-import pandas as pd
-from pydantic import NonNegativeFloat, PositiveInt
-
 import lsc_helpers as lsc
 from lsc_helpers import show
 from lsc_helpers.experiments.planning import tables as planning
 from lsc_helpers.experiments.planning.figures import peaks_figure
-from lsc_helpers.figures.shift import shift_figures
+from lsc_helpers.figures.links import shift_links
 from lsc_helpers.history.files import readable
-from lsc_helpers.pages.prose import count, number, percent, plain
-from lsc_helpers.pages.shift_tables import shift_table
+from lsc_helpers.pages.prose import count, percent, plain
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, TEMPORARY, shift_table, shift_totals
 from lsc_helpers.shifts.log import UNLOGGED
 
-
-class Parameters(lsc.NotebookParameters):
-    distorted_share: NonNegativeFloat
-    least_coverage: NonNegativeFloat
-    peaks_shown: PositiveInt
-    most_plots: PositiveInt
-
-
-params = Parameters.load("planning", overrides, globals())
+params = planning.PlanningParameters.load("planning", overrides, globals())
 study = lsc.load_study(study_file)
 show.context(study, params)
 
+# %%
 result = lsc.screen(study)
-shifts = result.shifts
-yearly = planning.seasonal_figures(result)
-yearly["peak_change"] = (yearly.normal_peak - yearly.measured_peak) / yearly.measured_peak.abs().where(
-    lambda mw: mw > 0
-)
-yearly["energy_change"] = (yearly.normal_mwh - yearly.measured_mwh) / yearly.measured_mwh.abs().where(
-    lambda mwh: mwh > 0
-)
-yearly = yearly.sort_values(["peak_change", "energy_change"], key=abs, ascending=False, kind="stable")
-
-# Where plots are too many for one page, the shifts behind the worst peaks come before the best scores.
-wanted = pd.concat([yearly.peak_shift.head(params.most_plots // 2), shifts.events.id]).drop_duplicates()
-plotted = shifts.where(shifts.events.id.isin(wanted[wanted != ""].head(params.most_plots)))
-plot_links = {name: f"#shift-{place}" for place, name in enumerate(plotted.events.id, start=1)}
+result
 
 # %% [markdown]
 # ## Peaks and energy
+#
+# Each period's peak and energy are taken twice: as measured, and from normal power. Choose a substation to see its
+# whole record with every peak marked, or a time or a shift to see the readings then.
 
 # %%
-is_covered = yearly.share_read >= params.least_coverage
-counted = yearly[is_covered] if is_covered.any() else yearly
+yearly = planning.seasonal_figures(result)
+counted = planning.counted_peaks(yearly, params)
+counted[["substation", "period", "measured_peak", "normal_peak", "peak_change", "distorted"]].head()
+
+# %%
 changed = counted[counted.peak_change.abs() > 0]
-distorted = changed[changed.peak_change.abs() > params.distorted_share]
 show.figure(
     peaks_figure(study, (changed if len(changed) else counted).head(params.peaks_shown)),
     "The peaks that change the most, in proportion." if len(changed) else "Some peaks. None changes.",
     key=True,
 )
-if not is_covered.any():
-    show.left_out("No substation has most of a period's readings, so these figures are for part of one.")
-elif not is_covered.all():
-    show.left_out(
-        f"Periods with under {percent(params.least_coverage)} of their readings are in the table, but not in the plot "
-        "or the answer."
-    )
-show.table(
-    pd.DataFrame(
-        {
-            "Substation": yearly.substation.map(study.substations.name),
-            "Period": yearly.period,
-            "Measured peak (MW)": yearly.measured_peak.round(3),
-            "Normal peak (MW)": yearly.normal_peak.round(3),
-            "Current peak (MW)": yearly.current_peak.round(3),
-            "Peak change": yearly.peak_change.round(4),
-            "Shift at the peak": yearly.peak_shift,
-            "Measured energy (MWh)": yearly.measured_mwh.round(1),
-            "Normal energy (MWh)": yearly.normal_mwh.round(1),
-            "Energy change": yearly.energy_change.round(4),
-            "Shift with most energy": yearly.energy_shift,
-            "Period covered": yearly.share_read.round(3),
-        }
-    ),
-    "Each substation and period, in local time. Choose a shift to see its plot, or a heading to sort.",
-    formats={
-        **dict.fromkeys(["Peak change", "Energy change"], "z.1%"),
-        **dict.fromkeys(["Measured energy (MWh)", "Normal energy (MWh)"], ",.0f"),
-        "Period covered": ".0%",
-    },
-    links={
-        "Shift at the peak": yearly.peak_shift.map(plot_links),
-        "Shift with most energy": yearly.energy_shift.map(plot_links),
-    },
+show.left_out(
+    "No substation has most of a period's readings, so these figures are for part of one.",
+    when=(yearly.share_read < params.least_coverage).all(),
+)
+show.left_out(
+    f"{count(len(yearly) - len(counted), 'period')} with under {percent(params.least_coverage)} of the readings: in "
+    "the tables, but not in the plot or the answer.",
+    when=len(counted) < len(yearly),
 )
 
-
-show.export(readable(result.peaks), "peaks.csv", "Every peak with its time and its 80% interval")
-
-# %% [markdown]
-# ## Shifts that no log entry explains
-#
-# These are the ones to ask the control room about. Each is either switching that went unlogged, or something else
-# that looks like it.
-
+# %%
+plot_of = shift_links(result.shifts.rows(), study.timezone)
+PEAK_COLUMNS = {
+    "substation": "Substation",
+    "period": "Period",
+    "measured_peak": "Measured peak (MW)",
+    "measured_time": "Measured time",
+    "normal_peak": "Normal peak (MW)",
+    "normal_time": "Normal time",
+    "peak_change": "Peak change",
+    "peak_shift": "Shift at the peak",
+    "current_peak": "Current peak (MW)",
+    "share_read": "Period covered",
+}
+show.table(
+    yearly[list(PEAK_COLUMNS)].rename(columns=PEAK_COLUMNS),
+    "Each substation's peak in each period, with the largest change first.",
+    formats={"Peak change": "z.1%", "Period covered": ".0%"},
+    links={"Shift at the peak": yearly.peak_shift.map(plot_of)},
+)
+show.export(readable(result.peaks), "peaks.csv", "Every peak with its time and its 80% interval.")
 
 # %%
-def show_shifts(rows: pd.DataFrame, caption: str) -> None:
-    links = {"Shift": rows.Shift.map(plot_links)}
-    show.table(rows, caption, {"Hours": ",.1f", "Chance": ".0%"}, links, max_rows=params.most_plots)
-
-
-moved = planning.moved_load(shifts)
-unlogged = moved.where(moved.events.closure == UNLOGGED)
-if study.closures is None:
-    show.left_out("The study has no switching log, so none of its shifts can be checked against one.")
-elif len(unlogged):
-    show_shifts(shift_table(study, unlogged).drop(columns="Closure"), "Shifts with no closure near their start or end.")
-else:
-    show.say("There are none.")
+by_energy = yearly.sort_values("energy_change", key=abs, ascending=False, kind="stable")
+ENERGY_COLUMNS = {
+    "substation": "Substation",
+    "period": "Period",
+    "measured_mwh": "Measured (MWh)",
+    "normal_mwh": "Normal (MWh)",
+    "energy_change": "Energy change",
+    "energy_shift": "Shift with most energy",
+    "share_read": "Period covered",
+}
+show.table(
+    by_energy[list(ENERGY_COLUMNS)].rename(columns=ENERGY_COLUMNS),
+    "Each substation's energy in each period. In part of a period, one shift makes a larger share.",
+    formats={"Measured (MWh)": ",.0f", "Normal (MWh)": ",.0f", "Energy change": "z.1%", "Period covered": ".0%"},
+    links={"Shift with most energy": by_energy.energy_shift.map(plot_of)},
+)
 
 # %% [markdown]
 # ## Every shift
+#
+# Choose a shift's start to see it as its donor and receivers did. In a real one their residuals step in opposite
+# directions. Chance is the screen's probability that the shift is real. Beside temporary shifts and permanent moves,
+# the screen lists three kinds in which no load need have moved: an *outage* is a fall to zero with no receiver, which
+# may also be a meter fault; a *customer* is a step that keeps recurring at a like size; and an *open step* is
+# one-sided and has not ended.
 
 # %%
-if len(shifts):
-    show_shifts(
-        shift_table(study, shifts),
-        "Every shift and outage, likeliest first. One with no end is permanent, or in force at the last reading.",
-    )
-    if len(plotted) < len(shifts):
-        show.left_out(f"Only {len(plotted):,} of the {len(shifts):,} are plotted. The workbench can show any of them.")
-    show.gallery(
-        shift_figures(study, result.expected, plotted),
-        "One shift, shaded, as its donor and receivers saw it. In a real one their residuals step in opposite "
-        "directions.",
-        "shift",
-    )
-else:
-    show.say("The screen found no shift.")
+totals = shift_totals(study, result.shifts)
+shifts = shift_table(study, result.shifts)
+totals._asdict()
+
+# %%
+show.table(
+    shifts,
+    f"Every shift, likeliest first: {totals.found}. One with no end is permanent, or in force at the last reading.",
+    SHIFT_FORMATS,
+    empty="The screen found no shift.",
+)
+
+# %% [markdown] tags=["working"]
+# In JupyterLab, name any shift here to plot it.
+
+# %% tags=["working"]
+for shift_id in shifts.Shift.head(1):
+    show.figure(lsc.shift_figure(study, result.expected, result.shifts, shift_id), plain(shift_id))
+
+# %%
 rejected = result.candidates.where(result.candidates.events.status == "rejected")
-if len(rejected):
-    show_shifts(shift_table(study, rejected), "Candidates that an analyst rejected. They change no figure.")
+show.table(
+    shift_table(study, rejected), "Candidates that an analyst rejected. They change no figure.", SHIFT_FORMATS, empty=""
+)
+show.unplaced(result)
+
+# %% [markdown]
+# ## Shifts that no log entry explains
 
 # %%
-question = "Do shifts distort the peaks and energy that plans rest on?"
-margin = f"by more than {100 * params.distorted_share:g}%"
-energy = f"The largest change in a period's energy is {percent(counted.energy_change.abs().fillna(0).max(), 1)}."
-log = "" if study.closures is None else f" No log entry explains {len(unlogged):,} of the {count(len(moved), 'shift')}."
-if len(distorted):
-    worst = distorted.iloc[0]
-    show.answer(
-        question,
-        f"Undoing the temporary shifts changes **{len(distorted):,} of {count(len(counted), 'peak')}** {margin}. The "
-        f"largest change is at {plain(study.substations.name[worst.substation])} in {plain(worst.period)}, "
-        f"from a measured {number(worst.measured_peak, 1)} MW to **{number(worst.normal_peak, 1)} MW**. {energy}{log}",
-        f"Yes: {count(len(distorted), 'peak')}",
-    )
-else:
-    show.answer(
-        question,
-        f"Undoing the temporary shifts changes none of the {count(len(counted), 'peak')} {margin}. {energy}{log}",
-        "Not the peaks",
-    )
+unlogged = shifts[(shifts.Kind == TEMPORARY) & (result.shifts.events.closure == UNLOGGED)]
+show.left_out(
+    "The study has no switching log, so none of its shifts can be checked against one.", when=study.closures is None
+)
+show.table(
+    unlogged.drop(columns=["Closure", "Kind"], errors="ignore"),
+    f"{totals.log} These are the ones to ask the control room about: each is switching that went unlogged, or "
+    "something else that looks like it.",
+    SHIFT_FORMATS,
+    empty="" if study.closures is None else "There are none among the temporary shifts.",
+)
+
+# %%
+whole = by_energy[(by_energy.share_read >= params.whole_coverage) & (by_energy.energy_change.abs() > 0)].head(1)
+whole[["substation", "period", "energy_change", "share_read"]]
+
+# %% tags=["verdict"]
+energy = "".join(
+    f" The largest change in a whole period's energy is {row.energy_change:+.1%}, at "
+    f"{show.substation(row.substation)} in {plain(row.period)}."
+    for row in whole.itertuples()
+)
+show.answer(
+    "Do shifts distort the peaks and energy that plans rest on?",
+    f"{planning.peaks_text(counted, params)}{energy} {totals.log}",
+    f"Yes: {count(counted.distorted.sum(), 'peak')}" if counted.distorted.any() else "Not the peaks",
+)
 
 # %% [markdown]
 # ## Method

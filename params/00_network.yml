@@ -4,8 +4,6 @@ substations_shown: 32
 stretches_marked: 2000
 examples_per_cause: 3
 use_weather: true
-# The residual plots share this many points. Beyond it they are thinned, which keeps the page to about 3 MB.
-residual_points: 1350000
 # A 24-hour step of this many noise units is what the published detector raises an alarm at.
 clear_step_units: 4.0
 # How near to the published medians a simulated network must be. The first two are differences, the last a share.
@@ -13,3 +11,15 @@ bars:
   autocorrelation_30_minutes: 0.05
   autocorrelation_1_day: 0.1
   noise_and_tails: 0.25
+published:
+  source: Open Climate Fix, in experiments 62, 130 and 217
+  # Over NGED's trial substations. The noise units were published for a GAM residual, as 0.164 and 0.25 MW, and are
+  # scaled here by the published 1.25 to an XGBoost one.
+  medians:
+    Autocorrelation at 30 minutes: 0.91
+    Autocorrelation at 1 day: 0.54
+    24-hour noise unit (MW): 0.205
+    4-hour noise unit (MW): 0.3125
+    Excess kurtosis of the 24-hour step: 5.1
+    99.9th percentile of the step (noise units): 5.4
+    Steps over 2.5 noise units a year: 27.0

@@ -1,36 +1,46 @@
 """How hard a network is: statistics of its residuals, beside the published ones."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from lsc_helpers.detectors.steps import noise_unit, peaks, step
 from lsc_helpers.expected.scales import mad_sd
+from lsc_helpers.runtime.project import BUNDLED
+from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY, HOUR, YEAR
+from lsc_helpers.study.time import DAY, HOUR, WEEK, YEAR
 
 MOST_PEERS = 12
 
-# Medians over NGED's trial substations, from Open Climate Fix's experiments 62, 130 and 217. The noise units were
-# published for a GAM residual and are scaled here by the published 1.25 to an XGBoost one.
-PUBLISHED = {
-    "Autocorrelation at 30 minutes": 0.91,
-    "Autocorrelation at 1 day": 0.54,
-    "24-hour noise unit (MW)": 0.164 * 1.25,
-    "4-hour noise unit (MW)": 0.25 * 1.25,
-    "Excess kurtosis of the 24-hour step": 5.1,
-    "99.9th percentile of the step (noise units)": 5.4,
-    "Steps over 2.5 noise units a year": 27.0,
-}
-# A simulated network's medians must be this near to the published ones, or else within a quarter.
-_SLACK = {"Autocorrelation at 30 minutes": 0.05, "Autocorrelation at 1 day": 0.1}
-CALIBRATION_BOUNDS = {
-    name: (value - _SLACK.get(name, value / 4), value + _SLACK.get(name, value / 4))
-    for name, value in PUBLISHED.items()
-}
+STATISTICS = [
+    "Autocorrelation at 30 minutes",
+    "Autocorrelation at 1 day",
+    "24-hour noise unit (MW)",
+    "4-hour noise unit (MW)",
+    "Excess kurtosis of the 24-hour step",
+    "99.9th percentile of the step (noise units)",
+    "Steps over 2.5 noise units a year",
+]
+
+
+def allowed_differences(medians: Mapping[str, float], bars: Mapping[str, float]) -> pd.Series:
+    """How far a simulated network's median of each statistic may lie from the published one."""
+    stated = dict(zip(STATISTICS, [bars["autocorrelation_30_minutes"], bars["autocorrelation_1_day"]], strict=False))
+    return pd.Series({name: stated.get(name, bars["noise_and_tails"] * value) for name, value in medians.items()})
+
+
+def calibration_bounds() -> dict[str, tuple[float, float]]:
+    """The lowest and highest allowed medians, by the network page's own parameters."""
+    params = read_mapping(BUNDLED / "params" / "00_network.yml")
+    medians = params["published"]["medians"]
+    slack = allowed_differences(medians, params["bars"])
+    return {name: (value - slack[name], value + slack[name]) for name, value in medians.items()}
 
 
 def residual_statistics(study: Study, residual: pd.DataFrame) -> pd.DataFrame:
-    """One row per substation: the columns of `PUBLISHED`, and the share of noise that peers explain."""
+    """One row per substation: the `STATISTICS`, and the share of noise that peers explain."""
     steps = step(residual)
     unit = noise_unit(steps)
     z = steps / unit
@@ -45,8 +55,23 @@ def residual_statistics(study: Study, residual: pd.DataFrame) -> pd.DataFrame:
             z.abs().quantile(0.999),
             np.bincount(peaks(z.to_numpy())[1], minlength=len(unit)) / years,
         ]
-        statistics = pd.DataFrame(dict(zip(PUBLISHED, columns, strict=True)))
+        statistics = pd.DataFrame(dict(zip(STATISTICS, columns, strict=True)))
         return statistics.assign(**{"Share of step variance that peers explain": _explained_by_peers(study, z)})
+
+
+def ordinary_fortnight(residual: pd.Series, busy: pd.DataFrame) -> slice | None:
+    """The rows of the best-covered fortnight whose error is nearest the median, among those that touch none of the
+    `busy` periods (start, end)."""
+    fortnights = np.arange(len(residual)) // (2 * WEEK)
+    error = residual.abs().groupby(fortnights).agg(["count", "mean"]).dropna()
+    edges = [residual.index.searchsorted(busy[edge], "right") - 1 for edge in ("start", "end")]
+    for first, last in zip(*edges, strict=True):
+        error = error[(error.index < first // (2 * WEEK)) | (error.index > last // (2 * WEEK))]
+    if error.empty:
+        return None
+    complete = error["mean"][error["count"] == error["count"].max()]
+    first = int((complete - complete.median()).abs().idxmin()) * 2 * WEEK
+    return slice(first, first + 2 * WEEK)
 
 
 def _explained_by_peers(study: Study, z: pd.DataFrame) -> pd.Series:

@@ -6,13 +6,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.sparse.csgraph import shortest_path
 
+from lsc_helpers.figures.links import substation_link
 from lsc_helpers.figures.theme import BLUE, SHIFT, plot_text
 from lsc_helpers.study.model import Study
 
 _IDLE_LINK = "#C5CBD1"
 _WIDEST_LINK = 11
 _LARGEST_NODE = 26
-_MOST_LABELS = 30
 # How far apart unlinked groups lie, as a share of the widest group.
 _GROUP_SPACING = 0.75
 
@@ -56,13 +56,15 @@ def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_lab
         if link.mwh > 0:
             middles.append((*ends.mean(), f"{names[link.a]} and {names[link.b]}<br>{link.mwh:,.0f} MWh moved"))
     hovers = pd.DataFrame(middles, columns=["x", "y", "text"])
-    sizes = sizes.reindex(study.ids).fillna(0).abs()
-    is_labelled = sizes.rank(ascending=False, method="first") <= _MOST_LABELS
+    # Largest first: where names would overprint, a page keeps the earlier one.
+    sizes = sizes.reindex(study.ids).fillna(0).abs().sort_values(ascending=False, kind="stable")
+    places, names = places.loc[sizes.index], names[sizes.index]
     nodes = go.Scatter(
         x=places.x,
         y=places.y,
         mode="markers+text",
-        text=names.where(is_labelled, ""),
+        text=names,
+        customdata=list(map(substation_link, sizes.index)),
         textposition="top center",
         textfont={"size": 11, "shadow": "auto"},
         cliponaxis=False,
@@ -77,6 +79,7 @@ def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_lab
     link_hovers = go.Scatter(x=hovers.x, y=hovers.y, hovertext=hovers.text, hoverinfo="text", mode="markers", opacity=0)
     layout = {
         "height": 480,
+        "meta": {"is_map": True},
         "showlegend": False,
         "margin": {"l": 25, "r": 25},
         "xaxis": {"visible": False},

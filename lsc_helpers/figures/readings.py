@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from lsc_helpers.figures.links import substation_link
 from lsc_helpers.figures.series import local_clock, panel_axis, series_trace, shading, stacked_layout, time_title
 from lsc_helpers.figures.theme import (
     BLUE,
@@ -107,17 +108,17 @@ def masks_figure(study: Study, stretches: pd.DataFrame) -> go.Figure:
     return go.Figure(traces, layout)
 
 
-def stretch_figure(study: Study, stretches: pd.DataFrame, row: int, max_points: int = 1500) -> go.Figure:
+def stretch_figure(study: Study, stretches: pd.DataFrame, row: int) -> go.Figure:
     """One of `masked_stretches` and the days around it: usable readings above, and what the meter said below."""
     name, start, end = stretches.substation[row], stretches.start[row], _ends(study, stretches)[row]
     margin = max(pd.Timedelta("3D"), (end - start) / 5)
     usable = study.power[name][start - margin : end + margin]
     zone, unit, colour = study.timezone, study.substations.unit[name], _FAULT_COLOURS[Fault(stretches.fault[row])]
-    traces = [series_trace(usable, zone, "Usable", MEASURED, max_points)]
+    traces = [series_trace(usable, zone, "Usable", MEASURED)]
     if study.rejected is not None:
         said = study.rejected[study.rejected.substation == name].set_index("time").power.reindex(usable.index)
         dots = {"mode": "markers", "marker": {"size": 4, "color": colour}, "yaxis": panel_axis(1)}
-        traces.append(series_trace(said, zone, "Masked", colour, max_points, **dots))
+        traces.append(series_trace(said, zone, "Masked", colour, **dots))
     layout = stacked_layout(["<b>Usable readings</b>", "<b>Masked readings</b>"], [unit, unit], zone)
     span = local_clock(usable.index[[0, -1]], zone).astype(str)
     layout["xaxis"]["range"] = list(span)
@@ -140,12 +141,12 @@ def expected_figure(study: Study, expected: pd.Series, rows: slice) -> go.Figure
     return go.Figure(traces, stacked_layout(["<b>Power</b>", "<b>Residual</b>"], [unit, unit], zone))
 
 
-def residual_figure(study: Study, residual: pd.Series, max_points: int) -> go.Figure:
+def residual_figure(study: Study, residual: pd.Series, max_points: int = 0) -> go.Figure:
     """One substation's residual, with its mean over each local day."""
     daily = residual.groupby(local_clock(residual.index, study.timezone).normalize()).mean()
     noon, day_ms = str(daily.index[0] + pd.Timedelta("12h")), pd.Timedelta("1D").total_seconds() * 1000
     traces = [
-        series_trace(residual, study.timezone, "Half-hourly", SKY, max_points),
+        series_trace(residual, study.timezone, "Half-hourly", SKY),
         go.Scatter(
             x0=noon,
             dx=day_ms,
@@ -168,7 +169,11 @@ def residual_figure(study: Study, residual: pd.Series, max_points: int) -> go.Fi
 def substation_bars(study: Study, values: pd.Series, title: str) -> go.Figure:
     """One horizontal bar per substation, in the order of `values`."""
     bars = go.Bar(
-        x=values.to_numpy(), orientation="h", marker_color=BLUE, hovertemplate="%{y}: %{x:,.2f}<extra></extra>"
+        x=values.to_numpy(),
+        orientation="h",
+        marker_color=BLUE,
+        hovertemplate="%{y}: %{x:,.2f}<extra></extra>",
+        customdata=list(map(substation_link, values.index)),
     )
     axes = {"xaxis": {"title": {"text": title}}, "yaxis": substation_axis(study, values.index)}
     return go.Figure(bars, {"height": rows_height(len(values)), **axes})

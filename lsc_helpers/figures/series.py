@@ -1,4 +1,4 @@
-"""Half-hourly series on a local time axis, small enough for a page."""
+"""Half-hourly series on a local time axis."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from lsc_helpers.figures.theme import translucent
 from lsc_helpers.study.time import STAMP
 
-MAX_POINTS = 4000
 _STAMP_MS = STAMP // pd.Timedelta("1ms")
 
 
@@ -33,30 +32,35 @@ def thin(values: np.ndarray, bucket: int) -> np.ndarray:
     return np.take_along_axis(rows, np.sort(np.column_stack(extremes)), axis=1).ravel()
 
 
-def series_points(series: pd.Series, timezone: str, max_points: int = MAX_POINTS) -> dict[str, Any]:
+def series_points(series: pd.Series, timezone: str, max_points: int | None = None) -> dict[str, Any]:
     """A trace's `x0`, `dx`, `y` and `meta` for a series on the half-hourly UTC grid, thinned beyond `max_points`."""
     if series.empty:
         return {"y": np.empty(0, np.float32), "meta": {"thinned_hours": 0}}
-    clock = local_clock(series.index, timezone)
-    values = _on_clock_grid(series.to_numpy(np.float32), np.asarray((clock - clock.min()) // STAMP))
-    bucket = 0 if len(values) <= max_points else -(-len(values) // (max_points // 2))
+    values = on_clock_grid(series.to_numpy(np.float32), clock_slots(series.index, timezone))
+    bucket = 0 if max_points is None or len(values) <= max_points else -(-len(values) // (max_points // 2))
     return {
-        "x0": str(clock.min()),
+        "x0": str(local_clock(series.index, timezone).min()),
         "dx": _STAMP_MS * bucket / 2 if bucket else _STAMP_MS,
         "y": thin(values, bucket) if bucket else values,
         "meta": {"thinned_hours": bucket / 2},
     }
 
 
-def thinned_hours(trace: dict[str, Any]) -> float | None:
-    """The span that a series trace was thinned to: 0 if it was not, and None for any other kind of trace."""
-    meta = trace.get("meta")
-    return meta.get("thinned_hours") if isinstance(meta, dict) else None
+def is_series(trace: dict[str, Any]) -> bool:
+    """Whether a trace holds `series_points`."""
+    return isinstance(trace.get("meta"), dict) and "thinned_hours" in trace["meta"]
 
 
-def _on_clock_grid(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
+def clock_slots(times: pd.DatetimeIndex, timezone: str) -> np.ndarray:
+    """Each time's place on an even grid of local clock half-hours."""
+    clock = local_clock(times, timezone)
+    return np.asarray((clock - clock.min()) // STAMP)
+
+
+def on_clock_grid(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """An even grid needs no x values. The hour that the clocks repeat shows the more extreme of its two readings."""
     lowest, highest = np.full((2, slots.max() + 1), np.nan, np.float32)
+    values = values.astype(np.float32)
     np.fmin.at(lowest, slots, values)
     np.fmax.at(highest, slots, values)
     for slot in np.flatnonzero(highest > lowest):
@@ -66,12 +70,10 @@ def _on_clock_grid(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
     return highest
 
 
-def series_trace(
-    series: pd.Series, timezone: str, name: str, colour: str | None = None, max_points: int = MAX_POINTS, **style: Any
-) -> go.Scatter:
-    """A line for one series. `show.figure` says in the caption when it is thinned."""
+def series_trace(series: pd.Series, timezone: str, name: str, colour: str | None = None, **style: Any) -> go.Scatter:
+    """A line for one series. It holds every half-hour, and a page draws as many as it has room for."""
     defaults = {"mode": "lines", "line": {"width": 1.2, "color": colour}, "yhoverformat": ".2f"}
-    return go.Scatter(name=name, **series_points(series, timezone, max_points), **{**defaults, **style})
+    return go.Scatter(name=name, **series_points(series, timezone), **{**defaults, **style})
 
 
 def shading(start: pd.Timestamp, end: pd.Timestamp, timezone: str, colour: str, **style: Any) -> dict[str, Any]:

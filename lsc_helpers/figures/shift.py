@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from lsc_helpers.figures.series import panel_axis, series_trace, shading, stacked_layout
 from lsc_helpers.figures.theme import EXPECTED, GREEN, GREY, INK, MEASURED, PURPLE, SHIFT, plot_text
-from lsc_helpers.shifts.tables import Shifts
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
 
@@ -13,7 +13,6 @@ UNMETERED = "unmetered"
 _LEG_COLOURS = [INK, GREEN, PURPLE, GREY]
 _LEAST_MARGIN = pd.Timedelta("2D")
 _MARGIN_SHARE_OF_DURATION = 0.4
-_MAX_POINTS = 1200
 
 
 def shift_window(start: pd.Timestamp, end: pd.Timestamp, study: Study) -> tuple[pd.Timestamp, pd.Timestamp]:
@@ -23,9 +22,7 @@ def shift_window(start: pd.Timestamp, end: pd.Timestamp, study: Study) -> tuple[
     return max(start - margin, study.times[0]), min(end + margin, study.times[-1])
 
 
-def shift_figure(
-    study: Study, expected: pd.DataFrame, shifts: Shifts, event_id: str, max_points: int = _MAX_POINTS
-) -> go.Figure:
+def shift_figure(study: Study, expected: pd.DataFrame, shifts: Shifts, event_id: str) -> go.Figure:
     """Measured and expected power at the donor and the largest receivers, then their residuals, with the shift shaded.
 
     `expected` is shaped like `study.power`, and needs only the columns of this shift.
@@ -41,11 +38,9 @@ def shift_figure(
         measured, usual = study.power[leg.substation].loc[window], expected[leg.substation].loc[window]
         for label, series, line_colour in (("Expected", usual, EXPECTED), ("Measured", measured, MEASURED)):
             style = {"yaxis": panel_axis(panel), "legendgroup": label, "showlegend": panel == 0}
-            traces.append(series_trace(series, zone, label, line_colour, max_points, **style))
+            traces.append(series_trace(series, zone, label, line_colour, **style))
         residual = measured - usual
-        traces.append(
-            series_trace(residual, zone, plot_text(name), colour, max_points, yaxis=last_panel, legendrank=2000)
-        )
+        traces.append(series_trace(residual, zone, plot_text(name), colour, yaxis=last_panel, legendrank=2000))
         headings.append(f"<b>{plot_text(name)}</b> {'lost' if leg.mw < 0 else 'gained'} {abs(leg.mw):,.2f} {unit}")
         units.append(unit)
     layout = stacked_layout(
@@ -55,13 +50,23 @@ def shift_figure(
     return go.Figure(traces, {**layout, "shapes": [shading(event.start, end, zone, SHIFT)]})
 
 
+def shift_routes(study: Study, rows: pd.DataFrame) -> list[str]:
+    """For each of `Shifts.rows`, plain text such as "Ashby → Brook" or "Outage at Ashby"."""
+    names, routes = study.substations.name.to_dict(), []
+    for row in rows.itertuples():
+        donor, receivers = names.get(row.donor, ""), ", ".join(names[name] for name in row.receivers)
+        in_place = {FAULT: "Outage", CUSTOMER: "Large customer"}.get(row.kind)
+        route = f"{donor or UNMETERED} → {receivers or UNMETERED}"
+        routes.append(f"{in_place} at {donor or receivers}" if in_place else route)
+    return routes
+
+
 def shift_labels(study: Study, shifts: Shifts, first: int = 1) -> list[str]:
     """One distinct line of plain text for each event, such as "1. 2024-03-05 09:30, Ashby → Brook, 1.20 MW"."""
-    names = study.substations.name.to_dict()
+    rows = shifts.rows()
     return [
-        f"{place}. {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}, {names.get(row.donor, UNMETERED)} → "
-        f"{', '.join(names[name] for name in row.receivers) or UNMETERED}, {row.moved_mw:,.2f} MW"
-        for place, row in enumerate(shifts.rows().itertuples(), start=first)
+        f"{place}. {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}, {route}, {row.moved_mw:,.2f} MW"
+        for place, (row, route) in enumerate(zip(rows.itertuples(), shift_routes(study, rows), strict=True), first)
     ]
 
 

@@ -18,6 +18,7 @@ GRID = "#E6E9EC"
 PALETTE = [BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, GREY, INK]
 
 MEASURED, EXPECTED, RESIDUAL = BLUE, ORANGE, INK
+NORMAL, CURRENT = GREEN, PURPLE
 SHIFT, CLOSURE = VERMILION, SKY
 
 # `showSendToCloud` is the "Share chart" button, which would upload the readings.

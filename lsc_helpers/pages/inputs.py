@@ -18,6 +18,11 @@ def data_fingerprint(study_file: Path) -> str:
     return _files_fingerprint(study_inputs(study_file))
 
 
+def screen_fingerprint(study_file: Path) -> str:
+    """Covers the data and the decisions."""
+    return _files_fingerprint([*study_inputs(study_file), study_file.with_name("decisions.csv")])
+
+
 def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, Any]) -> str:
     """Covers the data, the decisions, the notebook, the code that it reaches, parameters and files they name.
 
@@ -26,8 +31,8 @@ def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, A
     parameters = [overrides, *(read_mapping(notebook.parents[1] / "params" / f"{name}.yml") for name in overrides)]
     named = [folder / text for text in _texts(parameters) for folder in (study_file.parent, notebook.parent)]
     code = [code_fingerprint(module) for module in (notebook, *sorted(notebook.parent.glob("_*.py")))]
-    files = _files_fingerprint([study_file.with_name("decisions.csv"), *named])
-    return fingerprint([data_fingerprint(study_file), files, code, version("plotly"), version("networkx"), parameters])
+    files = [screen_fingerprint(study_file), _files_fingerprint(named)]
+    return fingerprint([files, code, version("plotly"), version("networkx"), parameters])
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -1,32 +1,63 @@
-"""Pack a gallery's figures to about a byte and a half per reading. site.js unpacks them."""
+"""Make numbers small for a page, and free of the last digits that differ from one run to the next."""
 
-import gzip
-import json
-from base64 import b64decode, b64encode
+import math
+from base64 import b64decode
 from typing import Any
 
 import numpy as np
 
-from lsc_helpers.figures.series import thinned_hours
+from lsc_helpers.figures.series import is_series
+from lsc_helpers.pages.parts import compressed
 
-_LEAST_DECIMALS = 2
-_LEAST_LEVELS = 100
-
-
-def packed(spec: dict[str, Any]) -> str:
-    """A plotly figure as gzipped JSON in base64."""
-    small = {**spec, "data": [_packed_trace(trace) for trace in spec["data"]]}
-    return b64encode(gzip.compress(json.dumps(small, separators=(",", ":")).encode(), 6, mtime=0)).decode()
+_LEAST_LEVELS = 200
+_MOST_DECIMALS = 6
+# How finely a plot's other arrays are kept, in digits of their range.
+_RANGE_DIGITS = 4
 
 
-def _packed_trace(trace: dict[str, Any]) -> dict[str, Any]:
-    """A series' values become whole-number changes from the last reading, with null for a gap."""
-    if thinned_hours(trace) is None or not isinstance(trace.get("y"), dict):
-        return trace
-    values = np.frombuffer(b64decode(trace["y"]["bdata"]), trace["y"]["dtype"]).astype(float)
+def rounded(value: float) -> float:
+    """To six figures, or to a tenth if that is finer."""
+    return float(f"{value:z.6g}" if abs(value) < 1e5 else f"{value:.1f}")
+
+
+def series_scale(values: np.ndarray) -> int:
+    """The power of ten that turns a series into whole numbers with a few hundred levels or more."""
+    known = values[np.isfinite(values)]
+    spread = float(np.ptp(np.quantile(known, [0.01, 0.99]))) if len(known) else 0
+    decimals = math.ceil(math.log10(_LEAST_LEVELS / spread)) if spread else 3
+    return int(10 ** min(max(decimals, 1), _MOST_DECIMALS))
+
+
+def packed_series(values: np.ndarray, scale: int) -> dict[str, Any]:
+    """About a byte a reading. Each is a code for its change from the last: 0 for a gap, then 1 for none, 2 for -1, 3
+    for +1 and so on. The codes' lowest bytes come first, since the others are nearly all zero."""
     known = np.isfinite(values)
-    spread = np.ptp(np.quantile(values[known], [0.01, 0.99])) if known.any() else 0
-    scale = 10 ** int(np.clip(np.ceil(np.log10(_LEAST_LEVELS / spread)) if spread else 6, _LEAST_DECIMALS, 6))
-    changes = np.full(len(values), None)
-    changes[known] = [int(change) for change in np.diff(np.round(values[known] * scale), prepend=0)]
-    return {**trace, "y": {"scale": scale, "changes": changes.tolist()}}
+    changes = np.diff(np.round(values[known].astype(float) * scale).clip(-1e9, 1e9).astype("int64"), prepend=0)
+    codes = np.zeros(len(values), "<u4")
+    codes[known] = 2 * np.abs(changes) + (changes >= 0)
+    return {"scale": scale, "codes": compressed(codes.view("uint8").reshape(-1, 4).T.tobytes())}
+
+
+def packed(value: Any) -> Any:
+    """A plotly figure's JSON with its series packed and its other numbers rounded."""
+    if isinstance(value, list):
+        return [packed(item) for item in value]
+    if isinstance(value, float):
+        return rounded(value)
+    if not isinstance(value, dict):
+        return value
+    if is_series(value) and isinstance(value.get("y"), dict):
+        values = _array(value["y"])
+        return {**packed({**value, "y": None}), "y": packed_series(values, series_scale(values))}
+    if value.get("dtype") in ("f4", "f8"):
+        values = _array(value)
+        known = values[np.isfinite(values)]
+        spread = (np.ptp(known) or abs(known[0])) if len(known) else 0
+        decimals = _RANGE_DIGITS - math.floor(math.log10(spread or 1))
+        return np.where(np.isfinite(values), values.round(min(decimals, _MOST_DECIMALS)) + 0.0, np.array(None)).tolist()
+    return {name: packed(item) for name, item in value.items()}
+
+
+def _array(typed: dict[str, str]) -> np.ndarray:
+    shape = [int(length) for length in typed.get("shape", "-1").split(",")]
+    return np.frombuffer(b64decode(typed["bdata"]), typed["dtype"]).astype(float).reshape(shape)

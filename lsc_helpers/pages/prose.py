@@ -13,7 +13,7 @@ UNKNOWN = "not known"
 class _ComputedMarkdown(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         """Only links within the site, so that no name in a study can point elsewhere."""
-        return bool(re.fullmatch(r"([\w-]+\.html)?(#[\w-]+)?", url))
+        return bool(re.fullmatch(r"([\w-]+\.html)?(#[\w%&=:.~-]+)?", url))
 
 
 _MARKDOWN = _ComputedMarkdown("commonmark", {"html": False}).enable("table").disable(["image", "autolink"])

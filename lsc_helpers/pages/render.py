@@ -2,10 +2,8 @@
 
 import json
 import re
-from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -16,12 +14,12 @@ from markupsafe import Markup
 
 from lsc_helpers.pages.blocks import Block
 from lsc_helpers.pages.glossary import Explainer
+from lsc_helpers.pages.parts import FOLDER, Attachments, Records, linked_substations
 from lsc_helpers.runtime.project import INDEX
 
 PLOTLY_FILE = "plotly.min.js"
 # Has Chromium compile the file in the background as it loads, which takes about half a second off each page.
 _COMPILE_HINT = "//# allFunctionsCalledOnLoad\n"
-_LARGEST_EMBEDDED = 300_000
 _SHOWN_VERSIONS = ("load-shift-screen", "numpy", "pandas", "plotly")
 _LINK_TO_PAGE = re.compile(r'<a href="[\w-]+\.html[#\w-]*">(.*?)</a>', re.DOTALL)
 _HEADING = re.compile(r"<h1>(.*?)</h1>", re.DOTALL)
@@ -43,7 +41,11 @@ class Page:
 
 
 def site_files(
-    blocks: Mapping[str, list[Block]], notebooks: Mapping[str, Path], data_fingerprint: str, standalone: bool
+    blocks: Mapping[str, list[Block]],
+    notebooks: Mapping[str, Path],
+    data_fingerprint: str,
+    standalone: bool,
+    records: Records | None = None,
 ) -> dict[str, bytes]:
     """Every file of the site, by its path within the output folder."""
     pages = [_page(name, page_blocks) for name, page_blocks in blocks.items()]
@@ -51,6 +53,8 @@ def site_files(
     shared = {
         "navigation": {name: _menu_label(name) for name in notebooks},
         "standalone": standalone,
+        "has_views": records is not None,
+        "folder": FOLDER,
         "plotly": plotly,
         "plotly_version": re.findall(r"plotly\.js v([\d.]+)", plotly[:200])[0],
         "data_fingerprint": data_fingerprint[:12],
@@ -60,18 +64,13 @@ def site_files(
     texts = {} if standalone else {PLOTLY_FILE: _COMPILE_HINT + plotly}
     for page in pages:
         others = [other for other in pages if page.name == INDEX and other.name != INDEX and other.first("answer")]
-        download = partial(_download, None if standalone else texts, page.name)
-        html = template.render(page=page, others=others, explain=Explainer(), download=download, **shared)
-        texts[f"{page.name}.html"] = _LINK_TO_PAGE.sub(r"\1", html) if standalone else html
+        attached = Attachments(page.name, standalone)
+        # Pages in a folder share one copy.
+        if records and (standalone or page is pages[0]):
+            attached.add_records(records, linked_substations(page.blocks) if standalone else [])
+        html = template.render(page=page, others=others, explain=Explainer(), attached=attached, **shared)
+        texts |= {f"{page.name}.html": _LINK_TO_PAGE.sub(r"\1", html) if standalone else html, **attached.beside}
     return {name: text.encode() for name, text in texts.items()}
-
-
-def _download(beside: dict[str, str] | None, page: str, file_name: str, text: str, is_export: bool = False) -> str:
-    """A download's address. Exports and large tables are added to the files `beside` the page, if it may have any."""
-    if beside is None or not (is_export or len(text) > _LARGEST_EMBEDDED):
-        return f"data:text/csv;charset=utf-8;base64,{b64encode(text.encode()).decode()}"
-    beside[f"{page}/{file_name}"] = text
-    return f"{page}/{file_name}"
 
 
 def _page(name: str, blocks: list[Block]) -> Page:

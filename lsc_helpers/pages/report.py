@@ -14,8 +14,9 @@ import yaml
 
 from lsc_helpers.pages.blocks import Block
 from lsc_helpers.pages.cells import declared_dependencies
-from lsc_helpers.pages.inputs import data_fingerprint, page_fingerprint
+from lsc_helpers.pages.inputs import data_fingerprint, page_fingerprint, screen_fingerprint
 from lsc_helpers.pages.parameters import overridden
+from lsc_helpers.pages.parts import FOLDER, SCRIPT_START, Records, linked_substations
 from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
@@ -62,7 +63,8 @@ def build_report(
         if place == 1 and not replace:
             _refuse_another_study(out, list(notebooks), pages[name], record)
     kept = {name: text.encode() for name, text in executed.items()}
-    _write_changed(out, site_files(pages, notebooks, data, standalone) | kept)
+    records = _records(str(study_file), screen_fingerprint(study_file)) if linked_substations(pages) else None
+    _write_changed(out, site_files(pages, notebooks, data, standalone, records) | kept, is_whole=not only)
     return out / f"{next(iter(pages))}.html"
 
 
@@ -134,16 +136,32 @@ def _run(file: str, study_file: str, overrides: dict[str, Any], inputs: str) -> 
     return run
 
 
+@cached
+def _records(study_file: str, inputs: str) -> Records:
+    # Made here and not in a notebook, since a fleet's are too large to pass through Jupyter.
+    from lsc_helpers.history.screen import screen
+    from lsc_helpers.pages.records import substation_records
+
+    print("      writing each substation's record", file=sys.stderr)
+    return substation_records(screen(study_file))
+
+
 def _is_users_own(file: Path) -> bool:
     if file.suffix == ".ipynb":
         return not _record_in(file)
+    if file.suffix == ".js" and file.parent.name == FOLDER:
+        return not file.read_bytes().startswith(SCRIPT_START.encode())
     return file.suffix == ".html" and _OUR_PAGE not in file.read_bytes()
 
 
-def _write_changed(out: Path, files: dict[str, bytes]) -> None:
+def _write_changed(out: Path, files: dict[str, bytes], is_whole: bool) -> None:
     with replacing_together(out) as scratch:
         for name, content in files.items():
             if (out / name).is_file() and _is_users_own(out / name):
                 raise LscError(f"{out / name}: `lsc report` did not write this file. Move it, or choose another --out.")
             if not ((out / name).is_file() and (out / name).read_bytes() == content):
                 scratch(name).write_bytes(content)
+    # An earlier report's readings must not travel on with this one.
+    for file in out.glob(f"{FOLDER}/*.js") if is_whole else ():
+        if f"{FOLDER}/{file.name}" not in files and not _is_users_own(file):
+            file.unlink(missing_ok=True)

@@ -1,30 +1,108 @@
-"""The screen's shifts as a reader sees them, with substations by name."""
+"""The screen's shifts as a reader sees them. Every page takes its kinds, counts and energy from here."""
 
+from typing import NamedTuple
+
+import numpy as np
 import pandas as pd
 
-from lsc_helpers.figures.shift import UNMETERED
-from lsc_helpers.shifts.tables import Shifts, hours_in_force
+from lsc_helpers.history.screen import Screen
+from lsc_helpers.pages.prose import count, listing, percent
+from lsc_helpers.pages.tables import Format
+from lsc_helpers.shifts.log import UNLOGGED
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts, hours_in_force
 from lsc_helpers.study.model import Study
+
+TEMPORARY, PERMANENT, OUTAGE, STOP, OPEN_STEP = "temporary", "permanent", "outage", "customer", "open step"
+NOUNS = {
+    TEMPORARY: ("temporary shift", "temporary shifts"),
+    PERMANENT: ("permanent move", "permanent moves"),
+    OUTAGE: ("outage or meter fault", "outages or meter faults"),
+    STOP: ("stop of a large customer", "stops of large customers"),
+    OPEN_STEP: ("one-sided step that has not ended", "one-sided steps that have not ended"),
+}
+
+
+def shift_kinds(shifts: Shifts) -> pd.Series:
+    """Each event's one kind. The temporary ones are what normal power undoes, less its outages."""
+    events = shifts.events
+    is_open = events.end.isna() & ~events.undone & (events.status != "rejected")
+    tests = [events.kind == FAULT, events.kind == CUSTOMER, events.permanent, is_open]
+    return pd.Series(np.select(tests, [OUTAGE, STOP, PERMANENT, OPEN_STEP], TEMPORARY), events.index, dtype="str")
 
 
 def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
-    """One row per event, in their order. The closure and note columns are there only if any has one."""
-    rows, names = shifts.rows(), study.substations.name.to_dict()
+    """One row per event, in their order, for `show.table`. Closure, Status and Note are there only if any has one."""
+    rows, kinds = shifts.rows(), shift_kinds(shifts)
+    hours = hours_in_force(rows, study).mask(kinds == PERMANENT)
+    # No load moves in these, so they have no other side, not even an unmetered one.
+    has_sides = ~kinds.isin([OUTAGE, STOP])
     table = pd.DataFrame(
         {
-            "Shift": rows.id,
             "Start": rows.start,
             "End": rows.end,
-            "Donor": [names.get(donor, UNMETERED) for donor in rows.donor],
-            "Receivers": ["; ".join(map(names.__getitem__, ids)) or UNMETERED for ids in rows.receivers],
-            "Moved (MW)": rows.moved_mw.round(3),
-            "Hours": hours_in_force(rows, study),
-            "Chance": rows.chance.round(3),
-            "Status": rows.status,
-            "Kind": rows.kind.mask(rows.permanent, "permanent " + rows.kind),
-            "Source": rows.source,
+            "Kind": kinds,
+            "Donor": rows.donor.where(has_sides | (rows.donor != "")),
+            "Receivers": rows.receivers.where(has_sides | rows.receivers.astype(bool)),
+            "Moved (MW)": rows.moved_mw,
+            "Hours": hours,
+            "Energy (MWh)": rows.moved_mw * hours,
+            "Chance": rows.chance,
             "Closure": rows.closure,
+            "Status": rows.status,
             "Note": rows.note,
+            "Shift": rows.id,
         }
     )
-    return table.drop(columns=[name for name in ("Closure", "Note") if (table[name] == "").all()])
+    blanks = {"Closure": "", "Status": "unreviewed", "Note": ""}
+    return table.drop(columns=[name for name, blank in blanks.items() if (table[name] == blank).all()])
+
+
+class ShiftTotals(NamedTuple):
+    """`both_sides`, `mwh` and `unlogged` are of the temporary shifts. `found` lists every kind, and `log` is a
+    sentence, which is empty if there is no log or no temporary shift."""
+
+    temporary: int
+    permanent: int
+    both_sides: int
+    mwh: float
+    unlogged: int
+    found: str
+    log: str
+
+
+def chance_text(chance: float) -> str:
+    """Never "100%", since no estimate is a certainty."""
+    return "over 99%" if chance > 0.99 else percent(chance)
+
+
+SHIFT_FORMATS: dict[str, Format] = {"Hours": ",.1f", "Energy (MWh)": ",.0f", "Chance": chance_text}
+
+
+def kinds_text(kinds: pd.Series) -> str:
+    """Like "3 temporary shifts and 1 permanent move"."""
+    amounts = kinds.value_counts()
+    return listing(count(amounts[kind], *nouns) for kind, nouns in NOUNS.items() if kind in amounts) or "no shift"
+
+
+def shift_totals(study: Study, shifts: Shifts) -> ShiftTotals:
+    """The headline figures, counted from the rows of `shift_table`."""
+    table = shift_table(study, shifts)
+    is_temporary = table.Kind == TEMPORARY
+    temporary = table[is_temporary]
+    unlogged = int((shifts.events.closure[is_temporary] == UNLOGGED).sum())
+    log = f"No log entry explains {unlogged:,} of the {count(len(temporary), *NOUNS[TEMPORARY])}."
+    return ShiftTotals(
+        len(temporary),
+        int((table.Kind == PERMANENT).sum()),
+        int(((temporary.Donor != "") & temporary.Receivers.astype(bool)).sum()),
+        float(temporary["Energy (MWh)"].sum()),
+        unlogged,
+        kinds_text(table.Kind),
+        log if study.closures is not None and len(temporary) else "",
+    )
+
+
+def periods(result: Screen) -> pd.Series:
+    """For each of the screen's peaks, its year, after its season if the study has several."""
+    peaks = result.peaks
+    return (peaks.season + " " if result.study.seasons else "") + peaks.year

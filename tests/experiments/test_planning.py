@@ -48,6 +48,9 @@ def test_seasonal_figures_split_a_shift_at_new_year_and_name_it(known_transfers)
     power.loc["2023-04-30 12:00":"2023-05-01 05:30", ["A", "B"]] += [2, -2]
     known = known_transfers(("2023-04-30 12:00", "2023-05-01 06:00", "B", ("A",), 2.0, False))
     yearly = seasonal_figures(screen(build_study(power, "UTC", known_transfers=known, year_starts=5), threshold=99))
+    assert set(yearly.substation[:2]) == {"A"}
+    yearly = yearly.sort_index()
+    assert yearly.peak_change[:2].tolist() == pytest.approx([-2 / 12] * 2, abs=0.001)
     assert yearly.period.tolist() == ["2022/2023", "2023/2024"] * 3
     assert (yearly.measured_mwh - yearly.normal_mwh).tolist() == pytest.approx([24, 12, -24, -12, 0, 0], abs=0.1)
     assert yearly.measured_peak.tolist() == pytest.approx([12, 12, 10, 10, 10, 10], abs=0.01)

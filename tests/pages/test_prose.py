@@ -1,15 +1,12 @@
 from html import escape
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.glossary import Explainer
-from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain, to_html, with_interval
-from lsc_helpers.pages.tables import table_html
+from lsc_helpers.pages.prose import count, listing, number, percent, plain, to_html, with_interval
 
 
 @given(st.text(st.characters(min_codepoint=32, max_codepoint=0x24F, exclude_categories=["Cc"]), min_size=1))
@@ -44,22 +41,3 @@ def test_a_term_is_explained_once_and_only_in_prose():
     assert ">Residuals</dfn>" in first
     assert "<dfn" not in explain("<p>Another residual.</p>")
     assert list(explain.used) == ["residual"]
-
-
-def test_a_table_shows_local_time_dashes_and_text_as_text():
-    rows = pd.DataFrame(
-        {"<i>": ["<b>", None], "At": pd.to_datetime(["2024-07-01 12:00", None], utc=True), "Share": [0.25, np.nan]}
-    )
-    html = table_html(rows, "Europe/London", {"Share": ".0%"}, {})
-    assert "<b>" not in html
-    assert "<i>" not in html
-    assert "2024-07-01 13:00" in html
-    assert 'data-value="0.25">25%<' in html
-    assert html.count("\N{EN DASH}") == 3
-
-
-def test_rounding_never_carries_a_number_to_its_bar():
-    assert beside(0.7996, 0.8, ".0%") == "79.96%"
-    assert beside(0.0504, 0.05) == "0.0504"
-    assert [beside(value, 0.8, ".0%") for value in (0.8, 0.764, float("nan"))] == ["80%", "76%", "not known"]
-    assert beside(Estimate(0.025, 0.0004, 0.05), 0, "+.3f") == "+0.0250 (+0.0004 to +0.0500)"

@@ -1,10 +1,13 @@
 """The runner, on notebooks of a few lines that note each time they run."""
 
 import errno
+import gzip
+import re
 import signal
 import subprocess
 import sys
 import time
+from base64 import b64decode
 from pathlib import Path
 
 import nbformat
@@ -212,6 +215,7 @@ def test_the_page_leaves_out_the_working_which_the_executed_notebook_keeps(proje
     assert main(project.arguments()) == 0
     assert len(capfd.readouterr().err.splitlines()) == 2
     page = (project.out / "01_first.html").read_text()
+    page += "".join(gzip.decompress(b64decode(part)).decode() for part in re.findall(r'data-part=".*">(.*)<', page))
     for shown in ("02_other.html", "alone", "filled later", "Is it so?", "There is no log.", "The limits."):
         assert shown in page
     for hidden in ("bare value", "tagged working", "Never said", "After the end"):

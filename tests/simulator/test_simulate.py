@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.expected.fit import expected_power
-from lsc_helpers.experiments.network import CALIBRATION_BOUNDS, residual_statistics
+from lsc_helpers.experiments.network import calibration_bounds, residual_statistics
 from lsc_helpers.shifts.tables import hours_in_force
 from lsc_helpers.sources.load import load_simulation, load_study
 from lsc_helpers.sources.simulator.customers import unusual_spells
@@ -51,9 +51,9 @@ def test_the_demo_is_like_the_published_network(demo):
 
 
 def test_the_demo_is_as_noisy_as_the_published_network(demo_statistics):
-    assert CALIBRATION_BOUNDS["Autocorrelation at 1 day"] == pytest.approx((0.44, 0.64))
-    assert CALIBRATION_BOUNDS["Excess kurtosis of the 24-hour step"] == pytest.approx((3.825, 6.375))
-    for name, (low, high) in CALIBRATION_BOUNDS.items():
+    assert calibration_bounds()["Autocorrelation at 1 day"] == pytest.approx((0.44, 0.64))
+    assert calibration_bounds()["Excess kurtosis of the 24-hour step"] == pytest.approx((3.825, 6.375))
+    for name, (low, high) in calibration_bounds().items():
         assert low <= demo_statistics[name] <= high, name
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from lsc_helpers.figures.links import clock_text, shift_links, substation_link
 from lsc_helpers.figures.readings import rows_height, substation_axis
 from lsc_helpers.figures.series import local_clock, time_title
-from lsc_helpers.figures.theme import BLUE, GREEN, GREY, MEASURED, VERMILION, plot_text
+from lsc_helpers.figures.theme import BLUE, GREY, MEASURED, NORMAL, VERMILION, plot_text
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
@@ -18,10 +19,10 @@ def timeline_figure(study: Study, shifts: Shifts, ids: pd.Index) -> go.Figure:
     """A row for each of `ids`, with a bar for as long as it had lost or gained load."""
     legs = shifts.timed_legs().fillna({"end": study.times[-1] + STAMP})
     legs = legs[legs.substation.isin(ids)]
-    traces = []
+    traces, links = [], shift_links(shifts.rows(), study.timezone)
     for label, sign, colour in (("Gained load", 1, BLUE), ("Lost load", -1, VERMILION)):
         side = legs[sign * legs.mw > 0]
-        edges = [local_clock(side[edge], study.timezone).dt.strftime("%Y-%m-%d %H:%M") for edge in ("start", "end")]
+        edges = [clock_text(side[edge], study.timezone) for edge in ("start", "end")]
         rows = ids.get_indexer(side.substation) - sign * _LANE
         names = study.substations.name[side.substation].map(plot_text)
         hovers = [
@@ -41,6 +42,7 @@ def timeline_figure(study: Study, shifts: Shifts, ids: pd.Index) -> go.Figure:
                 mode="markers",
                 marker=marker,
                 hovertext=hovers,
+                customdata=links[side.id].tolist(),
                 hoverinfo="text",
                 showlegend=False,
                 **style,
@@ -66,11 +68,10 @@ def peaks_figure(study: Study, yearly: pd.DataFrame) -> go.Figure:
     )
     traces = [go.Scatter(x=x, y=y, mode="lines", line={"color": GREY}, hoverinfo="skip", showlegend=False)]
     for label, peaks, marker in (
-        ("Normal", yearly.normal_peak, {"color": GREEN, "symbol": "diamond", "size": 10}),
+        ("Normal", yearly.normal_peak, {"color": NORMAL, "symbol": "diamond", "size": 10}),
         ("Measured", yearly.measured_peak, {"color": MEASURED, "size": 10}),
     ):
-        traces.append(
-            go.Scatter(x=peaks, y=rows, name=label, mode="markers", marker=marker, hovertemplate="%{y}: %{x:,.2f} MW")
-        )
+        pointed = {"hovertemplate": "%{y}: %{x:,.2f} MW", "customdata": list(map(substation_link, yearly.substation))}
+        traces.append(go.Scatter(x=peaks, y=rows, name=label, mode="markers", marker=marker, **pointed))
     layout = {"xaxis": {"title": {"text": "Peak (MW)"}, "rangemode": "tozero"}, "yaxis": axis}
     return go.Figure(traces, {"height": rows_height(len(rows)) + 30, **layout})

@@ -2,17 +2,26 @@
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt
 
 from lsc_helpers.history.peaks import seasons
 from lsc_helpers.history.screen import Screen
-from lsc_helpers.shifts.tables import Shifts, hours_in_force, switching
+from lsc_helpers.pages import show
+from lsc_helpers.pages.parameters import NotebookParameters
+from lsc_helpers.pages.prose import count, number, percent, plain
+from lsc_helpers.pages.shift_tables import periods
+from lsc_helpers.shifts.tables import Shifts, hours_in_force
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import HOUR
 
 
-def moved_load(shifts: Shifts) -> Shifts:
-    """The screen's temporary transfers: what normal power undoes, less its outages."""
-    return switching(shifts.where(shifts.events.undone))
+class PlanningParameters(NotebookParameters):
+    """params/planning.yml, which the index reads too."""
+
+    distorted_share: NonNegativeFloat
+    least_coverage: NonNegativeFloat
+    whole_coverage: NonNegativeFloat
+    peaks_shown: PositiveInt
 
 
 def energy_by_link(shifts: Shifts, study: Study) -> pd.DataFrame:
@@ -37,6 +46,8 @@ def seasonal_figures(result: Screen) -> pd.DataFrame:
 
     period: the year, after the season if there are several. peak_shift: the largest shift behind a changed peak, or "".
     energy_shift: the shift that moved the most energy at the substation in the season, or "".
+    peak_change, energy_change: normal against measured, as a share. The largest peak change comes first.
+    current_change: the current peak against the normal one.
     """
     study, normal, rows = result.study, result.history.normal, []
     for year, season, stamps, _ in seasons(study):
@@ -48,8 +59,36 @@ def seasonal_figures(result: Screen) -> pd.DataFrame:
             both = result.history.sites[column].power, normal.power[column]
             rows.append((name, year, season, *(np.nansum(each[stamps], dtype=float) / HOUR for each in both), most))
     columns = ["substation", "year", "season", "measured_mwh", "normal_mwh", "energy_shift"]
-    figures = result.peaks.merge(pd.DataFrame(rows, columns=columns))
-    return figures.assign(
-        period=(figures.season + " " if study.seasons else "") + figures.year,
+    figures = result.peaks.assign(period=periods(result)).merge(pd.DataFrame(rows, columns=columns))
+    figures = figures.assign(
         peak_shift=[next(iter(names), "") for names in figures.normal_shifts],
+        peak_change=_change(figures.measured_peak, figures.normal_peak),
+        current_change=_change(figures.normal_peak, figures.current_peak),
+        energy_change=_change(figures.measured_mwh, figures.normal_mwh),
     )
+    return figures.sort_values(["peak_change", "energy_change"], key=abs, ascending=False, kind="stable")
+
+
+def _change(before: pd.Series, after: pd.Series) -> pd.Series:
+    return (after - before) / before.abs().where(before != 0)
+
+
+def counted_peaks(figures: pd.DataFrame, params: PlanningParameters) -> pd.DataFrame:
+    """The `seasonal_figures` with enough readings, or all if none has, and whether shifts have `distorted` each."""
+    is_covered = figures.share_read >= params.least_coverage
+    counted = figures[is_covered] if is_covered.any() else figures
+    return counted.assign(distorted=counted.peak_change.abs() > params.distorted_share)
+
+
+def peaks_text(counted: pd.DataFrame, params: PlanningParameters) -> str:
+    """Markdown that says how many of `counted_peaks` change, and which changes most."""
+    margin, total = f"by more than {100 * params.distorted_share:g}%", count(len(counted), "peak")
+    text = f"Undoing the temporary shifts changes **{counted.distorted.sum() or 'none'} of the {total}** {margin}."
+    for worst in counted[counted.distorted].head(1).itertuples():
+        part = f" ({percent(worst.share_read)} of which was read)" * (worst.share_read < params.whole_coverage)
+        text += (
+            f" The largest change is at {show.substation(worst.substation)} in {plain(worst.period)}{part}, from a "
+            f"measured {number(worst.measured_peak, 1)} MW to {number(worst.normal_peak, 1)} MW."
+        )
+    restated = (counted.current_change.abs() > params.distorted_share).sum()
+    return text + f" Restating for the permanent moves changes {count(restated, 'peak')} {margin}." * bool(restated)
