@@ -60,7 +60,8 @@ def apply_decisions(candidates: Shifts, study: Study) -> tuple[Shifts, pd.DataFr
     verdicts = {name: reviewed.events.id.map(rows.set_index("id")[name]) for name in ("status", "note")}
     others = candidates.where(~candidates.events.id.isin(found_as))
     # A decision keeps its id, even where the screen has given that id to another shift.
-    others = renumbered(others, others.events.id, others.events.id.isin(rows.id), rows.id, study)
+    if (clash := others.events.id.isin(rows.id)).any():
+        others = renumbered(others, others.events.id, clash, rows.id, study)
     merged = concat_shifts([others, Shifts(reviewed.events.assign(**verdicts), reviewed.legs)])
     columns = merged.events.columns.union(candidates.events.columns, sort=False)
     return Shifts(merged.events.reindex(columns=columns), merged.legs).ranked(), unplaced

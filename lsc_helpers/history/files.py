@@ -1,5 +1,7 @@
 """The screen's files. docs/outputs.md describes them."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -87,29 +89,33 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
     """Write every table, and return the changes since `previous`. All are replaced, or none is."""
     before = make_shifts() if previous is None else previous.where(previous.events.alarm)
     changes = list_changes(before, result.shifts)
-    tables = {
-        "candidates.csv": result.candidates.rows(),
-        "shifts.csv": result.shifts.rows().drop(columns="alarm"),
-        "legs.csv": result.candidates.legs,
-        "changes.csv": changes,
-        "in_force.csv": result.in_force.rows().drop(columns="alarm"),
-        "peaks.csv": result.peaks,
-        "unplaced_decisions.csv": result.unplaced,
-    }
     written: dict[str, Path] = {}
-    with replacing_together(folder) as pending:
+    histories = {"normal_power": result.history.normal, "current_power": result.history.current}
+    with replacing_together(folder) as pending, ThreadPoolExecutor(1) as aside:
         refuse_others_files(result.study, folder)
 
         def scratch(name: str) -> Path:
             return written.setdefault(name, pending(name))
 
+        # Arrow writes without the interpreter lock, so the tables are made meanwhile.
+        paths = [scratch(f"{name}.parquet") for name in histories]
+        writing = aside.map(partial(_write_power_parquet, result.study), histories.values(), paths)
+        tables = {
+            "candidates.csv": result.candidates.rows(),
+            "shifts.csv": result.shifts.rows().drop(columns="alarm"),
+            "legs.csv": result.candidates.legs,
+            "changes.csv": changes,
+            "in_force.csv": result.in_force.rows().drop(columns="alarm"),
+            "peaks.csv": result.peaks,
+            "unplaced_decisions.csv": result.unplaced,
+        }
         for name, table in tables.items():
             scratch(name).write_text(csv_text(readable(table)), encoding="utf-8", newline="")
         result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
-        for name, restored in {"normal_power": result.history.normal, "current_power": result.history.current}.items():
-            _write_power_parquet(result.study, restored, scratch(f"{name}.parquet"))
+        for name, restored in histories.items():
             if local_csv or (folder / f"{name}.csv").exists():
                 _write_power_csv(result.study, restored, scratch(f"{name}.csv"))
+        list(writing)
         pending(RECORD).write_text(record_text(result.study, written), encoding="utf-8")
     return changes
 

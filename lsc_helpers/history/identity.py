@@ -31,6 +31,7 @@ def like_pairs(earlier: Shifts, later: Shifts, study: Study) -> pd.DataFrame:
     if not (len(earlier) and len(later)):
         return pd.DataFrame({"earlier": [], "later": []}, dtype="str")
     earlier, record_end, near = in_study(earlier, study), study.times[-1] + STAMP, Tolerance(MOST_SLIP, np.inf)
+    later = later.where(among(later.events.id, later.legs.id[among(later.legs.substation, earlier.legs.substation)]))
     donors, receivers = (match(_side(later, sign), _side(earlier, sign), record_end, near) for sign in (-1, 1))
     pairs = donors.assign(donor=1).merge(receivers.assign(receiver=1), how="outer")
     old, new = _facts(earlier, pairs.known_id, record_end), _facts(later, pairs.found_id, record_end)

@@ -33,10 +33,13 @@ _SIZED_BY = ("moved_mw", "kind", "source", "permanent", "undone")
 
 @dataclass(frozen=True)
 class Restored:
-    """Substations by stamps. moves: the load added at each leg is `-share * mw` over `rows`."""
+    """A series for each substation, shared with other histories wherever they agree.
 
-    power: np.ndarray
-    flags: np.ndarray
+    moves: the load added at each leg is `-share * mw` over `rows`.
+    """
+
+    power: list[np.ndarray]
+    flags: list[np.ndarray]
     moves: list[Move]
 
     @cached_property
@@ -102,28 +105,26 @@ class History:
 
     def _normal(self, earlier: "History | None", stale: set[str]) -> Restored:
         undone, codes = [move for move in self.moves if move.id in self._undone], self.study.faults.to_numpy().T
+        power, flags, columns = [site.power for site in self.sites], list(codes), set(range(len(codes)))
         if earlier:
-            normal = Restored(earlier.normal.power.copy(), earlier.normal.flags.copy(), undone)
+            power, flags = list(earlier.normal.power), list(earlier.normal.flags)
             both = self.moves + self.outages + earlier.moves + earlier.outages
             columns = {column for move in both if move.id in stale for column in move.columns.tolist()}
-        else:
-            normal = Restored(np.empty(codes.shape, "float32"), np.empty(codes.shape, "int8"), undone)
-            columns = set(range(len(codes)))
-        power, flags = normal.power, normal.flags
         for column in columns:
-            power[column], flags[column] = self.sites[column].power, MEASURED
+            power[column], flags[column] = self.sites[column].power, np.full(codes.shape[1], MEASURED, "int8")
             (lost,) = np.nonzero(np.isnan(power[column]))
-            flags[column, lost] = np.where(codes[column, lost] > Fault.GAP, MASKED, MISSING)
+            flags[column][lost] = np.where(codes[column, lost] > Fault.GAP, MASKED, MISSING)
+        normal = Restored(power, flags, undone)
         _undo(normal, self.sites, CORRECTED, columns)
         for move in (move for move in self.outages if move.columns[0] in columns):
             column, site = move.columns[0], self.sites[move.columns[0]]
             rows = slice(max(move.start - 1, 0), move.end + 1)
-            is_read = np.isfinite(power[column, rows])
-            flags[column, rows][is_read] = OUTAGE
+            is_read, power[column] = np.isfinite(power[column][rows]), power[column].copy()
+            flags[column][rows][is_read] = OUTAGE
             if move.id in self._undone:
-                power[column, rows] = np.nan
+                power[column][rows] = np.nan
                 filled = (bridged(site.residual_of(power[column]))[rows] + site.load) * site.usual[rows] - site.offset
-                power[column, rows] = np.where(is_read, np.maximum(filled, site.power[rows]), np.nan)
+                power[column][rows] = np.where(is_read, np.maximum(filled, site.power[rows]), np.nan)
         return normal
 
     @cached_property
@@ -135,17 +136,18 @@ class History:
         )
         if not permanent:
             return self.normal
-        power, flags, earlier = self.normal.power.copy(), self.normal.flags.copy(), []
+        power, flags, earlier = list(self.normal.power), list(self.normal.flags), []
         for move in permanent:
             earlier.append(back := self._carried_back(move, power))
             for column in move.columns[1:] if move.shares[0] < 0 else []:
                 # A substation that opened by taking this load would have carried it all along.
                 if (opening := self.sites[column].in_service.start) > 0 and move.start < opening + DAY + move.reach[0]:
-                    flags[column, :opening], power[column, :opening] = RESTATED, 0
+                    power[column], flags[column] = power[column].copy(), flags[column].copy()
+                    flags[column][:opening], power[column][:opening] = RESTATED, 0
             _undo(Restored(power, flags, [back]), self.sites, RESTATED, set(back.columns.tolist()))
         return Restored(power, flags, self.normal.moves + earlier)
 
-    def _carried_back(self, move: Move, power: np.ndarray) -> Move:
+    def _carried_back(self, move: Move, power: list[np.ndarray]) -> Move:
         """The reverse of the move, in force until it happened."""
         column, site = move.columns[0], self.sites[move.columns[0]]
         stop = min(move.start + move.reach[0], len(site.usual))
@@ -185,22 +187,29 @@ def _undo(restored: Restored, sites: list[Site], flag: int, columns: set[int]) -
     for column, legs in legs_at.items():
         site = sites[column]
         exports = np.count_nonzero(site.power < 0) > EXPORTING_SHARE * len(site.power)
-        floors[column] = np.fmin(power[column], np.nanmin(site.power) if exports else 0)
+        floors[column] = power[column], np.nanmin(site.power) if exports else 0
+        power[column], restored.flags[column] = power[column].copy(), restored.flags[column].copy()
         for move, share in legs:
-            power[column, move.rows] -= move.mw * share
+            power[column][move.rows] -= move.mw * share
     # Shrinking a move lowers its donor, which may have received load in turn.
     for _ in range(4):
+        was_short = False
         for column, legs in legs_at.items():
-            for move, share in legs if (power[column] < floors[column] - 1e-4).any() else []:
-                short = np.fmax(floors[column][move.rows] - power[column, move.rows], 0)
-                cut = np.minimum(short / share, move.mw) if share > 0 else 0 * short
-                power[move.columns, move.rows] += np.outer(move.shares, cut).astype("float32")
-                move.full -= (cut / np.maximum(move.on, 1e-6)).astype("float32")
+            floor = np.fmin(*floors[column])
+            for move, share in legs if (power[column] < floor - 1e-4).any() else []:
+                short, was_short = np.fmax(floor[move.rows] - power[column][move.rows], 0), True
+                cut = (np.minimum(short / share, move.mw) if share > 0 else 0 * short).astype("float32")
+                for other, its_share in zip(move.columns.tolist(), move.shares.tolist(), strict=True):
+                    power[other] = power[other] if other in legs_at else power[other].copy()
+                    power[other][move.rows] += cut * its_share
+                move.full -= cut / np.maximum(move.on, 1e-6)
+        if not was_short:
+            break
     for column, legs in legs_at.items():
-        np.maximum(power[column], floors[column], out=power[column])
+        np.maximum(power[column], np.fmin(*floors[column]), out=power[column])
         for move, _ in legs:
-            flags = restored.flags[column, move.rows]
-            flags[(move.on > 0) & (flags != OUTAGE) & np.isfinite(power[column, move.rows])] = flag
+            flags = restored.flags[column][move.rows]
+            flags[(move.on > 0) & (flags != OUTAGE) & np.isfinite(power[column][move.rows])] = flag
 
 
 def switched_power(study: Study, moves: list[Move]) -> pd.DataFrame:

@@ -46,8 +46,9 @@ def seasonal_peaks(history: History) -> pd.DataFrame:
             row |= {"share_read": min(np.isfinite(measured[rows]).sum() / stamps, 1), **_peak("measured", measured, at)}
             for kind, (each, power, errors) in restored.items():
                 own = _highest(power, rows)
-                low, high = (np.fmax.reduce(power[rows] + sign * NORMAL_80 * errors[rows]) for sign in (-1, 1))
-                low = np.maximum(low, np.minimum(np.fmin.reduce(power[rows]), 0))
+                values, reach = power.take(rows), NORMAL_80 * errors.take(rows)
+                low, high = np.fmax.reduce(values - reach), np.fmax.reduce(values + reach)
+                low = np.maximum(low, np.minimum(np.fmin.reduce(values), 0))
                 # The two peaks differ by what was in force at one or the other.
                 shifts = (
                     _in_force(each, column, [at, own])
@@ -70,7 +71,8 @@ def seasonal_peaks(history: History) -> pd.DataFrame:
 
 def _highest(power: np.ndarray, rows: np.ndarray) -> int:
     """The row of the peak, or the record's length if nothing was read."""
-    return int(rows[np.nanargmax(power[rows])]) if np.isfinite(power[rows]).any() else len(power)
+    values = np.fmax(power.take(rows), -np.inf)
+    return int(rows[at]) if np.isfinite(values[at := values.argmax()]) else len(power)
 
 
 def _peak(kind: str, power: np.ndarray, at: int) -> dict[str, float]:
@@ -79,7 +81,7 @@ def _peak(kind: str, power: np.ndarray, at: int) -> dict[str, float]:
 
 def _errors(restored: Restored, column: int) -> np.ndarray:
     """MW: the SD of each value's correction."""
-    variance = np.zeros(restored.power.shape[1], "float32")
+    variance = np.zeros_like(restored.power[column])
     for move, share in restored.legs_at.get(column, []):
         variance[move.rows] += (move.error * share * move.on) ** 2
     return np.sqrt(variance)

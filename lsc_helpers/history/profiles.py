@@ -96,8 +96,9 @@ def _stray_gain(shares: np.ndarray, share: float, sizes: np.ndarray, prior: floa
 
     The unknowns are each substation's own noise, of `sizes`, and the stray. A `share` of the donor's moves too.
     """
-    moved = np.r_[share * sizes[0], np.zeros(len(sizes) - 1), prior]
-    effects = np.c_[np.diag(sizes), np.zeros(len(sizes))] + np.outer(shares, moved)
+    moved = np.zeros(len(sizes) + 1)
+    moved[0], moved[-1] = share * sizes[0], prior
+    effects = np.eye(len(sizes), len(moved)) * sizes[:, None] + shares[:, None] * moved
     gain = np.linalg.solve(effects @ effects.T, effects @ moved)
     return gain, max(float(moved @ moved - gain @ effects @ moved), 0)
 
@@ -105,9 +106,9 @@ def _stray_gain(shares: np.ndarray, share: float, sizes: np.ndarray, prior: floa
 def _bands(series: np.ndarray) -> list[np.ndarray]:
     """A series as the sum of its level by the day, its habit by the hour of the day, and the rest."""
     slow = uniform_filter1d(series, DAY + 1) if len(series) > DAY else np.full_like(series, series.mean())
-    padding = -len(series) % DAY
-    days, counts = (np.pad(each, (0, padding)).reshape(-1, DAY) for each in (series - slow, np.ones_like(series)))
-    totals, counts = (uniform_filter1d(each, HABIT_DAYS, axis=0, mode="constant") for each in (days, counts))
+    both = np.zeros((2, -(-len(series) // DAY) * DAY), series.dtype)
+    both[0, : len(series)], both[1, : len(series)] = series - slow, 1
+    totals, counts = uniform_filter1d(both.reshape(2, -1, DAY), HABIT_DAYS, axis=1, mode="constant")
     habit = uniform_filter1d((totals / np.maximum(counts, 1e-6)).ravel()[: len(series)], 3)
     return [slow, habit, series - slow - habit]
 

@@ -21,7 +21,19 @@ from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
 from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
 from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import ANALYST, BOTH, CUSTOMER, KNOWN, LEG_TYPES, LOG, READINGS, TRANSFER, Shifts, among
+from lsc_helpers.shifts.tables import (
+    ANALYST,
+    BOTH,
+    CUSTOMER,
+    KNOWN,
+    LEG_TYPES,
+    LOG,
+    READINGS,
+    TRANSFER,
+    Shifts,
+    among,
+    places,
+)
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
@@ -78,12 +90,12 @@ class Screen:
     def links(self) -> pd.DataFrame:
         return self.screener.links
 
-    @property
+    @cached_property
     def normal_power(self) -> pd.DataFrame:
         """Demand under the normal arrangement of its own day: temporary shifts undone, permanent ones left in."""
         return self._table(self.history.normal.power)
 
-    @property
+    @cached_property
     def current_power(self) -> pd.DataFrame:
         """Demand as if today's normal arrangement had always held: the time before each permanent shift is restated."""
         return self._table(self.history.current.power)
@@ -98,7 +110,7 @@ class Screen:
     def expected(self) -> pd.DataFrame:
         """MW that each substation would usually read, at the level that it keeps outside temporary shifts."""
         sites = zip(self.history.sites, self.history.normal.power, strict=True)
-        return self._table(np.array([site.expected(power) for site, power in sites]))
+        return self._table([site.expected(power) for site, power in sites])
 
     @cached_property
     def peaks(self) -> pd.DataFrame:
@@ -116,8 +128,8 @@ class Screen:
         """The load that normal power puts back, by donor, recipient and half-hour. Outages move none."""
         return switched_power(self.study, self.history.normal.moves)
 
-    def _table(self, values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(values.T, self.study.times, self.study.ids, copy=False)
+    def _table(self, values: list[np.ndarray]) -> pd.DataFrame:
+        return pd.DataFrame(np.array(values).T, self.study.times, self.study.ids, copy=False)
 
 
 def screen(
@@ -238,22 +250,22 @@ def _annotated(candidates: Shifts, study: Study, threshold: float, before: pd.Da
 
 def _resized(candidates: Shifts, history: History) -> Shifts:
     """The tables with the sizes that the history applies, and each leg's share."""
-    events, legs = candidates.events.set_index("id"), candidates.legs
+    events, legs, ids = candidates.events.copy(), candidates.legs, history.study.ids.to_numpy()
     moves = [move for move in history.moves if not move.is_stated]
-    names, mw = [move.id for move in moves], np.array([move.mean_mw for move in moves])
-    width = np.sqrt(events.moved_mw_high / events.moved_mw_low)[names].fillna(
-        pd.Series([np.exp(NORMAL_80 * min(move.doubt, 1)) for move in moves], names, float)
-    )
-    events.loc[names, ["moved_mw", "moved_mw_low", "moved_mw_high"]] = np.column_stack([mw, mw / width, mw * width])
+    names, mw = pd.Index([move.id for move in moves], "str"), np.array([move.mean_mw for move in moves])
+    rows, unsupported = places(names, events.id), among(events.id, pd.Index(history.unsupported))
+    width = np.sqrt(events.moved_mw_high / events.moved_mw_low).to_numpy()[rows]
+    width = np.where(np.isnan(width), np.exp(NORMAL_80 * np.minimum([move.doubt for move in moves], 1)), width)
+    events.loc[rows, ["moved_mw", "moved_mw_low", "moved_mw_high"]] = np.column_stack([mw, mw / width, mw * width])
     applied = [
-        (move.id, history.study.ids[column], share * size)
-        for move, size in zip(moves, mw, strict=True)
-        for column, share in zip(move.columns, move.shares, strict=True)
+        (move.id, substation, share * size)
+        for move, size in zip(moves, mw.tolist(), strict=True)
+        for substation, share in zip(ids[move.columns], move.shares.tolist(), strict=True)
     ]
-    legs = pd.concat([pd.DataFrame(applied, columns=list(LEG_TYPES)).astype(LEG_TYPES), legs[~legs.id.isin(names)]])
-    legs = legs.iloc[np.argsort(events.index.get_indexer(legs.id), kind="stable")].reset_index(drop=True)
-    events.loc[[move.id for move in moves if move.shares[0] < 0 < move.shares[-1]], "kind"] = TRANSFER
-    events.loc[history.unsupported, ["alarm", "undone"]] = False
-    events.loc[history.unsupported, ["chance", "score"]] = UNSUPPORTED_CHANCE, logit(UNSUPPORTED_CHANCE)
-    legs = legs.assign(share=legs.mw.abs() / legs.id.map(events.moved_mw).astype(float))
-    return Shifts(events.reset_index(), legs).ranked()
+    legs = pd.concat([pd.DataFrame(applied, columns=list(LEG_TYPES)).astype(LEG_TYPES), legs[~among(legs.id, names)]])
+    owners = places(legs.id, events.id)
+    legs = legs.assign(share=legs.mw.abs() / events.moved_mw.to_numpy()[owners]).iloc[np.argsort(owners, kind="stable")]
+    events.loc[rows[[move.shares[0] < 0 < move.shares[-1] for move in moves]], "kind"] = TRANSFER
+    events.loc[unsupported, ["alarm", "undone"]] = False
+    events.loc[unsupported, ["chance", "score"]] = UNSUPPORTED_CHANCE, logit(UNSUPPORTED_CHANCE)
+    return Shifts(events, legs.reset_index(drop=True)).ranked()

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP, TIME_TYPE, to_times
@@ -73,9 +75,14 @@ def switching(shifts: Shifts) -> Shifts:
     return shifts.where(~shifts.events.kind.isin([FAULT, CUSTOMER]))
 
 
-def among(ids: pd.Series, others: pd.Series) -> np.ndarray:
-    """`ids.isin(others)`, which for text pandas does one value at a time."""
-    return np.asarray(pd.Index(others.unique()).get_indexer(ids) >= 0)
+def places(ids: pd.Series | pd.Index, within: pd.Series | pd.Index) -> np.ndarray:
+    """Where each id first stands in `within`, or -1. For text, pandas would look one value up at a time."""
+    texts, lookup = (pa.array(each.astype("str"), pa.large_string()) for each in (ids, within))
+    return np.asarray(pc.index_in(texts, lookup).fill_null(-1))
+
+
+def among(ids: pd.Series, others: pd.Series | pd.Index) -> np.ndarray:
+    return places(ids, others) >= 0
 
 
 def make_shifts(
@@ -83,6 +90,8 @@ def make_shifts(
 ) -> Shifts:
     """Shifts with the standard columns and types. A missing `kind` follows from the legs; a missing score is NaN."""
     typed_events, typed_legs = _typed(pd.DataFrame(events), EVENT_TYPES), _typed(pd.DataFrame(legs), LEG_TYPES)
+    if typed_events.kind.notna().all():
+        return Shifts(typed_events, typed_legs)
     has_donor, has_receiver = (among(typed_events.id, typed_legs.id[sign * typed_legs.mw > 0]) for sign in (-1, 1))
     kinds = pd.Series(np.where(has_donor & has_receiver, TRANSFER, ONE_SIDED), dtype="str")
     return Shifts(typed_events.fillna({"kind": kinds}), typed_legs)

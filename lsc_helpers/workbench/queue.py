@@ -17,15 +17,15 @@ from lsc_helpers.history.decision_log import study_key
 from lsc_helpers.runtime.cache import cache_folder
 from lsc_helpers.runtime.fingerprint import fingerprint
 from lsc_helpers.runtime.outputs import replacing
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, ONE_SIDED, TRANSFER, Shifts, among, hours_in_force
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, ONE_SIDED, TRANSFER, Shifts, among, hours_in_force, places
 from lsc_helpers.sources.decision_file import STATUSES, UNDO
 from lsc_helpers.workbench.controls import Panel, row, sized
 from lsc_helpers.workbench.session import Session
 from lsc_helpers.workbench.viewer import Viewer
 
 ANY = ("any", "")
-# A list of a whole fleet would take seconds to send, so it shows this many places either side of the current one.
-LIST_REACH = 2500
+# The list is sent again after each verdict, so it shows at least this many places either side of the current one.
+LIST_REACH = 200
 # What each order sorts by, largest first.
 _ORDERS: dict[str, Callable[[Session, pd.DataFrame], pd.Series]] = {
     "Score": lambda _, events: events.score.fillna(np.inf),
@@ -87,7 +87,7 @@ class Queue(Panel):
         if self.kind.value:
             keep &= events.kind == self.kind.value
         key = _ORDERS[self.order.value](self.session, events)
-        self._ordered = events.loc[key.sort_values(ascending=False, kind="stable").index]
+        self._ordered = events.loc[key.sort_values(ascending=False, kind="stable").index, ["id", "status"]]
         done, total = (events.status[keep] != "unreviewed").sum(), keep.sum()
         self.progress.value = f"<b>{done:,} done, {total - done:,} left</b>"
         if self.status.value:
@@ -102,13 +102,13 @@ class Queue(Panel):
 
     def after(self, name: str | None, direction: int = 1, unreviewed: bool = False) -> str | None:
         """The next in the queue from a shift, which need not be in it. The search for an unreviewed one wraps round."""
-        ids = self._ordered.id.to_numpy()
-        here = next(iter(np.flatnonzero(ids == name)), -1)
-        places = np.flatnonzero(
+        ids = self._ordered.id.array
+        here = next(iter(np.flatnonzero(self._ordered.id == name)), -1)
+        queued = np.flatnonzero(
             self._is_queued & ((self._ordered.status == "unreviewed").to_numpy() | (not unreviewed))
         )
-        ahead = places[places > here] if direction > 0 else places[places < here][::-1]
-        return next(iter(ids[np.r_[ahead, places[places < here]] if unreviewed else ahead]), None)
+        ahead = queued[queued > here] if direction > 0 else queued[queued < here][::-1]
+        return next(iter(ids[(np.r_[ahead, queued[queued < here]] if unreviewed else ahead)[:1]]), None)
 
     def move_to(self, name: str | None) -> None:
         self.current = name
@@ -123,7 +123,7 @@ class Queue(Panel):
 
     def _labels(self, ids: pd.Index, first: int) -> list[str]:
         candidates = self.session.result.candidates
-        events = self._ordered.set_index("id", drop=False).loc[ids].reset_index(drop=True)
+        events = candidates.events.iloc[places(ids, candidates.events.id)].reset_index(drop=True)
         labels = shift_labels(
             self.session.study, Shifts(events, candidates.legs[among(candidates.legs.id, ids)]), first + 1
         )

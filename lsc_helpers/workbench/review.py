@@ -153,7 +153,7 @@ class Review(Panel):
     def _follow_decisions(self, name: str | None, moves_on: bool = False) -> None:
         """A verdict moves on to the next unreviewed shift. An edit stays, so that the analyst can see its effect."""
         self.queue.refresh()
-        if name not in set(self.session.result.candidates.events.id):
+        if not (self.session.result.candidates.events.id == name).any():
             name = self.queue.first()
         elif moves_on:
             name = self.queue.after(name, unreviewed=True) or name

@@ -105,7 +105,7 @@ class Session:
         return self.study.ids[self.linked[self.study.ids.get_loc(substation)]]
 
     def corrected(self, substation: str) -> pd.Series:
-        return self.result.normal_power[substation]
+        return pd.Series(self.result.history.normal.power[self.study.ids.get_loc(substation)], self.study.times)
 
     @cached_property
     def peak_effects(self) -> pd.Series:
