@@ -9,17 +9,17 @@ import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
 from lsc_helpers.evaluation.injection_set import HEADLINE_BAND
-from lsc_helpers.evaluation.intervals import Estimate, ratio_interval
-from lsc_helpers.experiments.screen.protocol import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
+from lsc_helpers.evaluation.intervals import Estimate, ratio_interval, wilson
 from lsc_helpers.experiments.screen.truth import corrected_peaks, demand_errors, graded_alarms
 from lsc_helpers.history.screen import screen
+from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.shifts.injection import duration_band, size_band
 from lsc_helpers.shifts.matching import is_found
 from lsc_helpers.shifts.tables import switching
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.time import DAY, month_numbers
 
-INJECTIONS, BATCHES = 620, 6
+PROTOCOL = {"headline_injections": 620, "most_batches": 6, "injections_per_band": 0}
 QUARTERS = {f"Q{quarter + 1}": tuple(range(3 * quarter + 1, 3 * quarter + 4)) for quarter in range(4)}
 SETTLED = pd.Timedelta(days=60)
 
@@ -44,8 +44,12 @@ def measure(seed: int) -> dict[str, pd.DataFrame]:
         "logged_error": logged_error,
         "blind_error": demand_errors(unlogged, simulation)[1],
     }
+    page = run_cells("01", "comparison", "promptness", "restoration", overrides=PROTOCOL | {"seed": seed}, study=study)
     tables = {
-        "injected": protocol_trial(study, {HEADLINE_BAND: INJECTIONS}, BATCHES, seed),
+        "injected": page["injected"].join(page["found"]).assign(at_default=page["at_default"]),
+        "fresh": page["fresh"],
+        "soon": page["soon"].assign(start=end, checks=page["checks"]),
+        "planted": page["errors"],
         "large": transfers[(size == HEADLINE_BAND[0]) & (duration == HEADLINE_BAND[1])],
         "alarms": graded_alarms(blind, truth, end),
         "candidates": graded_alarms(unlogged.candidates, truth, end),
@@ -59,7 +63,7 @@ def measure(seed: int) -> dict[str, pd.DataFrame]:
 def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
     measured = [measure(seed) for seed in seeds]
     pooled = (pd.concat(each[name] for each in measured) for name in measured[0])
-    injected, large, alarms, candidates, peaks, settled, totals = pooled
+    injected, fresh, soon, planted, large, alarms, candidates, peaks, settled, totals = pooled
     exact = alarms[alarms.true_mw.notna()]
 
     def recall(events: pd.DataFrame, arm: str) -> Estimate:
@@ -68,13 +72,29 @@ def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
     def removed(error: pd.Series) -> Estimate:
         return ratio_interval(totals.readings_error - error, totals.readings_error, totals.block)
 
+    rivals = injected.loc[:, "Screen":"at_default"].columns[1:-1]
+    strongest = max(rivals, key=lambda arm: recall(injected, arm).value)
+    injected["gain"] = injected.Screen * 1.0 - injected[strongest]
+    false_alarms = soon.groupby("Hours after the start")[["False alarms", "checks"]].sum()
     fifths = candidates.groupby(np.minimum(candidates.chance * 5, 4).astype(int))
     rows = [
-        Row("MW-weighted recall, neighbour-scores protocol", recall(injected, SCREEN), at_least=0.9),
-        Row("The same for the logistic neighbour score", recall(injected, LOGISTIC)),
-        Row("The same for the single series", recall(injected, SINGLE_SERIES)),
+        Row("MW-weighted recall, neighbour-scores protocol", recall(injected, "Screen"), at_least=0.9),
+        *(Row(f"The same for {arm}", recall(injected, arm)) for arm in rivals),
+        Row(f"The screen's gain over the strongest, {strongest}", recall(injected, "gain"), spec="+.3f"),
+        *(
+            Row(f"Transfers known {hours} hours after their start", ratio_interval(own.found, 1, own.block))
+            for hours, own in fresh.groupby("hours")
+        ),
+        *(
+            Row(f"False alarms per check of a substation, up to {hours} hours old", wilson(*totals_then))
+            for hours, totals_then in false_alarms.iterrows()
+        ),
+        Row(
+            "Share of planted energy left, at the transfers' own substations and times",
+            ratio_interval(planted.left_mwh, planted.planted_mwh, planted.block),
+        ),
         Row("Large, long MW found at the default threshold: the network's own", recall(large, "found"), at_least=0.8),
-        Row("Large, long MW found at the default threshold: injected", recall(injected, SCREEN_DEFAULT), at_least=0.8),
+        Row("Large, long MW found at the default threshold: injected", recall(injected, "at_default"), at_least=0.8),
         Row("Transfer alarms that are true", ratio_interval(alarms.is_true, 1, alarms.block), at_least=0.9),
         Row(
             "Transfer alarms per substation-year with transfers off",

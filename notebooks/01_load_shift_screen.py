@@ -11,232 +11,436 @@
 #
 # When load is moved, power steps down at the donor and up at its receivers, and later both step back. The screen
 # looks for that whole pattern in the power readings, and for steps that never return. It then tests itself on this
-# network, by hiding transfers of known size in the readings and counting how many it finds.
+# network, by hiding transfers of known size in the readings: how many does it find, how soon, and how well does it
+# take them out again?
 
 # %% tags=["parameters"]
 # `...` keeps the value in params/01_load_shift_screen.yml, which says what each means.
 study_file = None
 budget = ...
-shifts_plotted = ...
 substations_tried = ...
-residual_points = ...
 seed = ...
 headline_injections = ...
 injections_per_band = ...
 most_batches = ...
+least_recall = ...
+least_months = ...
+promptness = ...
+restoration = ...
 sensitivity = ...
 ablation = ...
-least_recall = ...
+published = ...
 overrides = {}
 
 # %%
+from typing import Annotated
+
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+import plotly.graph_objects as go
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.special import expit
 
-from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND
-from lsc_helpers.evaluation.intervals import Estimate, wilson
-from lsc_helpers.evaluation.recall import recall_by_band, weighted_recall
+import lsc_helpers as lsc
+from lsc_helpers import show
+from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
+from lsc_helpers.detectors.neighbours import candidate_features
+from lsc_helpers.detectors.single_series import measure_steps, past_only_steps
+from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
+from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND, batch_injections, draw_batches, set_truth
+from lsc_helpers.evaluation.recall import recall_by_band
+from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
+from lsc_helpers.expected.models import Ridge
+
+# %%
 from lsc_helpers.experiments.screen import truth as screen_truth
-from lsc_helpers.experiments.screen.ablation import WHOLE
-from lsc_helpers.experiments.screen.ablation import ablation as run_ablation
-from lsc_helpers.experiments.screen.protocol import LOGISTIC, SCREEN, SCREEN_DEFAULT, SINGLE_SERIES, protocol_trial
+from lsc_helpers.experiments.screen.ablation import Ingredients, ablation_trial
+from lsc_helpers.experiments.screen.promptness import early_looks
+from lsc_helpers.experiments.screen.protocol import screen_trials
+from lsc_helpers.experiments.screen.restoration import errors_by_transfer, restoration_errors
 from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
-from lsc_helpers.figures.intervals import interval_figure
-from lsc_helpers.figures.readings import residual_figure, substation_labels
-from lsc_helpers.figures.shift import shift_figures
+from lsc_helpers.figures.series import series_trace, time_title
+from lsc_helpers.figures.theme import BLUE, GREY, ORANGE
 from lsc_helpers.history.files import readable
-from lsc_helpers.history.screen import screen
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
-from lsc_helpers.pages.prose import count, listing, number, percent
-from lsc_helpers.pages.shift_tables import shift_table
-from lsc_helpers.shifts.log import UNLOGGED
-from lsc_helpers.shifts.matching import is_found
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, ONE_SIDED, TRANSFER, switching
-from lsc_helpers.sources.load import load_simulation, load_study
-from lsc_helpers.study.model import sample_substations
-from lsc_helpers.study.time import HOUR
+from lsc_helpers.pages.parameters import PublishedFigure
+from lsc_helpers.pages.prose import beside, count, listing, number, percent
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, shift_table, shift_totals
+from lsc_helpers.screening.screener import THRESHOLD
+from lsc_helpers.shifts import programmes
+from lsc_helpers.shifts.injection import HEADLINE_SHAPES
+from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
+from lsc_helpers.shifts.tables import switching
+from lsc_helpers.study.time import DAY, HOUR, YEAR, month_numbers
+
+# %%
+Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class Sensitivity(NotebookParameters):
-    hours: list[PositiveInt]
-    chance: PositiveFloat
+class Promptness(lsc.NotebookParameters):
+    hours: Annotated[list[PositiveInt], Field(min_length=1)]
+    looks: PositiveInt
+    history_days: Annotated[int, Field(ge=14)]
+    shares: tuple[Share, Share]
+
+
+class Restoration(lsc.NotebookParameters):
+    spacing_days: PositiveInt
+    shares: tuple[Share, Share]
+
+
+class Sensitivity(lsc.NotebookParameters):
+    hours: Annotated[list[PositiveInt], Field(min_length=1)]
+    chance: Share
     worlds: PositiveInt
 
 
-class Ablation(NotebookParameters):
+class Ablation(lsc.NotebookParameters):
+    years: Annotated[float, Field(ge=0.1)]
     worlds: PositiveInt
     alarms_a_year: PositiveFloat
 
 
-class Parameters(NotebookParameters):
+# %%
+class Published(lsc.NotebookParameters):
+    source: str
+    best_recall: PublishedFigure
+    xgboost_recall: PublishedFigure
+    hours_late: dict[str, PositiveInt]
+
+
+class Parameters(lsc.NotebookParameters):
     budget: NonNegativeFloat | None
-    shifts_plotted: PositiveInt
     substations_tried: PositiveInt
-    residual_points: PositiveInt
-    seed: int
+    seed: NonNegativeInt
     headline_injections: PositiveInt
-    injections_per_band: PositiveInt
+    injections_per_band: NonNegativeInt
     most_batches: PositiveInt
+    least_recall: Share
+    least_months: PositiveInt
+    promptness: Promptness
+    restoration: Restoration
     sensitivity: Sensitivity
     ablation: Ablation
-    least_recall: PositiveFloat
+    published: Published
 
 
+QUESTION = "Does the screen find more of the large, long shifts than the best published method?"
+SCREEN, XGBOOST, REGRESSION = "Screen", "RO-NC on the XGBoost residual", "RO-NC on a regression's residual"
 params = Parameters.load("01_load_shift_screen", overrides, globals())
-study, simulation = load_study(study_file), load_simulation(study_file)
-show.context(study, params)
 
-result = screen(study, params.budget)
-shifts, sample = result.shifts, sample_substations(study, params.substations_tried)
-labels = substation_labels(study)
+# %%
+study, simulation = lsc.load_study(study_file), lsc.load_simulation(study_file)
+show.context(study, params)
+result = lsc.screen(study, params.budget)
+result
 
 # %% [markdown]
 # ## The shifts
 #
-# A conserved transfer shows at a donor and at least one receiver. A one-sided step shows at one substation only: its
-# partner is not metered, or it is a customer rather than switching. One that keeps recurring at a like size is listed
-# as a large customer's. A reading that falls to zero with no
-# receiver is listed as an outage or meter fault.
+# A temporary shift shows at a donor and its receivers, or at one substation only where its partner is not metered. A
+# one-sided step that keeps recurring at a like size is listed as a large customer's. A reading that falls to zero with
+# no receiver is listed as an outage or meter fault.
 
 # %%
-kinds = shifts.events.kind.value_counts().reindex([TRANSFER, ONE_SIDED, CUSTOMER, FAULT], fill_value=0)
-found_text = listing(
-    [
-        count(kinds[TRANSFER], "conserved transfer"),
-        count(kinds[ONE_SIDED], "one-sided step"),
-        count(kinds[CUSTOMER], "stop of a large customer", "stops of large customers"),
-        count(kinds[FAULT], "outage or meter fault", "outages or meter faults"),
-    ]
-)
+totals = shift_totals(study, result.shifts)
 rule = (
     f"is a chance of {percent(expit(result.threshold))}"
     if params.budget is None
     else f"allows {params.budget:g} alarms per substation-year"
 )
 show.say(
-    f"Of {count(len(result.candidates), 'candidate')} in {number(study.substation_years, 1)} substation-years, "
-    f"{len(shifts):,} raise an alarm: {found_text}. The threshold {rule}. "
-    f"Of these alarms {shifts.events.permanent.sum():,} are permanent, "
-    f"and {len(result.in_force):,} in force at the last reading."
+    f"Among {count(len(result.candidates), 'candidate')} in {number(study.substation_years, 1)} substation-years, the"
+    f" screen found {totals.found}. The threshold {rule}. {totals.log}"
 )
-if study.closures is None:
-    show.left_out("The study has no switching log, so no shift is matched to a closure.")
-elif len(shifts):
-    show.say(f"The log has no closure for {(shifts.events.closure == UNLOGGED).sum():,} of the {len(shifts):,}.")
-if result.screener.links_source != "given":
-    show.left_out(
-        f"The study lists no neighbours, so the screen took {count(len(result.links), 'link')} from "
-        f"{result.screener.links_source}. A receiver that is not linked to its donor cannot be named."
-    )
-
-# Outages are plain to see, so they are plotted only where there is nothing else.
-is_wanted = (shifts.events.kind != FAULT) | (kinds[FAULT] == len(shifts))
-leading = shifts.where(is_wanted & (is_wanted.cumsum() <= params.shifts_plotted))
-plot_links = {name: f"#shift-{place}" for place, name in enumerate(leading.events.id, start=1)}
-if len(shifts):
-    show.gallery(
-        shift_figures(study, result.expected, leading),
-        "The leading shifts, shaded: measured and expected power at each substation, then the residuals.",
-        "shift",
-    )
-    show.table(
-        shift_table(study, shifts),
-        "The shifts, likeliest first. Choose a leading one to see its plot.",
-        {"Hours": ",.1f", "Chance": ".0%"},
-        {"Shift": [plot_links.get(name) for name in shifts.events.id]},
-    )
-    show.export(readable(shifts.rows()), "shifts.csv", "The shifts with every column, as `lsc screen` writes them")
-
-# %% [markdown]
-# ## The residuals
-#
-# The screen works on what is left of each reading once expected power is taken away. A shift shows as a block.
+show.left_out("The study has no switching log, so no shift is matched to a closure.", when=study.closures is None)
+show.left_out(
+    f"The study lists no neighbours, so the screen took {count(len(result.links), 'link')} from"
+    f" {result.screener.links_source}. A receiver that is not linked to its donor cannot be named.",
+    when=result.screener.links_source != "given",
+)
 
 # %%
-show.gallery(
-    {
-        labels[name]: residual_figure(
-            study, study.power[name] - result.expected[name], params.residual_points // len(sample.ids)
-        )
-        for name in sample.ids
-    },
-    "Each substation's residual. Drag to zoom.",
-    "residual",
+show.table(
+    shift_table(study, result.shifts),
+    "All that the screen found, likeliest first. Choose a start to see its plot, or a substation to see its record.",
+    SHIFT_FORMATS,
+    empty="",
 )
-if sample is not study:
-    show.left_out(
-        f"These plots and the trials below use a sample of {len(sample.ids)} of the {len(study.ids):,} substations, "
-        "screened on their own. The shifts above are the whole network's."
-    )
+show.export(readable(result.shifts.rows()), "shifts.csv", "The shifts with every column, as `lsc screen` writes them")
+show.unplaced(result)
 
 # %% [markdown]
-# ## Against the published detectors
+# ## Against the best published method
 #
-# All three detectors get the same injected transfers, which start in even months, and the same budget of alarms that
-# the log does not explain, set on odd months. As published, each substation's onset and return is charged as an
-# alarm of its own. Sizes here are shares of the receiving load.
+# That method is RO-NC: the [logistic neighbour score](02_neighbour_scores.py) with the same-sign count, ended at the
+# first return, and free to raise an alarm at a monthly refit. How well it does depends on the residual that it reads,
+# so it is given three, and the screen is compared with the strongest:
+#
+# - the published **XGBoost** residual, refitted each month on earlier readings;
+# - a **regression's**, which stands in for the published GAM, and which like the screen's may learn from later months;
+# - the **screen's own**, which also follows the weather through peers.
+#
+# All get the same injected transfers, which start in even months, and the same budget of alarms that the log does not
+# explain, set on odd months. As published, each substation's onset and return is charged as an alarm of its own.
 
-# %%
-ARMS = [SCREEN, LOGISTIC, SINGLE_SERIES]
+# %% tags=["comparison"]
+sample = lsc.sample_substations(study, params.substations_tried)
+steps, allowed = past_only_steps(sample), scaled_budget(sample)
 counts = dict.fromkeys(BANDS, params.injections_per_band) | {HEADLINE_BAND: params.headline_injections}
-trial = protocol_trial(sample, counts, params.most_batches, params.seed)
-headline = (
-    trial[(trial.size_band == HEADLINE_BAND[0]) & (trial.duration_band == HEADLINE_BAND[1])] if len(trial) else trial
+batches = draw_batches(sample, steps, counts, params.seed, most_per_batch=8 * len(sample.ids))[: params.most_batches]
+injected = set_truth(sample, batches).events
+is_large = (injected.size_band == HEADLINE_BAND[0]) & (injected.duration_band == HEADLINE_BAND[1])
+show.require(
+    injected.moved_mw[is_large].sum() > 0.001 * is_large.sum(),
+    "The record has no room for the trials, which need a month to learn from and then quiet days in an even month.",
+    QUESTION,
 )
-if len(headline):
-    recall = {arm: weighted_recall(headline, headline[arm]) for arm in [*ARMS, SCREEN_DEFAULT]}
-    rival = max(ARMS[1:], key=lambda arm: recall[arm].value)
-    gain = weighted_recall(headline, headline[SCREEN] * 1.0 - headline[rival])
-    by_band = {
-        arm: {
-            f"{band.size_band}\n{band.duration_band}": Estimate(band.value, band.low, band.high)
-            for band in recall_by_band(trial, trial[arm].to_numpy()).itertuples()
-        }
-        for arm in ARMS
+injected
+
+# %%
+show.say(
+    f"The trials use a sample of {len(sample.ids)} of the {len(study.ids):,} substations, screened on their own. The"
+    " shifts above are the whole network's.",
+    when=sample is not study,
+)
+
+# %% tags=["comparison"]
+# The screen pays a pass over the record for each batch, so a batch takes just one of the three published shapes.
+shapes = np.arange(len(batches)) % len(HEADLINE_SHAPES)
+worlds = [batch_injections(sample, batch, HEADLINE_SHAPES[shape]) for batch, shape in zip(batches, shapes, strict=True)]
+_, screen_scores = screen_trials(sample, worlds)
+at_default = screen_scores > THRESHOLD
+screened = lsc.screen(sample)
+screen_threshold = budget_threshold(charged_alarms(sample, screened.screener.candidates), allowed)
+screen_threshold
+
+
+# %% tags=["comparison"]
+def published_method(expected: pd.DataFrame) -> np.ndarray:
+    """Which transfers RO-NC finds on this residual. It is trained and held to the budget afresh."""
+    own = measure_steps(sample.power - expected, expected)
+    score = fit_logistic(*training_examples(sample, own), SAME_SIGN_FEATURES)
+    arm = hold_to_budget(charge(sample, candidate_features(sample, own)), score, allowed)
+    by_shape = run_step_trial(sample, own, batches, ["first return"]).best(score, "first return")
+    return by_shape[injected.index, np.repeat(shapes, list(map(len, batches)))] > arm.threshold
+
+
+found = pd.DataFrame(
+    {
+        SCREEN: screen_scores > screen_threshold,
+        XGBOOST: published_method(steps.expected),
+        REGRESSION: published_method(lsc.expected_power(sample, Ridge())),
+        "RO-NC on the screen's residual": published_method(screened.expected),
     }
-    show.figure(
-        interval_figure(by_band, "Share of the moved MW found"),
-        f"Recall of {count(len(trial), 'injected transfer')} by size and duration, with 95% intervals.",
-        key=True,
-    )
-    show.say(
-        f"Of the MW in {count(len(headline), 'large transfer')} lasting over a day, the screen finds "
-        f"{recall[SCREEN]:.2f}, the logistic neighbour score {recall[LOGISTIC]:.2f} and the single series "
-        f"{recall[SINGLE_SERIES]:.2f}. The screen's gain over the better of those is {gain:+.2f}. At its default "
-        f"threshold, with no budget, it finds {recall[SCREEN_DEFAULT]:.2f}. Open Climate Fix's best published figure, "
-        "on NGED's readings, is 0.794."
-    )
-else:
-    show.left_out("The record has no room for the published protocol, which needs past months to learn from.")
+)
+found
+
+# %% tags=["verdict"]
+large, hits = injected[is_large], found[is_large].astype(float)
+recall = {arm: lsc.weighted_recall(large, hits[arm]) for arm in found}
+gains = {arm: lsc.weighted_recall(large, hits[SCREEN] - hits[arm]) for arm in found if arm != SCREEN}
+rival = max(gains, key=lambda arm: recall[arm].value)
+rival
+
+# %%
+references = {XGBOOST: params.published.xgboost_recall.estimate, REGRESSION: params.published.best_recall.estimate}
+columns = {"Recall": recall, "Screen's gain": gains, "Published recall": references}
+table = pd.concat({name: pd.Series(column, dtype=object) for name, column in columns.items()}, axis=1)
+show.table(
+    table.rename_axis("Arm"),
+    f"The share of the MW found in {count(len(large), 'transfer')} of 25% or more of the receiving load, lasting over"
+    f" a day, with 95% intervals. The published figures are from {params.published.source}.",
+    {"Recall": ".1%", "Screen's gain": "+.1%", "Published recall": ".1%"},
+)
+show.say(
+    "With no switching log, real shifts use up the budget, which hurts most the arm that is best at finding them.",
+    when=study.closures is None,
+)
+
+# %%
+receiver = np.where(large.metered_receiver, "Metered receiver", "Unmetered receiver")
+by_receiver = hits.mul(large.moved_mw, axis=0).groupby(receiver).sum().T / large.moved_mw.groupby(receiver).sum()
+show.table(
+    by_receiver.rename_axis("Arm"),
+    "The same recall by receiver. The published protocol makes a transfer to an unmetered one much smaller.",
+    dict.fromkeys(by_receiver, ".1%"),
+)
+
+# %%
+by_band = {arm: recall_by_band(injected, found[arm]) for arm in (SCREEN, rival)}
+show.figure(
+    lsc.interval_figure(by_band, "Share of the moved MW found", ".0%"),
+    f"The screen and its strongest rival on {count(len(injected), 'injected transfer')}, by duration and by size as a"
+    " share of the receiving load, with 95% intervals. RO-NC calls no end within a day, so it misses the shortest.",
+    key=True,
+)
+
+# %% tags=["verdict"]
+gain, ours = gains[rival], recall[SCREEN].value
+verdict, tone = ("Yes", "yes") if gain.low > 0 else ("No", "no") if gain.high < 0 else ("Not clearly", "unclear")
+has_months = len(set(month_numbers(large.start))) >= params.least_months
+verdict, tone = (verdict, tone) if has_months else ("Too few months to tell", "unclear")
+unbudgeted = np.average(at_default[is_large], weights=large.moved_mw)
+standing = "meets" if ours >= params.least_recall else "is under"
+others = lsc.weighted_recall(injected[~is_large], found[SCREEN][~is_large] * 1.0 - found[rival][~is_large])
+beyond = (
+    f" Post hoc, on smaller or shorter transfers, which RO-NC was not built for, it is {beside(others, 0, '+.1%')}."
+) * bool(np.isfinite(others.value))
+verdict
+
+# %% tags=["verdict"]
+show.answer(
+    QUESTION,
+    f"When large transfers of over a day are hidden in these readings, the screen finds"
+    f" {beside(ours, params.least_recall, '.1%')} of their MW. That {standing} the bar of {params.least_recall:.1%} set"
+    f" beforehand. Its strongest rival, {rival}, finds {recall[rival].value:.1%} on the same alarm budget, so the"
+    f" screen's gain is {beside(gain, 0, '+.1%')}.{beyond} At its default threshold, with no budget, the"
+    f" screen finds {beside(unbudgeted, params.least_recall, '.1%')} of the large ones.",
+    verdict,
+    tone,
+    published=f"RO-NC found {params.published.best_recall:.1%} on NGED's readings, and on the nearest residual it finds"
+    f" {recall[REGRESSION]:.1%} here.",
+    agrees=params.published.best_recall.agrees_with(recall[REGRESSION]) if has_months else None,
+)
 
 # %% [markdown]
-# ## The smallest shift found at each substation
+# ## How soon is a new shift known?
+#
+# The comparison above has hindsight. Here the record is cut a few hours after some transfers begin, while they are
+# still in force, and what is left is screened afresh, blind to the log, at the default threshold. A transfer is known
+# if an alarm on one of its substations starts within 2 hours of it. An alarm is false if neither an injected transfer
+# nor the screen of the whole record has a step there.
+
+# %% tags=["promptness"]
+plan = params.promptness
+fresh, raised = early_looks(sample, plan.hours, plan.looks, plan.history_days * DAY, plan.shares, params.seed)
+fresh.pivot_table("found", "hours", "metered_receiver", "mean")
+
+# %% tags=["promptness"]
+checks = plan.looks * len(sample.ids)
+known = {hours: fresh.found[fresh.hours == hours] for hours in plan.hours}
+false_alarms = {hours: int((raised.is_false & (raised.age <= hours)).sum()) for hours in plan.hours}
+soon = pd.DataFrame(
+    {
+        "Hours after the start": plan.hours,
+        "Transfers": [len(each) for each in known.values()],
+        "Known": [lsc.wilson(each.sum(), len(each)) for each in known.values()],
+        "False alarms": list(false_alarms.values()),
+        "False alarms per check": [lsc.wilson(min(each, checks), checks) for each in false_alarms.values()],
+    }
+)
+soon
+
+# %%
+late = params.published.hours_late
+show.table(
+    soon,
+    f"The share known of transfers that move {plan.shares[0]:.0%} to {plan.shares[1]:.0%} of the donor's load, and the"
+    f" false alarms that began within so many hours of the cut, in {checks:,} checks of a substation."
+    " Intervals are 95%.",
+    {"Known": ".0%", "False alarms per check": ".1%"},
+)
+show.say(
+    f"As published, RO-NC knows of a shift {late['best']} hours after its start, and the neural re-ranker after"
+    f" {late['reranker']}. The pair alarm takes {late['pair']}, but needs a metered receiver. Each look here has"
+    f" at most {plan.history_days} days of readings to learn from."
+)
+
+# %% [markdown]
+# ## How much of the distortion is taken out?
+#
+# Finding a shift is only half the job. Transfers are planted in the readings, with no entry in the log, and everything
+# is fitted and screened afresh. Normal power is then compared with that of the untouched readings, so that real shifts
+# cancel out. What is *left* is the share of the planted energy that remains: 0% is perfect, 100% is doing nothing, and
+# more is harm. The published experiments stop at alarms, so there is no figure to compare.
+
+# %% tags=["restoration"]
+sizes = params.restoration.shares
+kinds = (
+    TransferKind(0.2, (4 * HOUR, DAY), sizes),
+    TransferKind(0.45, (DAY, 14 * DAY), sizes),
+    TransferKind(0.2, (14 * DAY, 120 * DAY), sizes),
+    TransferKind(0.15, (2 * DAY, 30 * DAY), sizes, programmes.staged),
+)
+mix = Mix(kinds, min(params.restoration.spacing_days * DAY, len(sample.times) // 3), clearance=4 * DAY)
+planted = scatter(sample.power.to_numpy(), dict(enumerate(sample.linked)), mix, [params.seed])
+added, left = restoration_errors(sample, planted)
+errors = errors_by_transfer(planted, added, left)
+errors
+
+# %%
+groups = {
+    "All": errors,
+    "Under a day": errors[errors.stamps < DAY],
+    "1 to 14 days": errors[errors.stamps.between(DAY, 14 * DAY)],
+    "Over 14 days": errors[errors.stamps > 14 * DAY],
+    "Metered receiver": errors[errors.metered_receiver],
+    "Unmetered receiver": errors[~errors.metered_receiver],
+}
+shares_left = {
+    name: lsc.ratio_interval(rows.left_mwh, rows.planted_mwh, month_numbers(rows.start))
+    for name, rows in groups.items()
+    if rows.planted_mwh.sum()
+}
+pd.DataFrame(shares_left, lsc.Estimate._fields).T
+
+# %%
+show.require(shares_left, "The remaining trials. The record has no room for their transfers.")
+elsewhere = max(left.abs().sum().sum() / HOUR - errors.left_mwh.sum(), 0) / errors.planted_mwh.sum()
+show.say(
+    f"Of the distortion from {count(len(errors), 'planted transfer')}, {shares_left['All']:.1%} is left at their own"
+    f" substations and times. Planting them also changes normal power elsewhere, by a further {elsewhere:.1%}, so that"
+    f" in all {shares_left['All'].value + elsewhere:.1%} is left."
+)
+show.figure(
+    lsc.interval_figure({"Left": shares_left}, "Share of the planted energy that is left", ".0%", bar=1),
+    f"Transfers of {sizes[0]:.0%} to {sizes[1]:.0%} of the donor's load, with 95% intervals. The dashed line is doing"
+    " nothing.",
+)
+
+# %%
+longer = errors[errors.stamps >= min(DAY, errors.stamps.max())]
+typical = planted[(longer.left_mwh / longer.planted_mwh).sort_values().index[len(longer) // 2]]
+donor, rows = sample.ids[typical.route.donor], slice(max(typical.start - 2 * DAY, 0), typical.end + 2 * DAY)
+lines = {
+    "Read, with the transfer": (sample.power + added, GREY),
+    "Restored": (screened.normal_power + left, ORANGE),
+    "Without the transfer": (screened.normal_power, BLUE),
+}
+plot = go.Figure(
+    [series_trace(mw[donor].iloc[rows], study.timezone, name, colour) for name, (mw, colour) in lines.items()]
+)
+show.figure(
+    plot.update_xaxes(title=time_title(study.timezone)).update_yaxes(title=sample.substations.unit[donor]),
+    f"The donor, {show.substation(donor)}, of a planted transfer that was restored with the median success.",
+)
+
+# %% [markdown]
+# ## The smallest shift that the screen finds at each substation
 #
 # Losses of load of many sizes are injected into each substation's own readings, with no metered receiver to help. A
 # shift that a neighbour mirrors is found at a much smaller size. The losses come only a few times a year, since the
-# screen puts frequent ones down to a large customer.
+# screen puts frequent ones down to a large customer. These sizes are measured on the screen itself. Those on
+# [the network page](00_network.py) are another thing: the step at which the published detector raises an alarm.
 
 # %%
 durations = {f"{hours} hours (MW)": hours * HOUR for hours in params.sensitivity.hours}
 tries = sensitivity_trials(sample, durations, params.sensitivity.worlds, params.seed)
-smallest = pd.DataFrame(np.nan, sample.ids, list(durations))
-for (name, duration), rows in tries.groupby(["substation", "duration"]):
-    smallest.loc[name, duration] = smallest_found(
-        rows.moved_mw.to_numpy(), rows.found.to_numpy(), params.sensitivity.chance
-    )
-if smallest.notna().any(axis=None):
-    smallest.insert(0, "Mean load (MW)", sample.power.abs().mean().astype(float))
-    show.table(
-        smallest.set_axis(pd.Index(labels[sample.ids], name="Substation")),
-        f"The smallest shift that raises an alarm {percent(params.sensitivity.chance)} of the time at the default "
-        f"threshold, from {count(len(tries), 'injection')}. A dash means that no size up to the whole load reached "
-        "that, or that there was room for too few tries.",
-    )
-else:
-    show.left_out("The record has room for too few injections to measure this.")
+tries
+
+# %%
+smallest = pd.DataFrame(np.nan, sample.ids.rename("Substation"), list(durations))
+for cell, own in tries.groupby(["substation", "duration"]):
+    smallest.loc[cell] = smallest_found(own.moved_mw.to_numpy(), own.found.to_numpy(), params.sensitivity.chance)
+smallest.insert(0, "Mean load (MW)", sample.power.abs().mean().astype(float))
+show.table(
+    smallest,
+    f"The smallest shift that raises an alarm {params.sensitivity.chance:.0%} of the time at the default threshold,"
+    f" from {count(len(tries), 'injection')}. A dash means that no size up to the whole load reached that, or that"
+    " there was room for too few tries.",
+)
+never = [name.removesuffix(" (MW)") for name in durations if smallest[name].isna().all()]
+show.say(f"No substation has such a size for losses of {listing(never)}.", when=never)
 
 # %% [markdown]
 # ## What each ingredient earns
@@ -248,71 +452,59 @@ else:
 # - **The second round:** the sure events are taken out, and what is left is searched again.
 
 # %%
-tried = run_ablation(sample, params.ablation.worlds, params.ablation.alarms_a_year)
-if len(tried):
-    ingredients = ["peers", "links", "the second round"]
-    earned = {name.capitalize(): weighted_recall(tried, tried[WHOLE] * 1.0 - tried[name]) for name in ingredients}
-    show.figure(
-        interval_figure({"Earned": earned}, "Share of the moved MW that is lost without it", bar=0),
-        f"What each ingredient earns on {count(len(tried), 'injected transfer')}, with 95% intervals, at "
-        f"{params.ablation.alarms_a_year:g} alarms per substation-year in the uninjected readings.",
-    )
-    unproven = [name.lower() for name, estimate in earned.items() if not estimate.low > 0]
-    show.say(
-        f"With everything in, the screen finds {weighted_recall(tried, tried[WHOLE]):.2f} of this MW. "
-        + (
-            f"This study does not show a clear gain from {listing(unproven)}."
-            if unproven
-            else "Each one earns its place."
-        )
-    )
-else:
-    show.left_out("The record has no room for these injections.")
+without = {
+    "Peers": Ingredients(peers=False),
+    "Links": Ingredients(links=False),
+    "The second round": Ingredients(rounds=1),
+}
+latest = sample.subset(rows=slice(-round(params.ablation.years * YEAR), None))
+tried = ablation_trial(
+    latest, {SCREEN: Ingredients(), **without}, params.ablation.worlds, params.ablation.alarms_a_year
+)
+show.require(len(tried), "The remaining trials. The record has no room for their transfers.")
+earned = {name: lsc.weighted_recall(tried, tried[SCREEN] * 1.0 - tried[name]) for name in without}
+pd.DataFrame(earned, lsc.Estimate._fields).T
+
+# %%
+show.figure(
+    lsc.interval_figure({"Earned": earned}, "Share of the moved MW that is lost without it", ".0%", bar=0),
+    f"What each ingredient earns on {count(len(tried), 'injected transfer')} in the last"
+    f" {len(latest.times) / YEAR:.1f} years, with 95% intervals, at {params.ablation.alarms_a_year:g} alarms per"
+    " substation-year in the uninjected readings.",
+)
+unproven = [name.lower() for name, estimate in earned.items() if not estimate.low > 0]
+show.say(
+    f"With everything in, the screen finds {lsc.weighted_recall(tried, tried[SCREEN]):.0%} of this MW. "
+    + (f"This study does not show a clear gain from {listing(unproven)}." if unproven else "Each one earns its place.")
+)
 
 # %% [markdown]
 # ## Against the truth
 
 # %%
-if simulation is None:
-    show.left_out(
-        "Only a simulated network has a full list of true transfers. The alarm audit estimates how many are real."
-    )
-else:
-    truth, record_end = simulation.shifts, study.times[-1]
-    blind = switching(result.screener.alarms)
-    graded = screen_truth.graded_alarms(blind, truth, record_end)
-    exact, visible = graded[graded.true_mw.notna()], truth.where(truth.events.visible)
-    readings_error, normal_error = screen_truth.demand_errors(result, simulation)
-    show.say(
-        f"The simulator made {count(len(visible), 'transfer')} of a visible size, and the screen never saw that list. "
-        f"Blind to the log, the share of their MW that raised an alarm with both edges right is "
-        f"{weighted_recall(visible.events, is_found(blind, visible, record_end)):.2f}. The share of transfer alarms "
-        f"that are true is {wilson(graded.is_true.sum(), len(graded)):.2f}, and the 80% interval holds the true MW in "
-        f"{wilson(exact.covered.sum(), len(exact)):.2f} of those with both edges right. The readings differ from the "
-        f"true demand with no shift by {number(readings_error, 0)} MWh in all, and normal power, which uses "
-        f"the log, by {number(normal_error, 0)} MWh."
-    )
+show.require(
+    simulation is not None,
+    "Only a simulated network has a full list of true transfers. The [alarm audit](04_alarm_audit.html) estimates how"
+    " many alarms are real.",
+)
+blind, record_end = switching(result.screener.alarms), study.times[-1]
+graded = screen_truth.graded_alarms(blind, simulation.shifts, record_end)
+graded[["start", "end", "chance", "moved_mw", "true_mw", "is_true"]]
 
 # %%
-question = "Which load moved, when, and where to?"
-summary = f"The screen found {found_text}."
-if len(headline):
-    is_met = recall[SCREEN].value >= params.least_recall
-    ahead = "Ahead of" if gain.low > 0 else "Behind" if gain.high < 0 else "Not clearly different from"
-    show.answer(
-        question,
-        f"{summary} When large transfers of over a day are hidden in these readings, it finds {recall[SCREEN]:.0%} of "
-        f"their MW, where the better published detector finds {recall[rival]:.0%} on the same alarm budget. That "
-        f"{'meets' if is_met else 'is under'} the bar of {percent(params.least_recall)} set beforehand.",
-        f"{ahead} the published detectors",
-        "yes" if gain.low > 0 else "no" if gain.high < 0 else "unclear",
-    )
-else:
-    show.answer(
-        question, f"{summary} The record is too short to compare it with the published detectors.", "Not tested"
-    )
+exact, visible = graded[graded.true_mw.notna()], simulation.shifts.where(simulation.shifts.events.visible)
+readings_error, normal_error = screen_truth.demand_errors(result, simulation)
+show.say(
+    f"The simulator made {count(len(visible), 'transfer')} of a visible size, and the screen never saw that list. Blind"
+    " to the log, the share of their MW that raised an alarm with both edges right is"
+    f" {lsc.weighted_recall(visible.events, lsc.is_found(blind, visible, record_end)):.0%}. The share of transfer"
+    f" alarms that are true is {lsc.wilson(graded.is_true.sum(), len(graded)):.0%}, and the 80% interval holds the true"
+    f" MW in {lsc.wilson(exact.covered.sum(), len(exact)):.0%} of those with both edges right. The readings differ"
+    f" from the true demand with no shift by {number(readings_error, 0)} MWh in all, and normal power, which uses the"
+    f" log, by {number(normal_error, 0)} MWh."
+)
 
-# %% [markdown]
+# %% [markdown] tags=["always"]
 # ## Method
 #
 # 1. Usual power comes from the calendar, any weather, and peers that are not neighbours. It is fitted to changes, so
@@ -331,6 +523,9 @@ else:
 # - A large customer that stops only now and then looks like a one-sided step.
 # - Injected transfers are cleaner than some real ones, and the models learnt on injections too. The trials use other
 #   draws, but they still flatter the screen somewhat, as do the New Zealand readings and the simulator.
-# - As in the published protocol, usual power is not refitted after an injection.
+# - As in the published protocol, no arm refits expected power after an injection. The early looks and the
+#   restoration trial do.
+# - RO-NC as published covers each refit with a second model. Here the bar on refits is simply lifted, which the
+#   published work found to do as well.
 # - Load that is moved over many hours, but under a few days, is often missed or mistimed.
 # - On an MVA meter the moved MW is approximate, and reverse flow can hide a shift or turn it over.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsc_helpers.study.time import DAY
+from lsc_helpers.study.time import DAY, thinned
 
 LEAST_RETURN_UNITS = 1.5
 LONGEST_RETURN = 14 * DAY
@@ -11,7 +11,7 @@ LONGEST_TRACK = 60 * DAY
 
 def relative_residual(residual: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """The residual as a share of expected power, which is floored at a tenth of its median."""
-    known = _known(expected)
+    known = _known(expected[thinned(len(expected))])
     floor = max(0.1 * np.median(known), 1e-6) if len(known) else np.nan
     return np.asarray(residual / np.maximum(expected, floor))
 

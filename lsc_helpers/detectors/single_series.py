@@ -66,11 +66,9 @@ def find_ends(steps: Steps, stamps: np.ndarray, columns: np.ndarray, rule: EndRu
     """
     search = {"strongest opposite step": strongest_opposite_end, "first return": first_return_end}.get(rule)
     ends = np.zeros(len(stamps), int)
+    residual, expected = steps.residual.to_numpy(), steps.expected.to_numpy()
     for column in np.unique(columns):
-        z = steps.z[:, column]
-        relative = relative_residual(
-            steps.residual.iloc[:, column].to_numpy(), steps.expected.iloc[:, column].to_numpy()
-        )
+        z, relative = steps.z[:, column], relative_residual(residual[:, column], expected[:, column])
         earlier = np.zeros(len(z), bool)
         for row in sorted(np.flatnonzero(columns == column), key=stamps.__getitem__):
             returned = search(z, stamps[row], steps.barred) if search else None

@@ -22,7 +22,7 @@ from lsc_helpers.shifts.injection import (
 )
 from lsc_helpers.shifts.operations import logged_operations, plausible_operations
 from lsc_helpers.shifts.placing import Room
-from lsc_helpers.shifts.tables import Shifts, concat_shifts, make_shifts
+from lsc_helpers.shifts.tables import Shifts, make_shifts
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, STAMP, WEEK, in_odd_month, month_numbers, to_stamps
@@ -129,16 +129,12 @@ def batch_injections(study: Study, batch: Batch, shape: Shape = "donor profile")
     ]
 
 
-def batch_truth(study: Study, batch: Batch, number: int) -> Shifts:
-    """The truth about batch `number`, which holds for every shape. Events also have a size and duration band."""
-    truth = injected_shifts(study.power, batch_injections(study, batch), f"batch{number}")
-    bands = {"size_band": [each.size for each in batch], "duration_band": [each.duration for each in batch]}
-    return make_shifts(truth.events.assign(**bands), truth.legs)
-
-
 def set_truth(study: Study, batches: Sequence[Batch]) -> Shifts:
-    """Every batch's truth, in order."""
-    return concat_shifts(batch_truth(study, batch, number) for number, batch in enumerate(batches))
+    """The truth about every batch in order, which holds for every shape. Events also have a size and duration band."""
+    transfers = [each for batch in batches for each in batch]
+    truth = injected_shifts(study.power, batch_injections(study, transfers))
+    bands = {"size_band": [each.size for each in transfers], "duration_band": [each.duration for each in transfers]}
+    return make_shifts(truth.events.assign(**bands), truth.legs)
 
 
 def donor_steps(truth: Shifts, steps: Steps) -> np.ndarray:

@@ -1,13 +1,14 @@
 """MW-weighted recall of known transfers, with whole-month intervals."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.evaluation.injection_set import BANDS
 from lsc_helpers.evaluation.intervals import Estimate, block_bootstrap
+from lsc_helpers.shifts.injection import DURATION_BANDS, SIZE_BANDS
 from lsc_helpers.shifts.matching import FOUND, Tolerance, match
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.time import month_numbers
@@ -28,15 +29,13 @@ def weighted_recall(events: pd.DataFrame, found: np.ndarray, resamples: int = 20
     return block_bootstrap(rows, month_numbers(events.start), lambda total: total.found / total.moved, resamples, level)
 
 
-def recall_by_band(events: pd.DataFrame, found: np.ndarray) -> pd.DataFrame:
-    """One row per band that `set_truth` events fall in: size_band, duration_band, transfers, value, low, high."""
-    rows = []
-    for size, duration in BANDS:
-        inside = np.asarray((events.size_band == size) & (events.duration_band == duration))
-        rows += (
-            [(size, duration, inside.sum(), *weighted_recall(events[inside], found[inside]))] if inside.any() else []
-        )
-    return pd.DataFrame(rows, columns=["size_band", "duration_band", "transfers", *Estimate._fields])
+def recall_by_band(events: pd.DataFrame, found: np.ndarray) -> dict[str, Estimate]:
+    """For each band that `set_truth` events fall in, labelled with its duration and, on a second line, its size."""
+    bands = {
+        f"{duration},\n{size}": np.asarray((events.size_band == size) & (events.duration_band == duration))
+        for duration, size in product(DURATION_BANDS, SIZE_BANDS)
+    }
+    return {name: weighted_recall(events[rows], np.asarray(found)[rows]) for name, rows in bands.items() if rows.any()}
 
 
 def gain_verdict(

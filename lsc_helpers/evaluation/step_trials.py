@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.detectors.ends import LONGEST_TRACK
 from lsc_helpers.detectors.neighbours import Score, candidate_features, neighbour_features
 from lsc_helpers.detectors.single_series import (
     PUBLISHED_THRESHOLD,
@@ -21,7 +22,6 @@ from lsc_helpers.evaluation.injection_set import (
     HEADLINE_BAND,
     Batch,
     batch_injections,
-    batch_truth,
     draw_batches,
     set_truth,
 )
@@ -31,7 +31,7 @@ from lsc_helpers.shifts.injection import HEADLINE_SHAPES, SHAPES, Injection, Sha
 from lsc_helpers.shifts.matching import FOUND, match
 from lsc_helpers.shifts.tables import Shifts, make_shifts
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import to_times
+from lsc_helpers.study.time import WEEK, to_times
 
 # The odd-month part of the published 1,160 headline injections.
 TRAINING_TRANSFERS = 540
@@ -50,15 +50,25 @@ class Arm:
 
 @dataclass(frozen=True)
 class StepTrial:
-    """An injection set's truth and its `onset_candidates` in the headline shapes."""
+    """An injection set's truth, and the `neighbour_features` of each candidate at an onset, on a donor or receiver.
+
+    Candidates also have `transfer` (its place in the truth), `shape`, and per end rule whether the end agrees too.
+    """
 
     truth: Shifts
     candidates: pd.DataFrame
+    shapes: Sequence[Shape]
+
+    def best(self, score: Score, rule: EndRule | None) -> np.ndarray:
+        """Transfers by shapes: the highest score that finds each. Without a rule only the start must agree."""
+        hits = self.candidates[self.candidates[rule]] if rule else self.candidates
+        best = np.full((len(self.truth), len(self.shapes)), -np.inf)
+        np.maximum.at(best, (hits.transfer, pd.Index(self.shapes).get_indexer(hits["shape"])), score(hits))
+        return best
 
     def found(self, arm: Arm, rule: EndRule | None) -> np.ndarray:
-        """For each transfer, the share of its shapes that the arm finds. Without a rule only the start must agree."""
-        best = best_step_scores(self.candidates, arm.score, rule, len(self.truth))
-        return np.asarray((best > arm.threshold).mean(axis=1))
+        """For each transfer, the share of its shapes that the arm finds."""
+        return np.asarray((self.best(arm.score, rule) > arm.threshold).mean(axis=1))
 
 
 def hold_to_budget(real: pd.DataFrame, score: Score, budget: int, grid: float | None = None) -> Arm:
@@ -66,33 +76,26 @@ def hold_to_budget(real: pd.DataFrame, score: Score, budget: int, grid: float | 
     return Arm(score, budget_threshold(real.assign(score=score(real)), budget, grid))
 
 
-def run_step_trial(study: Study, steps: Steps, batches: Sequence[Batch], rules: Sequence[EndRule]) -> StepTrial:
-    return StepTrial(set_truth(study, batches), onset_candidates(study, steps, batches, HEADLINE_SHAPES, rules))
-
-
 @cached
-def onset_candidates(
+def run_step_trial(
     study: Study,
     steps: Steps,
     batches: Sequence[Batch],
-    shapes: Sequence[Shape] = HEADLINE_SHAPES,
     rules: Sequence[EndRule] = (),
-) -> pd.DataFrame:
-    """The `neighbour_features` of each candidate at an injected onset, on its donor or a receiver.
-
-    Further columns: `transfer` (its place in `set_truth`), `shape`, and per end rule whether the end agrees too.
-    The model is not refitted, and noise units stay those of the uninjected residual.
-    """
-    firsts = np.cumsum([0, *map(len, batches)])
+    shapes: Sequence[Shape] = HEADLINE_SHAPES,
+) -> StepTrial:
+    """Add each batch in each shape. The model is not refitted, and noise units stay the uninjected residual's."""
+    truth, firsts = set_truth(study, batches), np.cumsum([0, *map(len, batches)])
     parts = list(
         parallel_map(partial(_try_batch, study, steps, candidate_steps(steps), shapes, rules), batches, "Injecting")
     )
     nothing = np.empty(0, int)
     empty = neighbour_features(study, steps, nothing, nothing).assign(
-        transfer=nothing, shape="", **dict.fromkeys(rules, False)
+        transfer=nothing, shape="", **dict.fromkeys(rules, nothing)
     )
     numbered = [part.assign(transfer=part.transfer + first) for part, first in zip(parts, firsts, strict=False)]
-    return pd.concat([empty, *numbered], ignore_index=True)
+    found = pd.concat([empty, *numbered], ignore_index=True)
+    return StepTrial(truth, found.assign(**{rule: _ends_agree(study, truth, found, rule) for rule in rules}), shapes)
 
 
 def training_examples(
@@ -101,21 +104,7 @@ def training_examples(
     """From odd months: candidates at the onsets of headline injections in every shape, and unexplained real ones."""
     batches = draw_batches(study, steps, {HEADLINE_BAND: transfers}, seed, True, profile_shares)
     real = charge(study, candidate_features(study, steps))
-    return onset_candidates(study, steps, batches, SHAPES), real[real.odd & real.unexplained]
-
-
-def best_step_scores(
-    candidates: pd.DataFrame,
-    score: Score,
-    rule: EndRule | None,
-    transfers: int,
-    shapes: Sequence[Shape] = HEADLINE_SHAPES,
-) -> np.ndarray:
-    """Transfers by shapes: the highest score among the `onset_candidates` that find each, or minus infinity."""
-    hits = candidates[candidates[rule]] if rule else candidates
-    best = np.full((transfers, len(shapes)), -np.inf)
-    np.maximum.at(best, (hits.transfer, pd.Index(shapes).get_indexer(hits["shape"])), score(hits))
-    return best
+    return run_step_trial(study, steps, batches, shapes=SHAPES).candidates, real[real.odd & real.unexplained]
 
 
 def _try_batch(
@@ -129,15 +118,15 @@ def _try_batch(
     for shape in shapes:
         world, stamps, columns = _injected(steps, real, batch_injections(study, batch, shape))
         at_onset = starting[stamps, columns] >= 0
-        # Of the other candidates, only the strong ones bear on these ends.
-        needed = at_onset | (np.abs(world.z[stamps, columns]) > PUBLISHED_THRESHOLD)
-        needed &= np.isin(columns, columns[at_onset])
+        # Of the other candidates, only strong ones that could last into the week before bear on these ends.
+        lead = stamps[at_onset] - stamps[:, None]
+        is_near = (columns[at_onset] == columns[:, None]) & (lead > 0) & (lead < LONGEST_TRACK + WEEK)
+        needed = at_onset | (is_near.any(axis=1) & (np.abs(world.z[stamps, columns]) > PUBLISHED_THRESHOLD))
         ends = {rule: find_ends(world, stamps[needed], columns[needed], rule)[at_onset[needed]] for rule in rules}
         stamps, columns = stamps[at_onset], columns[at_onset]
         features = neighbour_features(study, world, stamps, columns)
         parts.append(features.assign(transfer=starting[stamps, columns], shape=shape, **ends))
-    candidates = pd.concat(parts, ignore_index=True)
-    return candidates.assign(**_ends_agree(study, batch, candidates, rules)) if rules else candidates
+    return pd.concat(parts, ignore_index=True)
 
 
 def _injected(steps: Steps, real: Positions, injections: Sequence[Injection]) -> tuple[Steps, np.ndarray, np.ndarray]:
@@ -160,15 +149,11 @@ def _injected(steps: Steps, real: Positions, injections: Sequence[Injection]) ->
     return world, np.r_[np.flatnonzero(read)[stamps], real[0][unchanged]], np.r_[columns, real[1][unchanged]]
 
 
-def _ends_agree(
-    study: Study, batch: Batch, candidates: pd.DataFrame, rules: Sequence[EndRule]
-) -> dict[str, np.ndarray]:
-    """Match every shape and rule at once. `candidates` has each rule's end stamp under its name."""
-    ends = candidates.melt(["stamp", "column"], list(rules), value_name="end")
-    ids = ends.index.astype("str")
-    events = pd.DataFrame(
-        {"id": ids, "start": to_times(ends.stamp, study.times), "end": to_times(ends.end, study.times)}
-    )
-    found = make_shifts(events, pd.DataFrame({"id": ids, "substation": study.ids[ends.column], "mw": 1.0}))
-    agree = ids.isin(match(found, batch_truth(study, batch, 0), study.times[-1]).found_id)
-    return dict(zip(rules, agree.reshape(len(rules), -1), strict=True))
+def _ends_agree(study: Study, truth: Shifts, candidates: pd.DataFrame, rule: EndRule) -> np.ndarray:
+    """Whether each candidate matches its own transfer. `candidates` has the rule's end stamp under its name."""
+    ids, start, end = candidates.index.astype("str"), candidates.stamp, candidates[rule].astype(int)
+    events = pd.DataFrame({"id": ids, "start": to_times(start, study.times), "end": to_times(end, study.times)})
+    found = make_shifts(events, pd.DataFrame({"id": ids, "substation": study.ids[candidates.column], "mw": 1.0}))
+    pairs = match(found, truth, study.times[-1])
+    own = pd.Series(truth.events.id.to_numpy()[candidates.transfer], ids)
+    return np.asarray(ids.isin(pairs.found_id[pairs.known_id.to_numpy() == own[pairs.found_id].to_numpy()]))

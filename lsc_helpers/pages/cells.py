@@ -3,6 +3,8 @@
 import ast
 import re
 from collections.abc import Mapping
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -34,5 +36,7 @@ def run_cells(notebook: str, *tags: str, overrides: Mapping[str, Any] | None = N
     names.update(given)
     for place, cell in enumerate(cells, start=1):
         if set(tags) & set(cell.metadata.get("tags", [])):
-            exec(compile(cell.source, f"<{file.stem}, code cell {place}>", "exec"), names)
+            # Outside Jupyter, what a cell shows would be printed raw.
+            with redirect_stdout(StringIO()):
+                exec(compile(cell.source, f"<{file.stem}, code cell {place}>", "exec"), names)
     return names

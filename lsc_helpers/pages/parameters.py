@@ -4,13 +4,14 @@ import json
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Self
 
 from pydantic import ConfigDict, model_validator
 
+from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
-from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.runtime.project import current_project
 from lsc_helpers.runtime.settings import Settings, read_mapping, validated
 
@@ -66,13 +67,24 @@ class PublishedFigure(NotebookParameters):
         has_interval = self.low is not None and self.high is not None
         return f"{self.value:{spec}}" + (f" ({self.low:{spec}} to {self.high:{spec}})" if has_interval else "")
 
-    def agrees_with(self, estimate: tuple[float, float, float]) -> bool | None:
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(*(math.nan if part is None else part for part in (self.value, self.low, self.high)))
+
+    def agrees_with(self, estimate: Estimate) -> bool | None:
         """Whether an estimate's interval reaches this figure's. None if the estimate has no interval."""
         _, low, high = estimate
         if math.isnan(low + high):
             return None
         ends = [end for end in (self.value, self.low, self.high) if end is not None]
         return bool(low <= max(ends) and min(ends) <= high)
+
+
+def check_names(names: Iterable[str], known: Collection[str], kind: str, notebook: str) -> None:
+    """Stop at a parameter that names something, such as an arm, which the notebook does not define."""
+    for name in names:
+        if name not in known:
+            raise LscError(f"The parameters of {notebook} name an unknown {kind}, '{name}'. {suggestion(name, known)}")
 
 
 def _passed_by_papermill(cell: Mapping[str, Any]) -> list[str]:

@@ -44,16 +44,17 @@ def with_interval(value: float, low: float, high: float, digits: int = 2) -> str
     return number(value, digits) + (f" ({number(low, digits)} to {number(high, digits)})" if has_interval else "")
 
 
-def beside(value: float | tuple[float, ...], bar: float, spec: str = ".2f") -> str:
-    """A number or `Estimate` in a format like ".0%", with more decimals if rounding would reach or cross `bar`."""
+def beside(value: float | tuple[float, ...], bar: float | tuple[float, ...], spec: str = ".2f") -> str:
+    """A number or `Estimate` in a format like ".0%", with more decimals if rounding would reach or pass a bar."""
     parts = [part for part in (value if isinstance(value, tuple) else [value]) if math.isfinite(part)]
     if not (parts or isinstance(value, tuple)):
         return UNKNOWN
     head, _, tail = spec.rpartition(".")
     scale, digits = 100 if tail.endswith("%") else 1, int(tail[:-1])
 
-    def side(amount: float) -> int:
-        return 0 if math.isclose(amount, bar * scale, rel_tol=1e-12) else 1 if amount > bar * scale else -1
+    def side(amount: float) -> list[int]:
+        bars = [each * scale for each in (bar if isinstance(bar, tuple) else [bar])]
+        return [0 if math.isclose(amount, each, rel_tol=1e-12) else 1 if amount > each else -1 for each in bars]
 
     while digits < 12 and any(side(round(part * scale, digits)) != side(part * scale) for part in parts):
         digits += 1

@@ -20,11 +20,8 @@ def test_recall_weighs_by_mw_and_resamples_whole_months():
 
 
 def test_recall_by_band():
-    table = recall_by_band(EVENTS, np.array([True, True, False]))
-    assert table[["size_band", "transfers", "value"]].to_numpy().tolist() == [
-        ["under 10%", 1, 1],
-        ["25% or more", 2, 1 / 3],
-    ]
+    bands = recall_by_band(EVENTS, np.array([True, True, False]))
+    assert {name.split("\n")[1]: each.value for name, each in bands.items()} == {"under 10%": 1, "25% or more": 1 / 3}
 
 
 def test_a_known_shift_gets_the_best_score_that_matches_it(shifts_of):

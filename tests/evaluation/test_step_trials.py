@@ -15,7 +15,6 @@ from lsc_helpers.evaluation.injection_set import (
     BANDS,
     HEADLINE_BAND,
     batch_injections,
-    batch_truth,
     donor_steps,
     draw_batches,
     fit_profile_shares,
@@ -24,9 +23,7 @@ from lsc_helpers.evaluation.injection_set import (
 from lsc_helpers.evaluation.recall import best_scores
 from lsc_helpers.evaluation.step_trials import (
     Arm,
-    best_step_scores,
     hold_to_budget,
-    onset_candidates,
     run_step_trial,
     training_examples,
 )
@@ -89,10 +86,10 @@ def test_a_trial_agrees_with_running_the_whole_detector_on_the_injected_residual
         residual = inject(steps.residual.to_numpy(), batch_injections(small_study, batch, "constant MW"), None)
         residual = pd.DataFrame(residual, small_study.times, small_study.ids)
         found = single_series(steps_of(small_study, residual, steps.expected, steps.unit), rule)
-        direct += best_scores(found, batch_truth(small_study, batch, 0), small_study.times[-1]).tolist()
-    candidates = onset_candidates(small_study, steps, batches, ["constant MW"], END_RULES)
+        direct += best_scores(found, set_truth(small_study, [batch]), small_study.times[-1]).tolist()
+    trial = run_step_trial(small_study, steps, batches, END_RULES, ["constant MW"])
     assert 0 < np.isfinite(direct).mean() < 1
-    assert best_step_scores(candidates, own_step, rule, len(direct), ["constant MW"])[:, 0] == pytest.approx(direct)
+    assert trial.best(own_step, rule)[:, 0] == pytest.approx(direct)
 
 
 def test_residuals_deep_inside_even_months_change_no_fitted_score_or_threshold(small_study, steps):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.glossary import Explainer
-from lsc_helpers.pages.prose import count, listing, number, percent, plain, to_html, with_interval
+from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain, to_html, with_interval
 
 
 @given(st.text(st.characters(min_codepoint=32, max_codepoint=0x24F, exclude_categories=["Cc"]), min_size=1))
@@ -41,3 +42,10 @@ def test_a_term_is_explained_once_and_only_in_prose():
     assert ">Residuals</dfn>" in first
     assert "<dfn" not in explain("<p>Another residual.</p>")
     assert list(explain.used) == ["residual"]
+
+
+def test_rounding_never_carries_a_number_to_its_bar():
+    assert beside(0.7996, 0.8, ".0%") == "79.96%"
+    assert beside(0.0504, 0.05) == "0.0504"
+    assert [beside(value, 0.8, ".0%") for value in (0.8, 0.764, float("nan"))] == ["80%", "76%", "not known"]
+    assert beside(Estimate(0.01, 0.0004, 0.0197), (0, 0.02), "+.0%") == "+1.00% (+0.04% to +1.97%)"

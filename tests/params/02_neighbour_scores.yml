@@ -1,2 +1,3 @@
-transfers: { training: 30, scored: 40, each_other_band: 4 }
+transfers: { training: 30, scored: 20, each_other_band: 4 }
 resamples: 500
+draws: 2

@@ -342,7 +342,7 @@ def test_every_page_copes_with_a_short_odd_study(browser, build, odd_study_file)
     for name in PAGES:
         html = re.sub(r"<script.*?</script>", "", (out / f"{name}.html").read_text(), flags=re.DOTALL)
         assert 'class="answer' in html, name
-        assert "Left out." in html, name
+        assert "Left out." in html or "Not tested" in html, name
         assert not re.search(r"<b>St \*|<em>Mary|[ >(](nan|NaN|NaT|inf)\b", html), name
     with opened(browser, out / "00_network.html") as page:
         assert ODD_NAME in page.locator(".ytick").all_text_contents()

@@ -1,1 +1,1 @@
-"""The screen's own experiment: recall, ablation, sensitivity and the simulator's truth."""
+"""The screen's own experiments: recall, time to detect, restoration, sensitivity, ablation, and the truth."""

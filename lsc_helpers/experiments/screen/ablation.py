@@ -1,7 +1,7 @@
 """What each ingredient of the shipped screen earns: recall of fresh injections with that one left out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,6 @@ from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR
 
-WHOLE = "nothing"
 MIX = Mix(
     (
         TransferKind(0.15, (2 * HOUR, DAY), (0.15, 0.6)),
@@ -33,18 +32,24 @@ MIX = Mix(
 FIRST_WORLD = 1000
 
 
+@dataclass(frozen=True)
+class Ingredients:
+    """The shipped screen has them all."""
+
+    peers: bool = True
+    links: bool = True
+    rounds: int = 2
+
+
 @cached
-def ablation(study: Study, worlds: int, alarms_a_year: float) -> pd.DataFrame:
-    """One row per injected transfer, and a column per ingredient left out: was it found within the alarm budget?"""
-    screener = fit_screener(study)
-    noise, power = links_noise(study, screener.links), study.power.to_numpy()
-    drawn = [scatter(power, dict(enumerate(noise.linked)), MIX, [FIRST_WORLD + world]) for world in range(worlds)]
-    arms = {
-        WHOLE: (noise, 2),
-        "peers": (links_noise(study, screener.links, use_peers=False), 2),
-        "links": (replace(noise, linked=[columns[:0] for columns in noise.linked]), 2),
-        "the second round": (noise, 1),
-    }
+def ablation_trial(study: Study, variants: dict[str, Ingredients], worlds: int, alarms_a_year: float) -> pd.DataFrame:
+    """One row per injected transfer, and a column per variant: did it find the transfer within the alarm budget?"""
+    screener, power, arms = fit_screener(study), study.power.to_numpy(), {}
+    linked = links_noise(study, screener.links).linked
+    drawn = [scatter(power, dict(enumerate(linked)), MIX, [FIRST_WORLD + world]) for world in range(worlds)]
+    for name, variant in variants.items():
+        noise = links_noise(study, screener.links, variant.peers)
+        arms[name] = (noise if variant.links else replace(noise, linked=[each[:0] for each in linked]), variant.rounds)
     detect, budget = partial(_detect, study, screener.rate, arms), round(alarms_a_year * study.substation_years)
     truth, scores = run_trials(study, drawn, detect, "Ablation")
     thresholds = {

@@ -8,7 +8,6 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from lsc_helpers.experiments.screen.protocol import screen_trials
-from lsc_helpers.runtime.cache import cached
 from lsc_helpers.screening.screener import THRESHOLD
 from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
 from lsc_helpers.study.model import Study
@@ -22,7 +21,6 @@ FIRST_WORLD = 2000
 LEAST_TRIES = 12
 
 
-@cached
 def sensitivity_trials(study: Study, durations: Mapping[str, int], worlds: int, seed: int) -> pd.DataFrame:
     """One row per injected loss of load: substation, duration, moved_mw, and whether it raised an alarm.
 
@@ -32,7 +30,7 @@ def sensitivity_trials(study: Study, durations: Mapping[str, int], worlds: int, 
     mix = Mix(kinds, min(SPACING, len(study.times) // 3), CLEARANCE)
     unlinked = dict.fromkeys(range(len(study.ids)), np.empty(0, int))
     drawn = [scatter(study.power.to_numpy(), unlinked, mix, [FIRST_WORLD + world, seed]) for world in range(worlds)]
-    truth, best = screen_trials(study, drawn, "Sensitivity")
+    truth, best = screen_trials(study, drawn)
     events = truth.events.reindex(columns=["stamps", "moved_mw"])
     return pd.DataFrame(
         {
