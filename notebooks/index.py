@@ -11,7 +11,7 @@
 #
 # Operators move load between neighbouring substations, for hours or for weeks, to work on the network or to mend a
 # fault. Each load shift leaves one substation looking quieter than its customers are and another busier, and forecasts
-# and investment plans inherit the error. This report finds the shifts from the power readings alone.
+# and investment plans inherit the error. This report finds the shifts in the power readings.
 
 # %% tags=["parameters"]
 # `...` keeps the value in params/index.yml, which says what each means.
@@ -61,15 +61,16 @@ totals._asdict()
 
 # %% [markdown]
 # ## Switched now, and moved for good
-#
-# Choose a substation to see its whole record, or a start to see the readings around it. Chance is the screen's
-# probability that the shift is real.
 
 
 # %%
 def show_open(shifts: lsc.Shifts, without: list[str], caption: str, empty: str) -> None:
     table = shift_table(study, shifts).sort_values("Moved (MW)", ascending=False, kind="stable")
     links = {"Start": table.Shift.map(plot_of)}
+    caption += (
+        " Choose a substation to see its whole record, or a start to see the readings around it. Chance is the screen's"
+        " probability that the shift is real."
+    )
     show.table(table.drop(columns=["End", *without]), caption, SHIFT_FORMATS, links, empty=empty)
 
 
@@ -223,11 +224,11 @@ show.unplaced(result)
 
 
 # %%
-def largest(shifts: lsc.Shifts, sizes: pd.Series) -> str:
+def largest(shifts: lsc.Shifts, sizes: pd.Series, subject: str = "The largest") -> str:
     """A sentence on the shift with the largest of `sizes`, linked to its plot."""
     rows = shifts.rows().loc[sizes.dropna().nlargest(1).index]
     return "".join(
-        f" {'The largest' if len(shifts) > 1 else 'It'} is [{plain(route)}]({plot_of[row.id]}): "
+        f" {subject if len(shifts) > 1 else 'It'} is [{plain(route)}]({plot_of[row.id]}): "
         f"{number(row.moved_mw, 1)} MW from {day(row.start, study.timezone)}"
         + (f" to {day(row.end, study.timezone)}" if pd.notna(row.end) else "")
         + (f", with a chance of {shift_tables.chance_text(row.chance)}." if np.isfinite(row.chance) else ".")
@@ -235,14 +236,19 @@ def largest(shifts: lsc.Shifts, sizes: pd.Series) -> str:
     )
 
 
+def listed(shifts: lsc.Shifts) -> str:
+    return kinds_text(shift_kinds(shifts)) if len(shifts) else "nothing that the screen can see"
+
+
+# %%
 in_force, hours = result.in_force, hours_in_force(events, study)
+moved = f"{count(totals.temporary, 'temporary shift')} moved {number(totals.mwh, 0)} MWh."
 findings = {
-    f"Switched now, on {last_day}": (kinds_text(shift_kinds(in_force)) if len(in_force) else "nothing that shows")
-    + f".{largest(in_force, in_force.events.moved_mw)}",
-    "Moved for good": f"{count(totals.permanent, 'permanent move')}.{largest(permanent, permanent.events.moved_mw)}",
+    f"Switched now, on {last_day}": f"{listed(in_force)}.{largest(in_force, in_force.events.moved_mw)}",
+    "Moved for good": f"{listed(permanent)}.{largest(permanent, permanent.events.moved_mw)}",
     "Peaks": planning.peaks_text(peaks, peak_rules),
-    "Over the whole record": f"{count(totals.temporary, 'temporary shift')} moved {number(totals.mwh, 0)} MWh."
-    + largest(temporary, events.moved_mw * hours).replace("The largest", "The largest, by energy,", 1),
+    "Over the whole record": (moved if len(temporary) else "no temporary shift stands out.")
+    + largest(temporary, events.moved_mw * hours, "The largest, by energy,"),
 }
 findings
 
@@ -283,4 +289,4 @@ show.answers()
 #
 # - Small or brief shifts hide in the noise, so the totals are likely to be too low.
 # - Readings cannot say why load moved. A one-sided step may be a large customer or a generator.
-# - The other pages' experiments use their own test shifts, so their counts differ from the ones here.
+# - Pages that try other detectors, or hide test shifts in the readings, count those and not the screen's shifts.

@@ -113,11 +113,9 @@ show.table(
 # %% [markdown]
 # ## Every shift
 #
-# Choose a shift's start to see it as its donor and receivers did. In a real one their residuals step in opposite
-# directions. Chance is the screen's probability that the shift is real. Beside temporary shifts and permanent moves,
-# the screen lists three kinds in which no load need have moved: an *outage* is a fall to zero with no receiver, which
-# may also be a meter fault; a *customer* is a step that keeps recurring at a like size; and an *open step* is
-# one-sided and has not ended.
+# Beside temporary shifts and permanent moves, the screen knows three kinds of event in which no load need have moved.
+# An *outage* is a fall to zero with no receiver, which may also be a meter fault. A *customer* is a step that keeps
+# recurring at a like size. An *open step* is one-sided and has not ended.
 
 # %%
 totals = shift_totals(study, result.shifts)
@@ -127,7 +125,9 @@ totals._asdict()
 # %%
 show.table(
     shifts,
-    f"Every shift, likeliest first: {totals.found}. One with no end is permanent, or in force at the last reading.",
+    f"Every shift, likeliest first: {totals.found}. One with no end is permanent, or in force at the last reading. "
+    "Chance is the screen's probability that it is real. Choose a start to see the shift as its donor and receivers "
+    "did: in a real one their residuals step in opposite directions.",
     SHIFT_FORMATS,
     empty="The screen found no shift.",
 )

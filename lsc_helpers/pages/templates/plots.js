@@ -134,7 +134,7 @@ function tidyNames(plot) {
     name.style.translate = "";
     const { left, right, height } = name.getBoundingClientRect();
     const inward = Math.max(frame.left - left, 0) + Math.min(frame.right - right, 0);
-    const isClear = [0, 2.4 * height].some((down) => {
+    const isClear = [0, 2 * height].some((down) => {
       name.style.translate = `${inward}px ${down}px`;
       return !kept.some((other) => meets(name.getBoundingClientRect(), other));
     });
