@@ -162,7 +162,7 @@ show.table(
     empty="" if study.closures is None else "There are none among the temporary shifts.",
 )
 
-# %%
+# %% tags=["verdict"]
 whole = by_energy[(by_energy.share_read >= params.whole_coverage) & (by_energy.energy_change.abs() > 0)].head(1)
 whole[["substation", "period", "energy_change", "share_read"]]
 

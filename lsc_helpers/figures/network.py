@@ -44,17 +44,20 @@ def network_figure(study: Study, links: pd.DataFrame, sizes: pd.Series, size_lab
     Links with a positive `mwh` column are drawn as wide as the energy that they moved.
     """
     links = links.reindex(columns=["a", "b", "mwh"]).fillna({"mwh": 0.0})
-    # The widest links are drawn last, over any idle row for the same pair.
-    links = links[links.a.isin(study.ids) & links.b.isin(study.ids)].sort_values("mwh", kind="stable")
+    links = links[links.a.isin(study.ids) & links.b.isin(study.ids)]
     places, names = positions(study, links), study.substations.name.map(plot_text)
+    # A trace for each width, not for each link: plotly is slow with many. The widest come last, and so on top.
+    widths = (1.5 + (_WIDEST_LINK - 1.5) * links.mwh / links.mwh.max()).round().where(links.mwh > 0, 1)
     lines, middles = [], []
-    for link in links.itertuples():
-        ends = places.loc[[link.a, link.b]]
-        width = 1.5 + (_WIDEST_LINK - 1.5) * link.mwh / links.mwh.max() if link.mwh > 0 else 1
-        line = {"width": width, "color": SHIFT if link.mwh > 0 else _IDLE_LINK}
-        lines.append(go.Scatter(x=ends.x.tolist(), y=ends.y.tolist(), mode="lines", line=line, hoverinfo="skip"))
-        if link.mwh > 0:
-            middles.append((*ends.mean(), f"{names[link.a]} and {names[link.b]}<br>{link.mwh:,.0f} MWh moved"))
+    for width, alike in links.groupby(widths):
+        x, y = (
+            np.c_[place[alike.a], place[alike.b], np.full(len(alike), np.nan)].ravel() for _, place in places.items()
+        )
+        line = {"width": width, "color": SHIFT if width > 1 else _IDLE_LINK}
+        lines.append(go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip"))
+    for link in links[links.mwh > 0].itertuples():
+        middle = places.loc[[link.a, link.b]].mean()
+        middles.append((*middle, f"{names[link.a]} and {names[link.b]}<br>{link.mwh:,.0f} MWh moved"))
     hovers = pd.DataFrame(middles, columns=["x", "y", "text"])
     # Largest first: where names would overprint, a page keeps the earlier one.
     sizes = sizes.reindex(study.ids).fillna(0).abs().sort_values(ascending=False, kind="stable")

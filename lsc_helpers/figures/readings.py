@@ -141,31 +141,6 @@ def expected_figure(study: Study, expected: pd.Series, rows: slice) -> go.Figure
     return go.Figure(traces, stacked_layout(["<b>Power</b>", "<b>Residual</b>"], [unit, unit], zone))
 
 
-def residual_figure(study: Study, residual: pd.Series, max_points: int = 0) -> go.Figure:
-    """One substation's residual, with its mean over each local day."""
-    daily = residual.groupby(local_clock(residual.index, study.timezone).normalize()).mean()
-    noon, day_ms = str(daily.index[0] + pd.Timedelta("12h")), pd.Timedelta("1D").total_seconds() * 1000
-    traces = [
-        series_trace(residual, study.timezone, "Half-hourly", SKY),
-        go.Scatter(
-            x0=noon,
-            dx=day_ms,
-            y=daily.to_numpy("float32"),
-            name="Daily mean",
-            line={"width": 1, "color": RESIDUAL},
-            mode="lines",
-            yhoverformat=".2f",
-        ),
-    ]
-    layout = {
-        "height": 340,
-        "hovermode": "x",
-        "xaxis": {"title": {"text": time_title(study.timezone)}},
-        "yaxis": {"title": {"text": f"Residual ({study.substations.unit[residual.name]})"}},
-    }
-    return go.Figure(traces, layout)
-
-
 def substation_bars(study: Study, values: pd.Series, title: str) -> go.Figure:
     """One horizontal bar per substation, in the order of `values`."""
     bars = go.Bar(

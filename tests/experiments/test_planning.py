@@ -1,11 +1,15 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from lsc_helpers.evaluation.chance import logged_by_chance
+from lsc_helpers.experiments.network import ordinary_fortnight
 from lsc_helpers.experiments.planning.tables import (
+    PlanningParameters,
+    counted_peaks,
     energy_by_link,
     energy_by_substation,
     seasonal_figures,
@@ -74,3 +78,34 @@ def test_no_shifts(small_study):
     study, none = study_with(), make_shifts()
     assert energy_by_link(none, study).empty
     assert set(seasonal_figures(screen(small_study, threshold=99)).peak_shift) == {""}
+
+
+def test_an_ordinary_fortnight_holds_no_listed_shift():
+    times = pd.date_range("2024-01-01", periods=5 * 672, freq="30min", tz="UTC")
+    residual = pd.Series(np.repeat([1.0, 2, 3, 4, 5], 672), times)
+
+    def chosen(*periods):
+        return ordinary_fortnight(
+            residual, pd.DataFrame([times[list(rows)] for rows in periods], columns=["start", "end"])
+        )
+
+    assert chosen((0, 1), (3000, 3001)) == slice(2 * 672, 3 * 672)
+    assert chosen((600, 1400), (2800, 2801)) == slice(3 * 672, 4 * 672)
+    assert chosen((0, 3000)) is None
+
+
+@pytest.mark.parametrize(("change", "verdict"), [(-0.03, "Yes: 1 peak"), (-0.01, "Not the peaks")])
+def test_the_answer_quotes_no_part_years_energy_and_counts_no_barely_read_peak(answer_of, change, verdict):
+    figures = pd.DataFrame(
+        {
+            "substation": ["Scant", "Half", "Whole"],
+            "share_read": [0.1, 0.6, 0.99],
+            "peak_change": [-0.5, change, 0],
+            "energy_change": [0.3, 0.2, 0.011],
+        }
+    ).assign(period="2024", measured_peak=10, normal_peak=9, current_change=0)
+    counted = counted_peaks(figures, PlanningParameters.load("planning"))
+    answer = answer_of("planning", by_energy=figures, counted=counted, totals=SimpleNamespace(log=""))
+    assert answer["verdict"] == verdict
+    assert "energy is +1.1%" in answer["html"]
+    assert ("60% of which was read" in answer["html"]) == (change == -0.03)

@@ -327,13 +327,18 @@ def test_a_standalone_page_needs_no_other_file(browser, build, site, small_study
 
 @pytest.fixture(scope="module")
 def odd_study_file(tmp_path_factory):
-    """Two weeks over a clock change: one odd name with a shift, one flat meter, one silent one, and nothing else."""
+    """Two weeks over a clock change: one odd name with a shift, a flat meter, a silent one, and a stray decision."""
     folder = tmp_path_factory.mktemp("odd")
     times = pd.date_range("2024-03-20", periods=14 * 48, freq="30min", tz="UTC", name="time")
     load = 5 + np.sin(np.arange(len(times)) * 2 * np.pi / 48) + np.random.default_rng(0).normal(0, 0.1, len(times))
     load[300:400] -= 2
     pd.DataFrame({ODD_NAME: load, "=Flat": 3.0, "Silent": np.nan}, times).to_csv(folder / "power.csv")
     (folder / "study.yml").write_text("timezone: Europe/London\npower: power.csv")
+    (folder / "decisions.csv").write_text(
+        "time,author,status,id,start,end,moved_mw,legs,screen_start,screen_legs,note\n"
+        '2024-05-01T00:00:00Z,analyst,added,gone,2024-03-22T10:00:00Z,2024-03-23T10:00:00Z,1,"{""Gone"": -1}",'
+        '2024-03-22T10:00:00Z,"{""Gone"": -1}",\n'
+    )
     return folder / "study.yml"
 
 
@@ -344,12 +349,26 @@ def test_every_page_copes_with_a_short_odd_study(browser, build, odd_study_file)
         assert 'class="answer' in html, name
         assert "Left out." in html or "Not tested" in html, name
         assert not re.search(r"<b>St \*|<em>Mary|[ >(](nan|NaN|NaT|inf)\b", html), name
+        if name in ("index", "planning"):
+            assert "none of its substations is in this study" in html
     with opened(browser, out / "00_network.html") as page:
         assert ODD_NAME in page.locator(".ytick").all_text_contents()
         assert ODD_NAME in page.locator("td").all_text_contents()
         page.get_by_role("link", name=ODD_NAME).first.click()
         with view(page):
             assert page.locator("dialog h2").inner_text() == ODD_NAME
+
+
+def test_an_earlier_reports_readings_go_and_a_users_file_stays(build, odd_study_file):
+    out = build(odd_study_file)
+    shutil.copy(out / "data/substation-0.js", out / "data/substation-9.js")
+    (out / "data/mine.js").write_text("alert(1)")
+    build(odd_study_file, "--out", str(out))
+    assert sorted(file.stem for file in out.glob("data/[ms]*.js")) == [
+        "mine",
+        *(f"substation-{n}" for n in range(3)),
+        "substations",
+    ]
 
 
 def test_a_build_from_nothing_gives_identical_pages(build, odd_study_file, tmp_path, monkeypatch):
