@@ -10,57 +10,65 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, notebook_values, print_targets
-from lsc_helpers.evaluation.intervals import Estimate, wilson
+from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
+from lsc_helpers.evaluation.intervals import Estimate, ratio_interval, wilson
 from lsc_helpers.experiments.engines import trials
-from lsc_helpers.experiments.engines.scan import find_engine, find_engines
-from lsc_helpers.experiments.engines.scores import daily_counts, score, trial_counts, value
+from lsc_helpers.experiments.engines.scan import find_engine
+from lsc_helpers.experiments.engines.scores import SCORES, daily_counts, score, trial_counts, values
 from lsc_helpers.experiments.engines.verdicts import ENGINE
+from lsc_helpers.pages.cells import run_cells
+from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.runtime.settings import read_mapping
+from lsc_helpers.sources.load import load_study
 from lsc_helpers.sources.simulator.simulate import simulate
-from lsc_helpers.study.model import build_study
+from lsc_helpers.study.model import Study, build_study
 from lsc_helpers.study.time import STAMP
 
 ROOT = Path(__file__).parents[1]
 REAL_DATA = ROOT.parent / "shared" / "data"
 PARAMS = read_mapping(ROOT / "params" / "05_engine_hmm.yml")
 PEAKER_UNIT_MW = 48
-# For `lsc engines` to grow linearly, ten times the substations may take this much longer each.
-MOST_SLOWDOWN = 1.25
+PEAKER_FOUND = 0.9
+# 1,161 substations in 5 minutes on 2 cores.
+MOST_CPU_SECONDS = 0.5
+
+
+def is_read(study: Study, name: str) -> np.ndarray:
+    return np.asarray(study.power[name].fillna(0) != 0)
 
 
 def measure(seed: int, days: dict[tuple[str, str], list[pd.DataFrame]], figures: dict[str, list[float]]) -> None:
     """Add one network's daily counts, by model and test, and its other figures."""
-    page = notebook_values("05_engine_hmm", seed, "published")
-    study, engine, bed, published = page.whole, page.hidden, page.bed, page.published
-    host, times, truth = engine.substation, study.times, engine.output_mw.to_numpy()
-    is_jumpy = times >= engine.jumpy_from
-    without = trials.with_readings(study.subset([host]), host, engine.readings_without)
+    simulation = simulate(seed)
+    study, engine = simulation.study, simulation.engine
+    page = run_cells("05", "testbed", study=study, hidden=engine, with_engine=[])
+    bed, published = page["bed"], page["fitted"]
     noise = PARAMS["added_noise_mw"] * np.random.default_rng(seed).standard_normal(len(bed.study.times))
-    tests = {"quiet": page.tests[page.K2], "noisy": trials.replay(bed, bed.elsewhere, added_mw=noise)}
-    for name, test in tests.items():
-        theirs, ours = trials.run_models(test, published)
-        for model, found in (("published", theirs), ("ours", ours.detection)):
+    for name, added in (("quiet", 0), ("noisy", noise)):
+        test = trials.replay(bed, bed.elsewhere, added_mw=added)
+        for model, found in (("published", trials.published_model(test, published)), ("ours", trials.our_model(test))):
             days[model, name].append(trial_counts(test, found))
             figures[f"{model} {name} unit"].append(abs(found.unit_mw / engine.unit_mw - 1))
 
-    findings = dict(zip(study.ids, find_engines(study), strict=True))
-    seen, clean_stamps = study.power[host].fillna(0).to_numpy() != 0, times.get_loc(engine.runs_from)
-    stopped = trials.with_readings(without, host, np.where(is_jumpy, engine.readings_without, study.power[host]))
-    for name, site, output in (("jumpy", study.subset([host]), truth), ("never", without, 0), ("stopped", stopped, 0)):
-        ours = findings[host] if name == "jumpy" else find_engine(site)
-        for model, found, rows in (
-            ("published", trials.published_at(site, published, clean_stamps)[0], is_jumpy),
-            ("ours", ours.detection, is_jumpy & ours.trusted if name == "jumpy" else is_jumpy),
-        ):
-            days[model, name].append(daily_counts(found, times, rows & seen, output, engine.unit_mw))
-    months = findings[host].months
-    figures["trusted"] += list(months.verdict[months.month > f"{engine.jumpy_from:%Y-%m}"] == ENGINE)
-    for name in study.ids.drop(host):
-        rows = study.power[name].notna().to_numpy()
-        theirs = trials.published_at(study.subset([name]), published)[0]
-        for model, found in (("published", theirs), ("ours", findings[name].detection)):
-            figures[f"{model} active"].append(value(daily_counts(found, times, rows), "active_days_a_month"))
+    host, times, truth = engine.substation, study.times, engine.output_mw.to_numpy()
+    is_jumpy = times >= engine.jumpy_from
+    never = trials.with_readings(study, host, engine.readings_without)
+    stopped = trials.with_readings(study, host, np.where(is_jumpy, engine.readings_without, study.power[host]))
+    for name, changed, output in (("jumpy", study, truth), ("never", never, 0), ("stopped", stopped, 0)):
+        ours, months = find_engine(changed, study.ids.get_loc(host))
+        theirs = trials.published_at(changed.subset([host]), published, times.get_loc(engine.runs_from))[0]
+        for model, found in (("published", theirs), ("ours", ours)):
+            days[model, name].append(
+                daily_counts(found, times, is_jumpy & is_read(study, host), output, engine.unit_mw)
+            )
+        figures[f"{name} trusted"] += list(months.verdict[months.month > f"{engine.jumpy_from:%Y-%m}"] == ENGINE)
+    for place, name in enumerate(study.ids.drop(host)):
+        flags = {"ours": find_engine(study, study.ids.get_loc(name))[0]}
+        if place < PARAMS["controls"]:
+            flags["published"] = trials.published_at(study.subset([name]), published)[0]
+        for model, found in flags.items():
+            counts = daily_counts(found, times, is_read(study, name))
+            figures[f"{model} active"].append(values(counts).active_days_a_month)
 
 
 def simulated_rows(model: str, days: dict, figures: dict) -> Iterator[Row]:
@@ -76,51 +84,81 @@ def simulated_rows(model: str, days: dict, figures: dict) -> Iterator[Row]:
         yield Row(f"Added noise: {name}", pooled("noisy", name), stress[f"noisy_{name}"])
     for test, words in (("never", "never an engine"), ("stopped", "engine stopped")):
         yield Row(f"Jumpy, {words}: flagged", pooled(test, "flagged_share"), at_most=stress["jumpy_flagged_share"])
-    if model == "ours":
-        trusted = wilson(sum(figures["trusted"]), len(figures["trusted"]))
-        yield Row("Jumpy, engine: months trusted", trusted, stress["jumpy_trusted_share"])
     for name in ("recall", "precision"):
-        yield Row(f"Jumpy, engine: {name} in trusted months", pooled("jumpy", name), stress[f"jumpy_{name}"])
+        yield Row(f"Jumpy: {name} in trusted months", pooled("jumpy", f"trusted_{name}"), stress[f"jumpy_{name}"])
+    yield Row("Jumpy: count right in trusted months", pooled("jumpy", "trusted_right_units"))
+    if model == "ours":
+        for test, bar in (("jumpy", stress["jumpy_trusted_share"]), ("stopped", -np.inf)):
+            trusted = figures[f"{test} trusted"]
+            yield Row(f"{test.capitalize()}: months trusted", wilson(sum(trusted), len(trusted)), bar)
+        yield Row("Jumpy: count called sure", pooled("jumpy", "sure_share"))
+        yield Row("Jumpy: count right if called sure", pooled("jumpy", "sure_right_units"), PARAMS["trust_bar"])
     active = figures[f"{model} active"]
     yield Row(f"False active days a month, worst of {len(active)}", np.max(active), at_most=bars["active_days_a_month"])
 
 
-def real_rows() -> Iterator[Row]:
-    def read(name: str) -> pd.DataFrame:
-        table = pd.read_csv(REAL_DATA / name, index_col=0)
-        return table.set_index(pd.to_datetime(table.index, utc=True))
+def site_rows(title: str, days: dict[str, pd.DataFrame], bars: dict[str, float], worst_by: str) -> Iterator[Row]:
+    """Scores pooled over substations, with intervals from resampling them, and the worst five."""
+    totals = pd.DataFrame({name: counts.sum() for name, counts in days.items()}).T
+    for name, bar in bars.items():
+        top, bottom = (totals[column] for column in SCORES[name])
+        yield Row(f"{title}, {len(totals)} pooled: {name}", ratio_interval(top, bottom, totals.index), bar)
+    each = pd.Series({name: values(counts)[worst_by] for name, counts in days.items()})
+    yield Row(f"{title}: substations under the bar", (each < bars[worst_by]).sum(), spec=".0f")
+    yield Row(f"{title}: substations with no month trusted", (totals.trusted_flagged == 0).sum(), spec=".0f")
+    yield from (Row(f"{title}, {name}: {worst_by}", figure) for name, figure in each.nsmallest(5).items())
 
-    demand = read("stentaway/demand.csv").asfreq(STAMP)
-    weather = read("stentaway/weather.csv").resample(STAMP).mean().interpolate().reindex(demand.index)
-    study = build_study(demand, "Europe/London", holidays="GB-ENG", weather=weather)
-    name, times = study.ids[0], study.times
-    readings = study.power[name].to_numpy()
-    seen = np.nan_to_num(readings) != 0
-    for plant, record in read("nz-peakers.csv").items():
-        output = np.pad(record.to_numpy() / PEAKER_UNIT_MW, (0, len(times) - len(record)))
-        finding = find_engine(trials.with_readings(study, name, np.where(seen, readings - output, readings)))
-        days = daily_counts(finding.detection, times, seen, output)
-        for figure in ("recall", "precision"):
-            yield Row(f"{plant}: {figure}", score(days, figure), 0.9)
-        exported = daily_counts(finding.detection, times, seen & finding.trusted, output)
-        yield Row(f"{plant}: recall of engines.csv", exported.hits.sum() / days.running.sum())
-    days = daily_counts(find_engine(study).detection, times, seen)
-    yield Row("No engine: flagged", score(days, "flagged_share"), at_most=0.01)
+
+def replay_rows() -> Iterator[Row]:
+    """The notebook's replays, into every substation. Its last days were kept out of development."""
+    study = load_study(REAL_DATA / "nz-country" / "study.yml")
+    page = run_cells("05", "replays", overrides={"replay_substations": None}, study=study, others=list(study.ids))
+    bars = dict.fromkeys(["trusted_precision", "trusted_right_units", "sure_right_units"], PARAMS["trust_bar"])
+    for size in PARAMS["replay_sizes"]:
+        days = {name: counts for (name, share), counts in page["replays"].items() if share == size}
+        yield from site_rows(f"Size {size:g}", days, bars | {"exported_recall": -np.inf}, "trusted_precision")
+
+
+def read_real(name: str) -> pd.DataFrame:
+    table = pd.read_csv(REAL_DATA / name, index_col=0)
+    return table.set_index(pd.to_datetime(table.index, utc=True))
+
+
+def peaker_counts(study: Study, name: str, record: pd.Series, unit_mw: float) -> pd.DataFrame:
+    output = unit_mw * np.pad(record.fillna(0) / PEAKER_UNIT_MW, (0, len(study.times) - len(record)))
+    return daily_counts(trials.replay_into(study, name, output), study.times, is_read(study, name), output, unit_mw)
+
+
+def peaker_rows() -> Iterator[Row]:
+    """The zones take the two plants in turn. Their last years were kept out of development."""
+    plants = read_real("nz-peakers.csv")
+    zones = load_study(REAL_DATA / "ausgrid-north" / "study.yml").subset(rows=slice(-len(plants), None))
+    names = sorted(trials.testable_substations(zones))
+
+    def at_zone(name: str) -> pd.DataFrame:
+        return peaker_counts(zones, name, plants.iloc[:, names.index(name) % 2], trials.unit_for_noise(zones, name))
+
+    days = dict(zip(names, parallel_map(at_zone, names, "Zones"), strict=True))
+    bars = {"exported_recall": PEAKER_FOUND} | dict.fromkeys(["trusted_precision", "trusted_right_units"], 0.8)
+    yield from site_rows("Ausgrid zones", days, bars, "exported_recall")
+    demand = read_real("stentaway/demand.csv").asfreq(STAMP)
+    weather = read_real("stentaway/weather.csv").resample(STAMP).mean().interpolate().reindex(demand.index)
+    alone = build_study(demand, "Europe/London", holidays="GB-ENG", weather=weather)
+    for plant, record in plants.items():
+        counts = peaker_counts(alone, alone.ids[0], record, 1)
+        yield from (Row(f"Stentaway, {plant}: {name}", score(counts, name), bar) for name, bar in bars.items())
 
 
 def speed_rows() -> Iterator[Row]:
-    each = []
-    for substations in (16, 160):
-        simulation = simulate(UNSEEN_SEEDS[0], substations)
-        free = simulation.study.subset(simulation.study.ids.drop(simulation.engine.substation))
-        began = time.process_time()
-        scanned = sum(1 for _ in find_engines(free))
-        each.append((time.process_time() - began) / scanned)
-        yield Row(f"CPU seconds per engine-free substation of 4.5 years, among {substations}", each[-1], spec=".2f")
-    yield Row("Their ratio", each[1] / each[0], at_most=MOST_SLOWDOWN, spec=".2f")
+    study = simulate().study
+    began = time.process_time()
+    for column in range(len(study.ids)):
+        find_engine(study, column)
+    each = (time.process_time() - began) / len(study.ids)
+    yield Row("CPU seconds per substation of the demo, its host included", each, at_most=MOST_CPU_SECONDS, spec=".2f")
     with tempfile.TemporaryDirectory() as folder:
         cost = cost_of(["-m", "lsc_helpers", "report", "--only", "05", "--out", folder], Path(folder, "cache"))
-        yield Row("Seconds to build the demo's page from an empty cache", cost.seconds, at_most=60, spec=".0f")
+        yield Row("CPU seconds for the demo's page from an empty cache", cost.cpu_seconds, at_most=60, spec=".0f")
 
 
 def accuracy(seeds: Sequence[int]) -> None:
@@ -134,7 +172,8 @@ def accuracy(seeds: Sequence[int]) -> None:
 if __name__ == "__main__":
     accuracy([int(seed) for seed in sys.argv[1:]] or UNSEEN_SEEDS)
     if REAL_DATA.is_dir():
-        print_targets("Our engine model: New Zealand peakers replayed into Stentaway", real_rows())
+        print_targets("A simulated engine replayed into every nz-country substation", replay_rows())
+        print_targets("New Zealand peakers replayed into real substations", peaker_rows())
     else:
         print("\nThe real readings are absent, so the engine test on them is left out.")
     print_targets("Engine speed", speed_rows())

@@ -11,8 +11,8 @@
 #
 # A gas engine behind a substation's meter lowers the reading by one, two or three equal steps whenever it runs. That
 # looks like load moving away, and it hides demand. This page repeats Open Climate Fix's experiment 196 for NGED, which
-# found such an engine with a hidden Markov model but could not trust it once the readings turned jumpy. It then puts
-# a second model, built for that failure, through the same tests.
+# found such an engine with a hidden Markov model but could not trust it once the readings turned jumpy. It puts a
+# second model, built for that failure, through the same tests.
 
 # %% tags=["parameters"]
 # `...` keeps the value in params/05_engine_hmm.yml, which says what each means.
@@ -24,45 +24,87 @@ record_days = ...
 copies = ...
 further_copies = ...
 seed = ...
-most_substations = ...
-published_controls = ...
-published = ...
+controls = ...
+replay_substations = ...
+replay_days = ...
+replay_sizes = ...
+published_model = ...
 step_levels = ...
 block_level = ...
 spell_rates = ...
 floors_mva = ...
 power_factors = ...
+two_sizes = ...
+battery_mw = ...
 added_noise_mw = ...
 upward_shares = ...
 lowered_mw = ...
+published = ...
 published_bars = ...
 our_bars = ...
 stress_bars = ...
+trust_bar = ...
 overrides = {}
 
 # %%
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 import lsc_helpers as lsc
 from lsc_helpers import show
-from lsc_helpers.experiments.engines import scores, trials
-from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED, monthly_figure, profile_figure, week_figure
-from lsc_helpers.experiments.engines.published_fit import best_size, fit_published
-from lsc_helpers.experiments.engines.scan import find_engines, gather
-from lsc_helpers.experiments.engines.scores import score, value
-from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE, NONE
-from lsc_helpers.pages.prose import UNKNOWN, count, day, listing, number, percent, plain
+from lsc_helpers.experiments.engines import figures, scores, trials
+from lsc_helpers.experiments.engines.detection import Detection, nothing_found, spells
+from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED
+from lsc_helpers.experiments.engines.published_fit import Published, best_size, fit_published
+from lsc_helpers.experiments.engines.scan import scan_engines
+from lsc_helpers.experiments.engines.scores import score
+from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE, NONE, SURE_CHANCE
+from lsc_helpers.pages.parameters import PublishedFigure
+from lsc_helpers.pages.prose import UNKNOWN, beside, count, day, listing, number, percent, plain
 from lsc_helpers.runtime.errors import suggestion
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.sources.power.read import read_record
 from lsc_helpers.sources.simulator.engine import UNIT_MW, engine_output, jumpy_noise
-from lsc_helpers.study.time import DAY, WEEK
+from lsc_helpers.study.time import DAY, HOUR, WEEK, in_odd_month
 
+# %%
+QUESTION = "Can a model find an engine hidden behind a meter, and know when not to trust itself?"
+K1, K2, CLEAN, EVEN = "K1, in place", "K2, elsewhere", "No engine", "No engine, even months"
+NOISY, JUMPY, JUMPY_CLEAN = "Added noise", "Jumpy", "Jumpy, no engine"
+CONTROLS, REPLAYS = "Worst other substation", "Replays at other substations"
+TWO_SIZES, BATTERY, BOTH = "Two unit sizes together", "A battery, no engine", "A battery beside the engine"
+MULTIPLIED = "Published, noise multiplier"
+NAMES = {
+    "recall": "Recall",
+    "recall_at_2_or_3": "Recall, 2 or 3 units",
+    "recall_at_1": "Recall, 1 unit",
+    "live_recall": "Recall, live",
+    "precision": "Precision",
+    "right_units": "Found with the right count",
+    "energy_error": "Energy error",
+    "unit_error": "Unit size error",
+    "flagged_share": "Flagged",
+    "false_share": "Falsely flagged",
+    "mirrored_share": "Flagged when mirrored",
+    "active_days_a_month": "Active days a month",
+    "trusted_share": "Share trusted",
+    "trusted_false_share": "Falsely flagged and trusted",
+    "trusted_recall": "Recall if trusted",
+    "trusted_precision": "Precision if trusted",
+    "trusted_right_units": "Count right if trusted",
+    "exported_recall": "Recall of engines.csv",
+    "sure_share": "Count called sure",
+    "sure_right_units": "Count right if called sure",
+}
+
+# %%
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -80,11 +122,29 @@ class PublishedModel(lsc.NotebookParameters):
     wide_prior_mw: PositiveFloat
     wide_prior_sd_mw: PositiveFloat
     plausible_unit_mw: tuple[PositiveFloat, PositiveFloat]
-    profile_days: PositiveInt
+    profile_weeks: PositiveInt
+    multiplier_days: PositiveInt
     deep_mw: PositiveFloat
     positive_spell_mw: PositiveFloat
 
 
+# %%
+class PublishedResult(lsc.NotebookParameters):
+    source: str
+    recall_at_2_or_3: PublishedFigure
+    recall_at_1: PublishedFigure
+    precision: PublishedFigure
+    energy_error: PublishedFigure
+    best_detector_recall: PublishedFigure
+    clean_flagged: PublishedFigure
+    even_months_flagged: PublishedFigure
+    jumpy_flagged: PublishedFigure
+    multiplier_flagged: PublishedFigure
+    controls: PositiveInt
+    controls_failed: NonNegativeInt
+
+
+# %%
 class Bars(lsc.NotebookParameters):
     recall_at_2_or_3: Share
     recall_at_1: Share
@@ -104,6 +164,7 @@ class StressBars(lsc.NotebookParameters):
     jumpy_precision: Share
 
 
+# %%
 class Parameters(lsc.NotebookParameters):
     substation: str | None
     unit_mw: PositiveFloat | None
@@ -112,28 +173,106 @@ class Parameters(lsc.NotebookParameters):
     copies: PositiveInt
     further_copies: PositiveInt
     seed: NonNegativeInt
-    most_substations: PositiveInt
-    published_controls: NonNegativeInt
-    published: PublishedModel
+    controls: NonNegativeInt
+    replay_substations: NonNegativeInt | None
+    replay_days: PositiveInt
+    replay_sizes: list[PositiveFloat]
+    published_model: PublishedModel
     step_levels: dict[PositiveInt, tuple[PositiveFloat, PositiveFloat]]
     block_level: PositiveFloat
     spell_rates: list[PositiveFloat]
     floors_mva: list[NonNegativeFloat]
     power_factors: list[Share]
+    two_sizes: tuple[PositiveFloat, PositiveFloat]
+    battery_mw: PositiveFloat
     added_noise_mw: NonNegativeFloat
     upward_shares: list[Share]
     lowered_mw: list[NonNegativeFloat]
+    published: PublishedResult
     published_bars: Bars
     our_bars: Bars
     stress_bars: StressBars
+    trust_bar: Share
 
 
+# %%
 params = Parameters.load("05_engine_hmm", overrides, globals())
 simulation = lsc.load_simulation(study_file)
-whole = simulation.study if simulation else lsc.load_study(study_file)
-show.context(whole, params)
-rng = np.random.default_rng(params.seed)
-MODELS = (OURS, PUBLISHED)
+study = simulation.study if simulation else lsc.load_study(study_file)
+hidden = simulation.engine if simulation else None
+show.context(study, params)
+if params.substation not in (None, *study.ids):
+    raise lsc.LscError(f"The study has no substation '{params.substation}'. {suggestion(params.substation, study.ids)}")
+if params.published_model.largest_unit_mw < params.published_model.smallest_unit_mw:
+    raise lsc.LscError("published_model.largest_unit_mw must be at least published_model.smallest_unit_mw.")
+study
+
+# %% tags=["verdict"]
+GROUPS = (params.published_bars, params.our_bars, params.stress_bars)
+BARS = {params.trust_bar, *(bar for group in GROUPS for bar in group.model_dump().values())}
+SPECS = dict.fromkeys(["flagged_share", "false_share", "trusted_false_share", "mirrored_share", "unit_error"], ".1%")
+SPECS |= {"energy_error": "+z.1%", "check": "z.3f"}
+
+
+def shown(value: float | lsc.Estimate, key: str = "precision") -> str:
+    """A score as the whole page writes it, with enough digits that rounding never carries it onto or over a bar."""
+    return max((beside(value, sign * bar, SPECS.get(key, ".2f")) for bar in BARS for sign in (1, -1)), key=len)
+
+
+FORMATS = {name: partial(shown, key=key) for key, name in NAMES.items()}
+shown(0.7996)
+
+# %% [markdown]
+# ## Engines in this study
+#
+# Our model starts afresh at every substation, as `lsc engines` does, and gives each month a verdict. Nothing is
+# injected in this section. The rest of the page tests how far those verdicts can be believed.
+
+# %%
+scan = scan_engines(study)
+with_engine = list(scan.months.substation[scan.months.verdict == ENGINE].unique())
+scan.months
+
+# %%
+finding = f"Our model scans {count(len(study.ids), 'substation')} and finds " + (
+    f"an engine at {listing(map(show.substation, with_engine))}." if with_engine else "no engine."
+)
+show.say(finding + (f" The simulator hid one at {show.substation(hidden.substation)}." if hidden else ""))
+
+
+# %%
+def runs_plot(site: str) -> go.Figure:
+    months = scan.months[scan.months.substation == site].set_index("month")
+    is_unsure = (months.verdict == ENGINE) & (months.units_chance < SURE_CHANCE)
+    doubts = ("untrusted: " + months.reason).where(months.verdict == CANNOT_TELL)
+    doubts = doubts.mask(is_unsure, "trusted, but the count of units is unsure").dropna()
+    return figures.runs_figure(scan.flagged[site], study.times, doubts, study.timezone)
+
+
+show.gallery(
+    {study.substations.name[site]: runs_plot(site) for site in with_engine},
+    "Each engine's runs, by day and hour. Shaded months carry the doubt in the key, and the flags of untrusted ones are"
+    " left out of engines.csv. Drag to zoom.",
+    "engine",
+)
+
+# %%
+runs = scan.runs().set_axis(["Substation", "Start", "End", "Most units", "MWh", "Chance of the count"], axis=1)
+show.table(runs, "Every run in a trusted month.", {"MWh": ",.1f"}, empty="")
+
+# %%
+by_site = scan.months.groupby("substation", sort=False)
+sites = pd.crosstab(scan.months.substation, scan.months.verdict).reindex(study.ids)
+sites = sites.reindex(columns=[ENGINE, NONE, CANNOT_TELL], fill_value=0).add_prefix("Months: ")
+sites["Unit (MW)"] = by_site.unit_mw.max()
+sites["Smallest visible (MW)"] = by_site.smallest_visible_mw.median()
+sites["Usual doubt"] = scan.months.query("reason != ''").groupby("substation").reason.agg(lambda each: each.mode()[0])
+show.table(
+    sites.sort_values(f"Months: {ENGINE}", ascending=False, kind="stable").rename_axis("Substation"),
+    "Each substation's verdicts. A verdict of none speaks only of units above the smallest visible size.",
+)
+show.export(scan.running, "engines.csv", "Units running and their MW in each flagged half-hour of a trusted month.")
+show.export(scan.months, "engine_months.csv", "The verdict on each substation and local month, and what it rests on.")
 
 # %% [markdown]
 # ## A test with a known answer
@@ -142,141 +281,197 @@ MODELS = (OURS, PUBLISHED)
 # readings: once where it happened (K1), and again at other places in the history (K2). A model is then scored on how
 # many of the running half-hours it finds (recall) and how many of its flags are right (precision).
 
-# %%
-if params.substation is not None and params.substation not in whole.ids:
-    raise lsc.LscError(f"The study has no substation '{params.substation}'. {suggestion(params.substation, whole.ids)}")
-hidden = simulation.engine if simulation else None
-sample = lsc.sample_substations(whole, params.most_substations, params.seed)
-name = params.substation or (hidden.substation if hidden else trials.typical_substation(sample))
+# %% tags=["testbed"]
+rng = np.random.default_rng(params.seed)
+typical = [site for site in trials.testable_substations(study, 0.9) if site not in with_engine]
+name = params.substation or (hidden.substation if hidden else typical[len(typical) // 2] if typical else None)
 is_host = bool(hidden and name == hidden.substation)
-bed = None
 
-if name is not None:
-    history = whole.subset([name, *whole.ids[whole.linked[whole.ids.get_loc(name)]]])
+
+def testbed() -> trials.Testbed | None:
+    """At the simulator's host, the quiet history without its engine; elsewhere the readings as they are."""
+    history = study
     if is_host:
-        quiet_rows = slice(0, whole.times.get_loc(hidden.jumpy_from))
-        history = trials.with_readings(history, name, hidden.readings_without).subset(rows=quiet_rows)
-    unit_mw = params.unit_mw or (hidden.unit_mw if is_host else trials.unit_for_noise(history))
-    scale = unit_mw / UNIT_MW
+        quiet = slice(0, study.times.get_loc(hidden.jumpy_from))
+        history = trials.with_readings(study, name, hidden.readings_without).subset(rows=quiet)
+    unit = params.unit_mw or (hidden.unit_mw if is_host else trials.unit_for_noise(history, name))
     if params.record:
-        record_file = (whole.folder or Path()) / params.record.file
-        units = read_record(record_file, params.record.column, history) / params.record.unit_mw
+        file = (study.folder or Path()) / params.record.file
+        units = read_record(file, params.record.column, history) / params.record.unit_mw
     elif is_host:
-        units = hidden.output_mw.iloc[quiet_rows] / hidden.unit_mw
+        units = hidden.output_mw[history.times] / hidden.unit_mw
     else:
         units = pd.Series(engine_output(rng, history.times, 1), history.times)
-    bed = trials.make_testbed(history, name, unit_mw * units, unit_mw, params.record_days, params.copies)
+    return trials.make_testbed(history, name, unit * units, unit, params.record_days, params.copies)
 
-if bed:
-    K1, K2, CLEAN = "K1, in place", "K2, elsewhere", "No engine"
-    tests = {
-        K1: trials.replay(bed, [bed.in_place]),
-        K2: trials.replay(bed, bed.elsewhere),
-        CLEAN: trials.replay(bed, []),
-    }
-    source = f"the metered output {plain(params.record.column)}" if params.record else "a simulated engine"
-    show.say(
-        f"The test substation is **{plain(name)}**, on {'an MVA' if bed.study.is_mva[0] else 'a signed MW'} meter,"
-        f" from {day(bed.study.times[0], whole.timezone)} to {day(bed.study.times[-1], whole.timezone)}."
-        f" The record is {count(len(bed.record) // DAY, 'day')} of {source}, with units of {number(unit_mw)} MW. It"
-        f" runs {percent(np.mean(bed.record >= unit_mw / 2))} of the time and is replayed at"
-        f" {count(len(bed.elsewhere), 'other place')}. "
-        + (
-            "The simulator hides its engine here, so the test uses the readings as they would have been without it."
-            if is_host
-            else "The test assumes that this substation has no engine of its own."
-        )
-    )
-else:
-    show.left_out(
-        "Every test with a known answer, and the published model, which is fitted on one. They need two weeks of"
-        " readings that vary, at a substation, and a record that runs during them."
-    )
 
-# %% [markdown]
-# ### How large is a unit?
-#
-# The published model tries sizes on a grid. Ours estimates the size from the steps themselves.
+bed = testbed() if name in trials.testable_substations(study) else None
+show.require(
+    bed,
+    f"{finding} The models are not tested here. That takes a substation with no engine of its own, two weeks of"
+    " readings that vary, and a record that runs during them.",
+    question=QUESTION,
+)
 
 # %%
-if bed:
-    plan = params.published
-    sizes = scale * np.arange(plan.smallest_unit_mw, plan.largest_unit_mw + plan.unit_step_mw / 2, plan.unit_step_mw)
-    if not len(sizes):
-        raise lsc.LscError("published.largest_unit_mw must be at least published.smallest_unit_mw.")
-    design_prior = (unit_mw, scale * plan.design_prior_sd_mw)
-    readings = trials.published_readings(tests[K2])
-    published = fit_published(readings, bed.study.times, sizes, design_prior, plan.profile_days)
-    found, findings, counts = {}, {}, {}
-
-    def run(new_tests: dict[str, trials.Replay]) -> None:
-        """Both models on each test."""
-        results = parallel_map(lambda test: trials.run_models(test, published), new_tests.values(), "Engine tests")
-        for (label, test), (theirs, ours) in zip(new_tests.items(), results, strict=True):
-            tests[label], findings[label], found[label] = test, ours, {OURS: ours.detection, PUBLISHED: theirs}
-            counts[label] = {model: scores.trial_counts(test, found[label][model]) for model in MODELS}
-
-    run(dict(tests))
-    our_unit = found[K2][OURS].unit_mw
-    wide_unit = best_size(published.profile, scale * plan.wide_prior_mw, scale * plan.wide_prior_sd_mw)
-    is_plausible = plan.plausible_unit_mw[0] <= published.unit_mw / scale <= plan.plausible_unit_mw[1]
-    show.say(
-        f"The true unit is {number(unit_mw)} MW. On K2 the published model chooses {number(published.unit_mw)} MW with"
-        f" a prior centred on the truth, and {number(wide_unit)} MW with a wide one. "
-        + ("" if is_plausible else "That is outside the range at which its plan would stop, so it counts as failing. ")
-        + (f"Ours, with no prior, finds {number(our_unit)} MW." if np.isfinite(our_unit) else "Ours finds no engine.")
+source = f"the metered output {plain(params.record.column)}" if params.record else "a simulated engine"
+show.say(
+    f"The test substation is {show.substation(name)}, on {'an MVA' if bed.study.is_mva[0] else 'a signed MW'} meter,"
+    f" from {day(bed.study.times[0], study.timezone)} to {day(bed.study.times[-1], study.timezone)}."
+    f" The record is {count(len(bed.record) // DAY, 'day')} of {source}, with units of {number(bed.unit_mw)} MW. It"
+    f" runs {percent(np.mean(bed.record >= bed.unit_mw / 2))} of the time and is replayed at"
+    f" {count(len(bed.elsewhere), 'other place')}. "
+    + (
+        "The simulator hides its engine here, so the test uses the readings as they would have been without it."
+        if is_host
+        else "The test assumes that this substation has no engine of its own."
     )
-    show.figure(profile_figure(published.profile, unit_mw, our_unit), "The published model's likelihood by unit size.")
+)
+
+# %% [markdown]
+# ### The models
+#
+# The published model is fitted once, on K2, where it tries unit sizes on a grid. Ours is fitted afresh in every test,
+# and estimates the size from the steps themselves.
+
+# %% tags=["testbed"]
+plan, scale = params.published_model, bed.unit_mw / UNIT_MW
+sizes = scale * np.arange(plan.smallest_unit_mw, plan.largest_unit_mw + plan.unit_step_mw / 2, plan.unit_step_mw)
+tests = {K1: trials.replay(bed, [bed.in_place]), K2: trials.replay(bed, bed.elsewhere), CLEAN: trials.replay(bed, [])}
+
+
+def fitted_on(test: trials.Replay) -> Published:
+    prior = (bed.unit_mw, scale * plan.design_prior_sd_mw)
+    return fit_published(trials.published_readings(test), test.bed.study.times, sizes, prior, plan.profile_weeks)
+
+
+fitted = fitted_on(tests[K2])
+fitted.profile
+
+# %% [markdown] tags=["working"]
+# A model is a function from a `Replay` to a `Detection`. Add one to `models` and it takes every test.
+
+# %%
+models = {OURS: trials.our_model, PUBLISHED: partial(trials.published_model, model=fitted)}
+found, days = {}, {}
+
+
+def run(new_tests: dict[str, trials.Replay], arms: dict = models) -> pd.DataFrame:
+    """Each arm on each test. What it finds goes into `found`, and its counts by day into `days`."""
+    tests.update(new_tests)
+    pairs = [(test, arm) for test in new_tests for arm in arms]
+    results = parallel_map(lambda pair: arms[pair[1]](tests[pair[0]]), pairs, "Engine tests")
+    for (test, arm), detection in zip(pairs, results, strict=True):
+        found[test, arm], days[test, arm] = detection, scores.trial_counts(tests[test], detection)
+    return pd.DataFrame({pair: scores.values(days[pair]) for pair in pairs}).T
+
+
+def score_table(labels: list[str], *keys: str, arm: str | None = None) -> pd.DataFrame:
+    pairs = [pair for label in labels for pair in days if pair[0] == label and arm in (None, pair[1])]
+    rows = [[*pair, *(score(days[pair], key) for key in keys)] for pair in pairs]
+    return pd.DataFrame(rows, columns=["Test", "Model", *(NAMES[key] for key in keys)])
+
+
+run(dict(tests))
+
+# %%
+our_unit = found[K2, OURS].unit_mw
+wide_unit = best_size(fitted.profile, scale * plan.wide_prior_mw, scale * plan.wide_prior_sd_mw)
+is_plausible = plan.plausible_unit_mw[0] <= fitted.unit_mw / scale <= plan.plausible_unit_mw[1]
+show.say(
+    f"The true unit is {number(bed.unit_mw)} MW. On K2 the published model chooses {number(fitted.unit_mw)} MW with"
+    f" a prior centred on the truth, and {number(wide_unit)} MW with a wide one. "
+    + ("" if is_plausible else "That is outside the range at which its plan would stop, so it counts as failing. ")
+    + (f"Ours, with no prior, finds {number(our_unit)} MW." if np.isfinite(our_unit) else "Ours finds no engine.")
+)
+show.figure(
+    figures.profile_figure(fitted.profile, bed.unit_mw, our_unit), "The published model's likelihood by unit size."
+)
 
 # %% [markdown]
 # ### On quiet history
 
 # %%
-HEADINGS = {
-    "recall_at_2_or_3": "Recall, 2 or 3 units",
-    "recall_at_1": "Recall, 1 unit",
-    "precision": "Precision",
-    "energy_error": "Energy error",
-}
+GATE = ["recall_at_2_or_3", "recall_at_1", "precision", "energy_error"]
+show.table(
+    score_table([K1, K2], *GATE, "right_units", "live_recall"),
+    "The models on the replayed record, with 95% intervals from resampling whole days. Live flags use only the"
+    " readings up to each half-hour, though the models were fitted on them all.",
+    FORMATS,
+)
+reported = params.published
+show.say(
+    f"On its own K2, {plain(reported.source)} reported a recall of {reported.recall_at_2_or_3:.2f} at 2 or 3 units and"
+    f" {reported.recall_at_1:.2f} at 1 unit, a precision of {reported.precision:.2f} and an energy error of"
+    f" {reported.energy_error:+.1%}."
+)
 
 
-def score_table(labels: list[str], headings: dict[str, str] = HEADINGS) -> pd.DataFrame:
-    def cells(days: pd.DataFrame) -> dict[str, str]:
-        return {
-            heading: format(score(days, key), "+z.0%" if key == "energy_error" else ".2f")
-            for key, heading in headings.items()
-        }
-
-    return pd.DataFrame(
-        [{"Test": label, "Model": model, **cells(counts[label][model])} for label in labels for model in MODELS]
-    )
+# %%
+def week_plot(test: str) -> go.Figure:
+    rows = slice(bed.elsewhere[0], bed.elsewhere[0] + min(WEEK, len(bed.record)))
+    series = {"Meter": tests[test].readings, "Truth": tests[test].output}
+    series |= {model: found[test, model].mw for model in (OURS, PUBLISHED)}
+    week = pd.DataFrame({label: values[rows] for label, values in series.items()}, bed.study.times[rows])
+    return figures.week_figure(week.Meter, week.Truth, week[[OURS, PUBLISHED]], study.timezone)
 
 
-if bed:
-    show.table(
-        score_table([K1, K2], HEADINGS | {"right_units": "Right number of units", "live_recall": "Recall, live"}),
-        "Both models on the replayed record, with 95% intervals from resampling whole days. Live flags use only the"
-        " readings up to each half-hour, though the models were fitted on them all.",
-    )
-    week = slice(bed.elsewhere[0], bed.elsewhere[0] + min(WEEK, len(bed.record)))
+show.figure(week_plot(K2), "The first days of K2: the meter, and each model's estimate over the injected output.")
 
-    def show_week(label: str, caption: str) -> None:
-        def part(values: np.ndarray) -> pd.Series:
-            return pd.Series(values[week], bed.study.times[week])
+# %%
+windows = pd.DataFrame(
+    {
+        (bed.study.times[start], model): scores.values(
+            scores.trial_counts(tests[K2], found[K2, model], tests[K2].window == place)
+        )[["recall", "precision"]].rename(NAMES)
+        for place, start in enumerate(bed.elsewhere)
+        for model in models
+    }
+).T.rename_axis(["Window from", "Model"])
+show.table(windows, "K2 window by window, since a good total can hide a bad season.", FORMATS)
 
-        estimates = {model: part(found[label][model].mw) for model in MODELS}
-        plot = week_figure(part(tests[label].readings), part(tests[label].output), estimates, whole.timezone)
-        show.figure(plot, caption)
+# %% [markdown]
+# ### False alarms
+#
+# With no engine, every flag is false. The published model's noise is fitted on odd months, so even months are the
+# fairer test of it. Other substations are taken to have no engine, as in the published experiment.
 
-    show_week(K2, "The first days of K2: the meter, and each model's estimate over the injected output.")
-    windows = []
-    for place, start in enumerate(bed.elsewhere):
-        row = {"Window from": day(bed.study.times[start], whole.timezone)}
-        for model in MODELS:
-            days = scores.trial_counts(tests[K2], found[K2][model], tests[K2].window == place)
-            row |= {f"{model}: {key}": value(days, key) for key in ("recall", "precision")}
-        windows.append(row)
-    show.table(pd.DataFrame(windows), "K2 window by window, since a good total can hide a bad season.")
+# %%
+for model in models:
+    days[EVEN, model] = scores.trial_counts(tests[CLEAN], found[CLEAN, model], ~in_odd_month(bed.study.times))
+show.table(
+    score_table([CLEAN, EVEN], "flagged_share", "active_days_a_month"),
+    "Flags at the test substation, before any month is set aside. An active day has four or more. The published"
+    f" experiment flagged {reported.clean_flagged:.1%} of half-hours, and {reported.even_months_flagged:.3%} in even"
+    " months.",
+    FORMATS,
+)
+
+# %%
+is_read = study.power.fillna(0) != 0
+testable = set(trials.testable_substations(study)) - {name, hidden and hidden.substation}
+others = [site for site in rng.permutation(study.ids).tolist() if site in testable]
+
+
+def own_flags(site: str, clean_stamps: int | None = None) -> tuple[dict[str, Detection], np.ndarray]:
+    """Both models on a substation's own readings, and the published model's residual."""
+    theirs, residual = trials.published_at(study.subset([site]), fitted, clean_stamps)
+    return {OURS: scan.flagged.get(site) or nothing_found(len(study.times)), PUBLISHED: theirs}, residual
+
+
+chosen = others[: params.controls]
+rows = [
+    [site, model, *scores.values(scores.daily_counts(flags, study.times, is_read[site].to_numpy()))]
+    for site, (both, _) in zip(chosen, parallel_map(own_flags, chosen, "Controls"), strict=True)
+    for model, flags in both.items()
+]
+at_controls = pd.DataFrame(rows, columns=["Substation", "Model", *scores.SCORES]).set_index(["Substation", "Model"])
+show.table(
+    at_controls[["flagged_share", "active_days_a_month"]].rename(columns=NAMES),
+    "Flags at other substations, drawn at random. The published model looks for the test's unit size at each.",
+    FORMATS,
+    empty="The study has no other substation to count them at.",
+)
 
 # %% [markdown]
 # ### Would a step detector do?
@@ -285,336 +480,400 @@ if bed:
 # credited with the whole spell. The gated ones also ask that the neighbours step the other way.
 
 # %%
-if bed:
-    recalls = {}
-    for label in (K1, K2):
-        baselines = scores.step_detector_counts(tests[label], params.step_levels, params.block_level)
-        recalls[label] = {method: score(days, "recall") for method, days in (counts[label] | baselines).items()}
-    show.figure(
-        lsc.interval_figure(recalls, "Share of running half-hours found"), "The engine models and the detectors."
-    )
-    best = max(baselines, key=lambda method: recalls[K2][method].value)
-    show.say(
-        f"On K2 the best detector ({best.lower()}) covers {percent(recalls[K2][best].value)} of the running half-hours."
-        f" The published model finds {percent(recalls[K2][PUBLISHED].value)} and ours"
-        f" {percent(recalls[K2][OURS].value)}."
-    )
-    if len(bed.study.ids) == 1:
-        show.left_out("The gated detectors, because the test substation has no neighbours.")
+recalls = {}
+for test in (K1, K2):
+    detectors = scores.step_detector_counts(tests[test], params.step_levels, params.block_level)
+    methods = {model: days[test, model] for model in models} | detectors
+    recalls[test] = {method: score(counts, "recall") for method, counts in methods.items()}
+pd.DataFrame(recalls).map(shown)
+
+# %%
+show.figure(lsc.interval_figure(recalls, "Recall"), "The share of running half-hours found by each method.")
+best = max(detectors, key=lambda method: recalls[K2][method].value)
+show.say(
+    f"On K2 the best detector ({best.lower()}) has a recall of {shown(recalls[K2][best].value)}. The published"
+    f" experiment's best had {reported.best_detector_recall:.2f}."
+)
+show.left_out("The gated detectors, because the test substation has no neighbours.", when=len(bed.study.ids) == 1)
 
 # %% [markdown]
-# ### Other running habits and other meters
+# ### Other habits, meters and machines
 #
 # Next the record's spells are drawn again at other rates. An MVA meter also reads reactive power, for which both
 # models assume a small fixed floor, so we inject through other floors and power factors without telling them.
 
 # %%
-if bed:
-    short = bed.shortened(params.further_copies)
-    starts, length = short.elsewhere, len(short.study.times)
-    variations = {
-        f"Spells at {rate:g} times the rate": trials.replay(
-            short, starts, [trials.resampled_spells(rng, bed.record, rate) for _ in starts]
-        )
-        for rate in params.spell_rates
-    }
-    if bed.study.is_mva[0]:
-        for floor in params.floors_mva:
-            variations[f"Floor of {number(scale * floor, 1)} MVA"] = trials.replay(
-                short, starts, floor_mva=scale * floor
-            )
-        for factor in params.power_factors:
-            variations[f"Power factor {factor:.2f}"] = trials.replay(short, starts, power_factor=factor)
-    run(variations)
-    if variations:
-        show.table(score_table(list(variations)), f"Further tests, on the first {count(len(starts), 'window')} of K2.")
-    if not bed.study.is_mva[0]:
-        show.left_out("The floors and power factors, because the test substation has a signed MW meter.")
+short = bed.shortened(params.further_copies)
+starts, length, is_mva = short.elsewhere, len(short.study.times), bool(bed.study.is_mva[0])
+
+
+def resampled(rate: float) -> np.ndarray:
+    """The record's spells drawn again, `rate` times as many, each on a random day but at its own hour."""
+    begins, ends = spells(bed.record > 0)
+    output = np.zeros(len(bed.record))
+    for spell in rng.integers(len(begins), size=round(rate * len(begins))):
+        mw = bed.record[begins[spell] : ends[spell]]
+        places = rng.permutation(np.arange(begins[spell] % DAY, len(output) - len(mw) + 1, DAY))
+        for place in [place for place in places if not output[max(place - 1, 0) : place + len(mw) + 1].any()][:1]:
+            output[place : place + len(mw)] = mw
+    return output
+
+
+habits = {
+    f"Spells at {rate:g} times the rate": trials.replay(short, starts, [resampled(rate) for _ in starts])
+    for rate in params.spell_rates
+}
+for floor in params.floors_mva * is_mva:
+    habits[f"Floor of {number(scale * floor, 1)} MVA"] = trials.replay(short, starts, floor_mva=scale * floor)
+for factor in params.power_factors * is_mva:
+    habits[f"Power factor {factor:.2f}"] = trials.replay(short, starts, power_factor=factor)
+run(habits)
+
+# %%
+caption = f"Further tests, on the first {count(len(starts), 'window')} of K2."
+show.table(score_table(list(habits), *GATE), caption, FORMATS, empty="")
+show.left_out("The floors and power factors, because the test substation has a signed MW meter.", when=not is_mva)
+
+# %% [markdown]
+# Two engines of different sizes may share a meter. Both models assume one size, so the published one also runs with
+# its four states set to the true sizes and their sum. A battery is no engine, but it discharges in exact steps at
+# about the hours that an engine runs. Only its charging gives it away.
+
+
+# %%
+def battery() -> np.ndarray:
+    """MW added to the load. On two days in three it charges for two hours at night and gives that back at the peak."""
+    mw = np.zeros(length)
+    for midnight in np.flatnonzero(short.study.calendar.slot == 0):
+        for sign, first, last in [(1, 0, 4), (-1, 15, 20)] * (rng.random() < 2 / 3):
+            start = midnight + rng.integers(first * HOUR, last * HOUR)
+            mw[start : start + 2 * HOUR] = sign * scale * params.battery_mw
+    return mw
+
+
+pairs = [sum(size * np.minimum(resampled(1), bed.unit_mw) for size in params.two_sizes) for _ in starts]
+told = replace(fitted, unit_mw=bed.unit_mw, levels=(0, *sorted(params.two_sizes), sum(params.two_sizes)))
+told_arm = {"Published, told both sizes": partial(trials.published_model, model=told)}
+run({TWO_SIZES: trials.replay(short, starts, pairs)}, models | told_arm)
+stored = battery()
+run({BATTERY: trials.replay(short, [], added_mw=stored), BOTH: trials.replay(short, starts, added_mw=stored)})
+
+# %%
+show.table(
+    score_table([TWO_SIZES, BATTERY, BOTH], "recall", "precision", "energy_error", "trusted_false_share"),
+    f"Units of {listing(number(size * bed.unit_mw) for size in params.two_sizes)} MW, and a simulated battery of"
+    f" {number(scale * params.battery_mw)} MW. The published model trusts every month.",
+    FORMATS,
+)
 
 # %% [markdown]
 # ## When the readings turn jumpy
 #
-# The published model passed its tests on quiet history, then flagged about 40% of half-hours once the real readings
-# began to jump by about one unit in both directions. It has only one explanation for a fall. Ours has a second, a
-# passing jump, and learns what those look like from the upward ones, which no engine can cause. Here we add plain
-# noise, and then simulated jumps that match the published statistics.
+# The published model passed its tests on quiet history, then flagged far too much once the real readings began to
+# jump in both directions. It has only one explanation for a fall, and multiplying its noise by the recent level did
+# not help. Ours has a second explanation, a passing jump, and learns what those look like from the upward ones, which
+# no engine can cause. Here we add plain noise, and then simulated jumps that match the published statistics.
 
 # %%
-if bed:
-    NOISY, JUMPY, JUMPY_CLEAN = "Added noise", "Jumpy", "Jumpy, no engine"
-    noise, jumps = scale * params.added_noise_mw * rng.standard_normal(length), scale * jumpy_noise(rng, length)
-    run(
-        {
-            NOISY: trials.replay(short, starts, added_mw=noise),
-            JUMPY: trials.replay(short, starts, added_mw=jumps),
-            JUMPY_CLEAN: trials.replay(short, [], added_mw=jumps),
-        }
-    )
-    conditions = {"Quiet": K2, NOISY: NOISY, JUMPY: JUMPY}
-    side_by_side = {
-        model: {
-            f"{condition}: {key}": score(counts[label][model], key)
-            for condition, label in conditions.items()
-            for key in ("precision", "recall")
-        }
-        for model in MODELS
+noise, jumps = scale * params.added_noise_mw * rng.standard_normal(length), scale * jumpy_noise(rng, length)
+stress = {
+    NOISY: trials.replay(short, starts, added_mw=noise),
+    JUMPY: trials.replay(short, starts, added_mw=jumps),
+    JUMPY_CLEAN: trials.replay(short, [], added_mw=jumps),
+}
+multiplied = {MULTIPLIED: partial(trials.published_model, model=replace(fitted, multiplier_days=plan.multiplier_days))}
+run({K2: tests[K2]}, multiplied)
+run(stress, models | multiplied)
+
+# %%
+side_by_side = {
+    arm: {
+        f"{test}: {key}": score(days[test, arm], key) for test in (K2, NOISY, JUMPY) for key in ("precision", "recall")
     }
-    show.figure(
-        lsc.interval_figure(side_by_side, "Share (higher is better)"),
-        "Precision is the share of flags that are right, and recall the share of running half-hours that are found.",
-        key=True,
-    )
-    false_share = {model: value(counts[JUMPY_CLEAN][model], "flagged_share") for model in MODELS}
-    show.say(
-        f"The added noise is {number(scale * params.added_noise_mw)} MW, drawn afresh each half-hour. With jumps and no"
-        f" engine at all, the published model flags {percent(false_share[PUBLISHED], 1)} of half-hours and ours"
-        f" {percent(false_share[OURS], 1)}, counted before any month is set aside."
-    )
-    show_week(JUMPY, "The same days with jumps added. A jump of about one unit is what both models can mistake.")
+    for arm in models | multiplied
+}
+show.figure(
+    lsc.interval_figure(side_by_side, "Share (higher is better)"),
+    "Precision is the share of flags that are right, and recall the share of running half-hours that are found.",
+    key=True,
+)
+flagged = {arm: shown(score(days[JUMPY_CLEAN, arm], "flagged_share").value, "flagged_share") for arm in side_by_side}
+show.say(
+    f"The added noise is {number(scale * params.added_noise_mw)} MW, drawn afresh each half-hour. With jumps and no"
+    f" engine, the published model flags {flagged[PUBLISHED]} of half-hours, or {flagged[MULTIPLIED]} with its noise"
+    f" multiplier, and ours {flagged[OURS]}. In the published experiment's jumpy months the multiplier took"
+    f" {reported.jumpy_flagged:.0%} to {reported.multiplier_flagged:.0%}."
+)
+show.figure(week_plot(JUMPY), "The same days with jumps added, which both models can mistake for a unit.")
 
 # %% [markdown]
-# ### Can the model tell when it is wrong?
+# Do jumps pull the published unit size off? As published, we fit it on a history whose later part is jumpy, and again
+# with the window cut where the jumps begin.
+
+# %%
+cut = bed.shortened(max(len(starts) // 2, 1))
+later_jumps = jumps * (np.arange(length) >= len(cut.study.times))
+refits = {"Whole": trials.replay(short, starts, added_mw=later_jumps), "Cut": trials.replay(cut, cut.elsewhere)}
+refits = pd.Series({window: fitted_on(test).unit_mw for window, test in refits.items()})
+refits
+
+# %%
+show.say(f"It is {number(refits.Whole)} MW on the whole window and {number(refits.Cut)} MW on the cut one.")
+
+# %% [markdown]
+# ### Can our model tell when it is wrong?
 #
 # An engine only lowers the load. So we take the estimated engine out, turn what is left upside down and run the same
-# model again. Flags in that mirror image are false, and their number estimates the false flags in the original.
+# model again. Flags in that mirrored residual are false, and their number estimates the false flags in the original.
 # That assumes that jumps go up as often as down. We test it where they do not, and on an MVA meter whose flow often
 # reverses. A month is trusted only if the mirror is quiet, and the engine also beats downward jumps and other unit
 # sizes as an account of it.
 
 # %%
-if bed:
-    skewed = {}
-    for share in params.upward_shares:
-        added = scale * jumpy_noise(rng, length, share)
-        skewed[f"{share:.0%} of jumps upward"] = trials.replay(short, starts, added_mw=added)
-        if share < 0.5:
-            skewed[f"{share:.0%} of jumps upward, no engine"] = trials.replay(short, [], added_mw=added)
-    for lowered in params.lowered_mw if bed.study.is_mva[0] else []:
-        label = f"Jumpy, folding with {number(scale * lowered, 1)} MW less load"
-        skewed[label] = trials.replay(short, starts, added_mw=jumps - scale * lowered)
-    run(skewed)
-    harder = [JUMPY, *skewed]
-    mirror = pd.DataFrame({label: scores.mirror_check(tests[label], findings[label]) for label in [K2, *harder]})
-    mirror = mirror.T.rename_axis("Test")
-    show.table(
-        mirror,
-        "Our model's false flags over the whole history, against the mirror's estimate, and what the verdicts let"
-        " through. There is no mirror where the model finds no engine.",
-        dict.fromkeys(mirror.columns[:-1], ",.0f"),
+harder = {}
+for share in params.upward_shares:
+    added = scale * jumpy_noise(rng, length, share)
+    harder[f"{share:.0%} of jumps upward"] = trials.replay(short, starts, added_mw=added)
+    harder |= (
+        {f"{share:.0%} of jumps upward, no engine": trials.replay(short, [], added_mw=added)} if share < 0.5 else {}
     )
-    seen = mirror["Flags in the mirror"] / mirror["False flags"].where(mirror["False flags"] > 0)
-    blind = [f"“{label}”" for label in harder if seen[label] < 0.5]
-    misled = [
-        f"“{label}”" for label in harder if mirror["Precision if trusted"][label] < params.stress_bars.jumpy_precision
-    ]
-    show.say(
-        (f"The mirror shows under half of the false flags in {listing(blind)}. " if blind else "")
-        + (
-            f"Trusted months fall short of a precision of {number(params.stress_bars.jumpy_precision)} in"
-            f" {listing(misled)}. There a verdict of engine means that one is running, not that each flag is right."
-            if misled
-            else "In none of these harder tests do trusted months fall short of the precision bar."
-        )
-    )
+for lowered in params.lowered_mw * is_mva:
+    label = f"Jumpy, folding with {number(scale * lowered, 1)} MW less load"
+    harder[label] = trials.replay(short, starts, added_mw=jumps - scale * lowered)
+run(harder, {OURS: models[OURS]})
+
+# %%
+TRUST = ["trusted_precision", "trusted_right_units", "sure_share", "sure_right_units"]
+doubtful = [K2, TWO_SIZES, BATTERY, BOTH, JUMPY, *harder]
+trust = score_table(doubtful, "false_share", "mirrored_share", "trusted_share", *TRUST, arm=OURS)
+show.table(
+    trust.drop(columns="Model"),
+    "Our model's false flags against the mirror's estimate, and what the verdicts let through. A count of units is"
+    f" called sure where its chance is {SURE_CHANCE:.0%} or more.",
+    FORMATS,
+)
 
 # %% [markdown]
-# ## The study's own readings
+# ### Does trust hold at other substations?
 #
-# Nothing is injected from here on. Our model starts afresh at each substation, as `lsc engines` does.
+# Each substation has noise of its own kind. We replay a simulated engine into others, with units of the usual size
+# for their noise and smaller, and run the scan on each. The engine starts a third of the way in, so there are months
+# to be wrongly trusted.
+
+# %% tags=["replays"]
+recent = study.subset(rows=slice(-params.replay_days * DAY, None))
+can_test = set(trials.testable_substations(recent))
+hosts = [site for site in others if site in can_test][: params.replay_substations]
+
+
+def replayed(site: str) -> list[pd.DataFrame]:
+    """Counts by day, for each size of unit."""
+    units = engine_output(np.random.default_rng([params.seed, hosts.index(site)]), recent.times, 1)
+    units[: len(units) // 3] = 0
+    seen, counts = recent.power[site].fillna(0).to_numpy() != 0, []
+    for unit in trials.unit_for_noise(recent, site) * np.array(params.replay_sizes):
+        flags = trials.replay_into(recent, site, unit * units)
+        counts.append(scores.daily_counts(flags, recent.times, seen, unit * units, unit))
+    return counts
+
+
+replays = {
+    (site, size): counts
+    for site, by_size in zip(hosts, parallel_map(replayed, hosts, "Replays"), strict=True)
+    for size, counts in zip(params.replay_sizes, by_size, strict=True)
+}
+rows = [[*pair, *scores.values(counts)] for pair, counts in replays.items()]
+by_replay = pd.DataFrame(rows, columns=["Substation", "Unit, share of usual", *scores.SCORES])
+by_replay.sort_values("trusted_precision")
 
 # %%
-scanned = whole.subset(list(dict.fromkeys([*([] if name is None else [name]), *sample.ids]))[: params.most_substations])
-by_site = dict(zip(scanned.ids, find_engines(scanned), strict=True))
-scan = gather(scanned, by_site.values())
-with_engine = list(scan.months.substation[scan.months.verdict == ENGINE].unique())
-is_read = {site: (scanned.power[site].fillna(0) != 0).to_numpy() for site in scanned.ids}
-own_days = {site: {OURS: scores.daily_counts(by_site[site].detection, whole.times, is_read[site])} for site in by_site}
-others = [site for site in scanned.ids[1:] if not (hidden and site == hidden.substation)]
-
-if bed:
-    compared = [site for site in others if scanned.power[site].count() >= trials.LEAST_HISTORY]
-    compared = [name, *compared[: params.published_controls]]
-    clean_stamps = {name: whole.times.get_loc(hidden.runs_from)} if is_host else {}
-
-    def published_at(site: str) -> tuple:
-        return trials.published_at(whole.subset([site]), published, clean_stamps.get(site))
-
-    theirs = dict(zip(compared, parallel_map(published_at, compared, "Published model"), strict=True))
-    for site in compared:
-        own_days[site][PUBLISHED] = scores.daily_counts(theirs[site][0], whole.times, is_read[site])
-
-verdicts = pd.crosstab(scan.months.substation, scan.months.verdict).reindex(columns=[ENGINE, NONE, CANNOT_TELL])
-sites = verdicts.reindex(scanned.ids).fillna(0).astype(int).add_prefix("Months: ").rename_axis("Substation")
-sites["Unit (MW)"] = scan.months.groupby("substation").unit_mw.max()
-sites["Smallest visible (MW)"] = scan.months.groupby("substation").smallest_visible_mw.median()
-for model, word in zip(MODELS, ("ours", "published"), strict=True):
-    for key, heading in (("flagged_share", "Flagged"), ("active_days_a_month", "Active days a month")):
-        sites[f"{heading}, {word}"] = {
-            site: value(days[model], key) for site, days in own_days.items() if model in days
-        }
-scope = count(len(scanned.ids), "substation")
-scope = scope if len(scanned.ids) == len(whole.ids) else f"a sample of {scope} out of {len(whole.ids):,}"
-finding_text = f"In {scope}, our model finds " + (
-    f"an engine at {listing(map(plain, with_engine))}." if with_engine else "no engine."
-)
-show.say(finding_text + (f" The simulator hid one at {plain(hidden.substation)}." if hidden else ""))
+days |= {(REPLAYS, OURS): pd.concat(replays.values())} if replays else {}
+worst_first = by_replay.sort_values("trusted_precision").set_index(["Substation", "Unit, share of usual"])
 show.table(
-    sites,
-    "Each substation's verdicts and flags. An active day has four or more flagged half-hours, counted before any month"
-    " is set aside. A verdict of none speaks only of units above the smallest visible size."
-    + " The published model looks for the test's unit size everywhere, and at a few substations only."
-    * bool(bed),
-    {"Flagged, ours": ".1%", "Flagged, published": ".1%"},
+    score_table([REPLAYS], "exported_recall", *TRUST).drop(columns="Model"), "All replays, pooled.", FORMATS, empty=""
 )
-show.export(
-    scan.running, "engines.csv", "Units running and estimated MW for each flagged half-hour of a trusted month."
+show.table(
+    worst_first[["exported_recall", *TRUST]].rename(columns=NAMES),
+    "Each replay, the least precise first.",
+    FORMATS,
+    empty="The study has no other substation to replay into.",
 )
-show.export(scan.months, "engine_months.csv", "The verdict on each substation and month, and what it rests on.")
+
+# %% [markdown]
+# ## Both models on the test substation's own readings
+#
+# This is the comparison that showed the published failure: flags that far outnumber the deep residuals, in a period
+# when steps have grown and spells above the usual level are common.
 
 # %%
-if bed:
-    times, (published_found, residual) = whole.times, theirs[name]
-    here = {OURS: by_site[name].detection, PUBLISHED: published_found}
-    deep = f"Below -{number(scale * plan.deep_mw, 1)} MW"
-    marks = {"Truth": trials.true_units(hidden.output_mw.to_numpy(), hidden.unit_mw) > 0} if is_host else {}
-    marks |= {deep: residual < -scale * plan.deep_mw} | {model: here[model].flagged for model in MODELS}
-    marks = pd.DataFrame(marks, times).astype(float)
-    marks[~is_read[name]] = np.nan
-    show.figure(
-        monthly_figure(marks.groupby(times.strftime("%Y-%m-15")).mean(), by_site[name].months.verdict),
-        f"The share of half-hours flagged at {plain(name)} by month, and the share with a deep residual. The marks are"
-        " our model's verdicts.",
-    )
-    regime = pd.Series(times.tz_convert(whole.timezone).year.astype(str))
-    if is_host:
-        stage = 1 * (times >= hidden.runs_from) + (times >= hidden.jumpy_from)
-        regime = pd.Series(np.array(["Before the engine", "Engine, quiet", "Engine, jumpy"])[stage])
-    regimes = marks.groupby(regime.to_numpy(), sort=False).mean().rename_axis("Period")
-    formats = dict.fromkeys(regimes, ".1%") | {"Positive spells in 100 days": ".1f"}
-    for period in regimes.index:
-        rows = (regime == period).to_numpy() & is_read[name]
-        regimes.loc[period, "Median step (MW)"] = pd.Series(residual).diff().abs()[rows].median()
-        spells = scores.positive_spells_per_100_days(residual, rows, scale * plan.positive_spell_mw)
-        regimes.loc[period, "Positive spells in 100 days"] = spells
-        for model in MODELS if is_host else ():
-            days = scores.daily_counts(here[model], times, rows, hidden.output_mw.to_numpy(), hidden.unit_mw)
-            regimes.loc[period, f"{model}: precision"] = value(days, "precision")
-    show.table(
-        regimes,
-        f"Shares of half-hours by period at {plain(name)}. A positive spell is two hours or more at over"
-        f" {number(scale * plan.positive_spell_mw, 1)} MW above the rolling median, which an engine cannot cause.",
-        formats,
-    )
+here, residual = own_flags(name, study.times.get_loc(hidden.runs_from) if is_host else None)
+local, seen = study.times.tz_convert(study.timezone), is_read[name].to_numpy()
+marks = {"Truth": trials.true_units(hidden.output_mw.to_numpy(), hidden.unit_mw) > 0} if is_host else {}
+marks[f"Below -{number(scale * plan.deep_mw, 1)} MW"] = residual < -scale * plan.deep_mw
+marks = pd.DataFrame(marks | {model: flags.flagged for model, flags in here.items()}, local).astype(float)
+marks[~seen] = np.nan
+by_month = marks.groupby(local.strftime("%Y-%m-15")).mean()
+by_month
+
+# %%
+show.figure(
+    figures.monthly_figure(by_month),
+    f"The share of half-hours flagged at {show.substation(name)} by month, and the share with a deep residual.",
+)
+
+# %%
+STAGES = np.array(["Before the engine", "Engine, quiet", "Engine, jumpy"])
+period = STAGES[1 * (local >= hidden.runs_from) + (local >= hidden.jumpy_from)] if is_host else local.year.astype(str)
+periods = marks.groupby(np.asarray(period), sort=False).mean().rename_axis("Period")
+shares = dict.fromkeys(periods, ".1%")
+for label in periods.index:
+    within = (period == label) & seen
+    periods.loc[label, "Median step (MW)"] = pd.Series(residual).diff().abs()[within].median()
+    height = scale * plan.positive_spell_mw
+    periods.loc[label, "Positive spells in 100 days"] = scores.positive_spells_per_100_days(residual, within, height)
+show.table(
+    periods,
+    f"Shares of half-hours by period. A positive spell is two hours or more at over {number(height, 1)} MW above the"
+    " rolling median, which an engine cannot cause.",
+    shares | {"Positive spells in 100 days": ".1f"},
+)
 
 # %% [markdown]
 # ## Verdict
 #
 # Each model is held to its own bars on quiet history, ours to the stricter ones. Both face the same bars under stress.
+# Only ours sets months aside, so only ours is checked on what its trust means.
 
 # %%
-QUESTION = "Can a model find an engine hidden behind a meter, and know when not to trust itself?"
+results = pd.DataFrame({pair: scores.values(counts) for pair, counts in days.items()}).T.sort_index()
+for model, worst in at_controls.groupby("Model").max().iterrows():
+    results.loc[(CONTROLS, model), :] = worst
+results.loc[(K2, OURS), "unit_error"] = abs(our_unit / bed.unit_mw - 1)
+results.loc[(K2, PUBLISHED), "unit_error"] = abs(fitted.unit_mw / bed.unit_mw - 1) if is_plausible else np.nan
+results
 
 
-def checks(model: str, bars: Bars) -> list[tuple[str, str, float, str, float]]:
-    """Each check's group, name, figure, direction and bar."""
-    stress, rows = params.stress_bars, []
-    for label in (K1, K2):
-        for key, heading in HEADINGS.items():
-            side = "at most" if key == "energy_error" else "at least"
-            figure = abs(value(counts[label][model], key))
-            # A record that never runs two units has no such recall to check.
-            if key == "precision" or np.isfinite(figure):
-                rows.append(("Quiet", f"{label[:2]}: {heading.lower()}", figure, side, getattr(bars, key)))
-    unit_error = abs(found[K2][model].unit_mw / unit_mw - 1) if model == OURS or is_plausible else np.nan
-    rows.append(("Quiet", "Unit size error", unit_error, "at most", bars.unit_error))
-    # Only the simulator knows that the other substations have no engine.
-    free = [counts[CLEAN][model], *(own_days[site][model] for site in others if hidden and model in own_days[site])]
-    for key, heading in (("flagged_share", "Share flagged"), ("active_days_a_month", "Active days a month")):
-        worst = np.nanmax([value(days, key) for days in free])
-        rows.append(("Quiet", f"{heading} with no engine, at worst", worst, "at most", getattr(bars, key)))
-    trusted = findings[JUMPY].trusted if model == OURS else np.ones(length, bool)
-    jumpy = scores.trial_counts(tests[JUMPY], found[JUMPY][model], trusted)
-    trusted_share = jumpy.stamps.sum() / counts[JUMPY][model].stamps.sum()
+# %% tags=["verdict"]
+def bars_for(model: str) -> list[tuple[str, str, str, float]]:
+    """Each check's group, test, score and bar."""
+    quiet, stress = params.our_bars if model == OURS else params.published_bars, params.stress_bars
+    gate = ["recall_at_2_or_3", "recall_at_1", "precision", "energy_error"]
+    alarms = ["flagged_share", "active_days_a_month"]
+    trust = [
+        ("Trust", JUMPY, "trusted_share", stress.jumpy_trusted_share),
+        ("Trust", JUMPY, "sure_right_units", params.trust_bar),
+        ("Trust", BATTERY, "trusted_false_share", quiet.flagged_share),
+        ("Trust", REPLAYS, "trusted_precision", params.trust_bar),
+        ("Trust", REPLAYS, "sure_right_units", params.trust_bar),
+    ]
     return [
-        *rows,
-        ("Stress", "Noisy: recall", value(counts[NOISY][model], "recall"), "at least", stress.noisy_recall),
-        ("Stress", "Noisy: precision", value(counts[NOISY][model], "precision"), "at least", stress.noisy_precision),
-        ("Stress", "Jumpy: share flagged with no engine", false_share[model], "at most", stress.jumpy_flagged_share),
-        ("Stress", "Jumpy: share trusted", trusted_share, "at least", stress.jumpy_trusted_share),
-        ("Stress", "Jumpy: recall if trusted", value(jumpy, "recall"), "at least", stress.jumpy_recall),
-        ("Stress", "Jumpy: precision if trusted", value(jumpy, "precision"), "at least", stress.jumpy_precision),
+        *(("Known answer", test, key, getattr(quiet, key)) for test in (K1, K2) for key in gate),
+        ("Known answer", K2, "unit_error", quiet.unit_error),
+        *(("False alarms", test, key, getattr(quiet, key)) for test in (CLEAN, CONTROLS) for key in alarms),
+        ("Stress", NOISY, "recall", stress.noisy_recall),
+        ("Stress", NOISY, "precision", stress.noisy_precision),
+        ("Stress", JUMPY_CLEAN, "flagged_share", stress.jumpy_flagged_share),
+        ("Stress", JUMPY, "trusted_recall", stress.jumpy_recall),
+        ("Stress", JUMPY, "trusted_precision", stress.jumpy_precision),
+        *(trust if model == OURS else []),
     ]
 
 
-if bed:
-    judged = {}
-    for model, bars in ((OURS, params.our_bars), (PUBLISHED, params.published_bars)):
-        table = pd.DataFrame(checks(model, bars), columns=["Group", "Check", "figure", "side", "bar"])
-        met = (table.figure >= table.bar).where(table.side == "at least", table.figure <= table.bar)
-        judged[model] = table.assign(met=met).set_index("Check")
-    columns = {}
-    for model, table in judged.items():
-        columns[model] = table.figure
-        columns[f"{model}: bar"] = (
-            table.side + " " + table.bar.map(number) + table.met.map({True: ": met", False: ": MISSED"})
-        )
-    show.table(
-        pd.DataFrame(columns), "Every check. The published model trusts every month.", dict.fromkeys(MODELS, ".3f")
-    )
+# %% tags=["verdict"]
+AT_MOST = ["energy_error", "unit_error", "flagged_share", "trusted_false_share", "active_days_a_month"]
+checks = pd.DataFrame(
+    [
+        (model, group, test, key, results.loc[(test, model), key], bar)
+        for model in (OURS, PUBLISHED)
+        for group, test, key, bar in bars_for(model)
+        if (test, model) in results.index
+    ],
+    columns=["model", "group", "test", "key", "value", "bar"],
+)
+# A record that never runs one unit, or never two, has no such recall. Any other missing score is a miss.
+checks = checks[checks.value.notna() | ~checks.key.str.startswith("recall_at")]
+checks["met"] = np.where(checks.key.isin(AT_MOST), checks.value.abs() <= checks.bar, checks.value >= checks.bar)
+checks
 
-    def passed(model: str, group: str) -> str:
-        met = judged[model].met[judged[model].Group == group]
-        return f"{met.sum()} of {len(met)}"
+# %%
+check_table = checks[["model", "test"]].rename(columns=str.capitalize).assign(Score=checks.key.map(NAMES))
+check_table["Measured"] = checks.value
+check_table["Must be"] = np.select(
+    [checks.key == "energy_error", checks.key.isin(AT_MOST)], ["within", "at most"], "at least"
+)
+check_table["Bar"] = checks.bar
+check_table["Result"] = checks.met.map({True: "met", False: "MISSED"})
+show.table(
+    check_table.sort_values("Result", kind="stable"),
+    "Every check, with the misses first.",
+    {"Measured": partial(shown, key="check")},
+)
 
-    missed = [f"“{check}”" for check in judged[OURS].index[~judged[OURS].met]]
-    supported = judged[PUBLISHED].met[judged[PUBLISHED].Group == "Quiet"].all()
-    show.say(
-        f"The published claim is **{'supported' if supported else 'not supported'}** here: that model meets"
-        f" {passed(PUBLISHED, 'Quiet')} of its pre-registered bars, and {passed(PUBLISHED, 'Stress')} under stress."
-        f" Ours meets {passed(OURS, 'Quiet')} and {passed(OURS, 'Stress')}."
-        + (f" It misses {listing(missed)}." if missed else "")
-    )
-    if not hidden:
-        show.left_out("False alarms at the other substations, since nobody knows that they have no engine.")
-    right = {model: value(counts[JUMPY][model], "precision") for model in MODELS}
-    show.answer(
-        QUESTION,
-        f"On quiet readings our model finds {percent(value(counts[K2][OURS], 'recall'))} of the half-hours in which a"
-        f" planted engine runs, and the published model {percent(value(counts[K2][PUBLISHED], 'recall'))}. When the"
-        f" readings jump but there is no engine, the published model flags {percent(false_share[PUBLISHED])} of"
-        f" half-hours and ours {percent(false_share[OURS])}. {finding_text}",
-        f"Passes {judged[OURS].met.sum()} of {len(judged[OURS])} checks",
-        "yes" if not missed else "unclear" if len(missed) <= len(judged[OURS]) / 4 else "no",
-    )
-    headlines = {
-        "of our flags are right on quiet readings": percent(value(counts[K2][OURS], "precision"), 1),
-        "of our flags are right on jumpy readings": percent(right[OURS], 1),
-        "of the published model's are right on jumpy readings": percent(right[PUBLISHED], 1),
-    }
-    show.headlines({label: figure for label, figure in headlines.items() if figure != UNKNOWN})
-else:
-    show.left_out("The verdict, since no test could be run.")
-    show.answer(QUESTION, f"This study has too little to test on. {finding_text}", "Not tested")
+# %% tags=["verdict"]
+ours, theirs = (checks[checks.model == model] for model in (OURS, PUBLISHED))
+passes_gate = theirs.met[theirs.group == "Known answer"].all()
+alarms_falsely = not theirs.met[theirs.group == "False alarms"].all()
+fails_on_jumps = not theirs.met[theirs.test == JUMPY_CLEAN].all()
+repeated = (
+    f"{plain(params.published.source)} found that its model passes the known-answer test, fails the false-alarm bar"
+    f" (at {params.published.controls_failed} of {params.published.controls} other substations) and flags far too much"
+    f" on jumpy readings. Here that model {'passes' if passes_gate else 'fails'} the known-answer test,"
+    f" {'fails' if alarms_falsely else 'meets'} the false-alarm bar and"
+    f" {'flags too much' if fails_on_jumps else 'stays quiet'} on jumpy readings."
+)
+missed = [f"“{check.test}: {NAMES[check.key].lower()}”" for check in ours[~ours.met].itertuples()]
+unchecked = results.xs(OURS, level=1).trusted_precision.drop(ours.test, errors="ignore").drop(EVEN, errors="ignore")
+misled = [f"“{test}” ({shown(value)})" for test, value in unchecked[unchecked < params.trust_bar].items()]
+missed, misled
 
-# %% [markdown]
+
+# %% tags=["verdict"]
+def result(test: str, model: str, key: str) -> str:
+    return shown(results.loc[(test, model), key], key)
+
+
+show.answer(
+    QUESTION,
+    f"On quiet readings our model finds a planted engine with a recall of {result(K2, OURS, 'recall')}, and the"
+    f" published model with {result(K2, PUBLISHED, 'recall')}. When the readings jump but there is no engine, the"
+    f" published model flags {result(JUMPY_CLEAN, PUBLISHED, 'flagged_share')} of half-hours and ours"
+    f" {result(JUMPY_CLEAN, OURS, 'flagged_share')}. "
+    + (f"Ours misses the bar for {listing(missed)}. " if missed else "")
+    + (f"In harder tests, trusted months fall short of the precision bar in {listing(misled)}. " if misled else "")
+    + finding,
+    f"Ours passes {ours.met.sum()} of {len(ours)} checks",
+    "yes" if not missed else "unclear" if len(missed) <= len(ours) / 4 else "no",
+    published=repeated,
+    agrees=bool(passes_gate and alarms_falsely and fails_on_jumps),
+)
+headlines = {
+    "our precision on quiet readings": result(K2, OURS, "precision"),
+    "our precision on jumpy readings": result(JUMPY, OURS, "precision"),
+    "the published model's on jumpy readings": result(JUMPY, PUBLISHED, "precision"),
+}
+show.headlines({label: figure for label, figure in headlines.items() if figure != UNKNOWN})
+
+# %% [markdown] tags=["always"]
 # ## Method
 #
 # **The published model** has 0 to 3 units and a slow flag for active periods. It reads them through the meter, with
 # an autoregressive Student-t error whose scale follows the load, and learns by time of day how often units switch. It
-# is fitted once, on K2, and keeps that unit size everywhere. Its expected power is XGBoost, fitted before the engine
-# is injected, and its noise is fitted on engine-free odd months.
+# keeps one unit size everywhere. Its expected power is XGBoost, fitted before the engine is injected, and its noise is
+# fitted on engine-free odd months. hmmlearn runs its forward-backward pass.
 #
-# **Our model** is given the readings alone and is fitted afresh for every test. It adds passing jumps in both
-# directions, half-hours run in part, noise and rates that change from month to month, and a unit of any size. It
-# refits expected power with the engine taken out. A substation gets no flags at all unless its steps repeat one exact
-# size. Its thresholds were chosen post hoc on simulated seeds, the demo's among them, and on real readings;
-# `make bench` measures it on seeds kept out of development.
+# **Our model** is given only the readings, the calendar and any weather. It adds passing jumps in both directions,
+# half-hours run in part, noise and rates that change from month to month, and a unit of any size. It refits expected
+# power from alike substations with the engine taken out. A substation gets no flags at all unless its steps repeat one
+# exact size. Its thresholds were chosen post hoc on simulated seeds, the demo's among them, and on real readings;
+# `make bench` measures it on seeds and months kept out of development.
 #
 # ## Limits
 #
 # - The jumps are simulated, and our model's idea of a jump has the same form. Real ones may be harder.
-# - A single unit cannot be told from a downward jump of the same size, so one-unit spells are the first to be lost.
+# - A single unit cannot be told from a downward jump of the same size. Among jumps, one-unit spells are the first to
+#   be lost and the count of units is often wrong, so read `units_chance` beside it.
+# - An engine that only ever pauses for a few hours cannot be told from a load that switches on, and is not reported.
 # - Any load that switches off in equal steps, such as a pump or controlled water heating, reads as an engine. So can
 #   a load shift of about one unit at a substation that has an engine.
 # - A real MVA meter reads more reactive power than the floor, which hides part of a run that nearly cancels the load.
-# - Intervals resample days of one history and one record, so they leave out the differences between substations.
+# - Intervals resample days, so they leave out the differences between substations.

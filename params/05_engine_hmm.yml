@@ -11,11 +11,15 @@ copies: 9
 # The further tests use the first few copies.
 further_copies: 4
 seed: 0
-# Our model scans this many substations, and the published one runs at this many of the others.
-most_substations: 16
-published_controls: 6
+# False alarms are counted at this many other substations.
+controls: 6
+# To test trust, an engine is replayed into this many other substations (null: all), over the record's last days, with
+# units of these shares of the usual size for each one's noise.
+replay_substations: 3
+replay_days: 270
+replay_sizes: [1.0, 0.5]
 
-published:
+published_model:
   smallest_unit_mw: 1.0
   largest_unit_mw: 3.5
   unit_step_mw: 0.25
@@ -23,7 +27,8 @@ published:
   wide_prior_mw: 2.5
   wide_prior_sd_mw: 1.0
   plausible_unit_mw: [1.2, 3.0]
-  profile_days: 60
+  profile_weeks: 6
+  multiplier_days: 14
   deep_mw: 2.5
   positive_spell_mw: 1.5
 
@@ -34,10 +39,30 @@ block_level: 4.37
 spell_rates: [0.5, 2.0]
 floors_mva: [0.0, 0.5, 1.0]
 power_factors: [0.95, 0.9]
+# Two engines together, in units, and a battery's power.
+two_sizes: [0.75, 1.0]
+battery_mw: 2.0
 added_noise_mw: 0.4
 # The mirror control is tested with these shares of the jumps upward, and with the load this much lower so that it folds.
 upward_shares: [0.8, 0.2]
-lowered_mw: [1.0, 2.0]
+lowered_mw: [2.0]
+
+published:
+  source: Open Climate Fix's experiment 196
+  # On K2.
+  recall_at_2_or_3: 1.00
+  recall_at_1: {value: 0.85, low: 0.79, high: 0.91}
+  precision: {value: 0.93, low: 0.89, high: 0.96}
+  energy_error: {value: -0.084, low: -0.108, high: -0.058}
+  best_detector_recall: 0.24
+  # Shares of half-hours flagged: with no engine, on its even months, and in the jumpy months without and with the
+  # noise multiplier.
+  clean_flagged: 0.007
+  even_months_flagged: 0.00008
+  jumpy_flagged: 0.43
+  multiplier_flagged: 0.39
+  controls: 6
+  controls_failed: 3
 
 # Pre-registered by the published experiment.
 published_bars:
@@ -65,3 +90,6 @@ stress_bars:
   jumpy_trusted_share: 0.50
   jumpy_recall: 0.70
   jumpy_precision: 0.80
+# What a trusted month must mean, pooled over the replays: its flags, and the unit counts that it calls sure, are right
+# this often. Set after the first model, and before the present one.
+trust_bar: 0.80

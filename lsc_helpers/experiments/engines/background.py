@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import convolve1d, gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import convolve1d, uniform_filter1d
 
 from lsc_helpers.detectors.steps import LEAST_UNIT_MW
 from lsc_helpers.expected.scales import by_day, mad_sd, nearby_ratio, weighted_size
 from lsc_helpers.study.time import DAY
 
-SLOW_DAYS = 1.5
 USUAL_DAYS = 31
 HABIT_DAYS = 6
+LASTING_DAYS = 241
+SAMPLE_STRIDE = 11
 # The mean size of a Student-t variable with 5 degrees of freedom and scale 1.
 MEAN_SIZE = 0.949
-MEMORY = (0.9, 0.97)
+MEMORY = (0.9, 0.995)
 MOST_WHITE_SHARE = 0.45
 
 
@@ -43,21 +44,20 @@ def usual_day(flow: np.ndarray, half_hour: np.ndarray) -> np.ndarray:
     return np.asarray(usual - usual.rolling(DAY, center=True).mean().bfill().ffill())
 
 
-def _day_to_day(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """A smooth mean over the days either side, which sinks to 0 in a gap."""
-    totals, counts = (gaussian_filter1d(by_day(part).sum(axis=1, dtype=float), SLOW_DAYS) for part in (values, known))
-    return np.interp(np.arange(len(known)), (np.arange(len(totals)) + 0.5) * DAY, totals / (counts + DAY / 4))
+def lasting_level(residual: np.ndarray, quantile: float = 0.5) -> np.ndarray:
+    """The residual's quantile over the surrounding `LASTING_DAYS`."""
+    sample = pd.Series(residual[::SAMPLE_STRIDE])
+    window = sample.rolling(LASTING_DAYS * DAY // SAMPLE_STRIDE, center=True, min_periods=1)
+    return np.repeat(window.quantile(quantile).fillna(0).to_numpy(), SAMPLE_STRIDE)[: len(residual)]
 
 
 def centre(residual: np.ndarray, most_mw: float = np.inf) -> np.ndarray:
     """The residual's local mean, and as much of the surrounding days' shape as is seen to repeat.
 
-    The mean is held within `most_mw` of 0. With no such limit it also follows the wander from day to day.
+    The mean is held within `most_mw` of 0.
     """
     known = np.isfinite(residual)
     level = nearby_ratio(np.nan_to_num(residual), known)
-    if most_mw == np.inf:
-        level += _day_to_day(np.nan_to_num(residual - level), known)
     left = np.nan_to_num(residual - level)
     weights = np.exp(-np.abs(np.arange(-2 * HABIT_DAYS, 2 * HABIT_DAYS + 1)) / HABIT_DAYS * 2)
     weights[2 * HABIT_DAYS] = 0
@@ -83,6 +83,7 @@ def measure_noise(error: np.ndarray, steady: np.ndarray | None = None) -> LocalN
     scale = np.maximum(weighted_size(size, weight, typical) / MEAN_SIZE, typical / 4)
     z = np.clip(steps / scale, -3, 3) * weight
     white_share = -nearby_ratio(z * np.roll(z, 1), z**2 * np.roll(weight, 1))
-    level = np.nan_to_num(error)
-    memory = nearby_ratio(level * np.roll(level, 2), level * np.roll(level, 1))
-    return LocalNoise(scale, np.clip(white_share, 0, MOST_WHITE_SHARE), np.clip(memory, *MEMORY))
+    white_share = np.clip(white_share, 0, MOST_WHITE_SHARE)
+    # The memory is what lets steps of this size add up to the error that is seen.
+    wander = nearby_ratio(known * scale**2 * (1 - 2 * white_share), np.nan_to_num(error) ** 2)
+    return LocalNoise(scale, white_share, np.clip(1 - wander / 2, *MEMORY))

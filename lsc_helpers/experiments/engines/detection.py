@@ -12,13 +12,17 @@ MOST_UNITS = 3
 
 @dataclass(frozen=True)
 class Detection:
-    """Per stamp: the `units` running and their `mw`, both 0 unless the stamp is flagged, and whether it would be
-    flagged `live`, from the readings up to it. `unit_mw` is NaN where no engine was found."""
+    """`unit_mw` is NaN where no engine was found. Per stamp: the `units` running, their `mw` and the `units_chance`
+    that the count is right, all 0 unless the stamp is flagged; whether it would be flagged `live`, from the readings
+    up to it; whether its month is `trusted`; and whether it is flagged in the `mirrored` residual."""
 
     unit_mw: float
     units: np.ndarray
     mw: np.ndarray
+    units_chance: np.ndarray
     live: np.ndarray
+    trusted: np.ndarray | bool = True
+    mirrored: np.ndarray | bool = False
 
     @property
     def flagged(self) -> np.ndarray:
@@ -26,7 +30,7 @@ class Detection:
 
 
 def nothing_found(length: int) -> Detection:
-    return Detection(np.nan, np.zeros(length, np.int8), np.zeros(length), np.zeros(length, bool))
+    return Detection(np.nan, np.zeros(length, np.int8), np.zeros(length), np.zeros(length), np.zeros(length, bool))
 
 
 def spells(running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

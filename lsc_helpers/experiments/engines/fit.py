@@ -5,41 +5,47 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsc_helpers.expected.scales import nearby_ratio
+from lsc_helpers.experiments.engines.detection import spells
+from lsc_helpers.experiments.engines.expectation import Expect
 from lsc_helpers.experiments.engines.learning import demand, relearn
-from lsc_helpers.experiments.engines.model import EngineModel, Series, infer
-from lsc_helpers.experiments.engines.starts import Steps, first_model, promising_days, unit_sizes
-from lsc_helpers.experiments.engines.switching_filter import Posterior
-from lsc_helpers.study.time import WEEK
+from lsc_helpers.experiments.engines.model import EngineModel, Metered, infer
+from lsc_helpers.experiments.engines.starts import LargeSteps, first_model, promising_days, unit_sizes
+from lsc_helpers.experiments.engines.switching_filter import EnginePosterior
+from lsc_helpers.study.time import HOUR, WEEK
 
 SECOND_LOOK = np.array([1 / 2, 2 / 3, 3 / 4, 7 / 8, 1, 8 / 7, 3 / 2, 2])
-TALL_STEP_SCALES = 14
+TALL_STEP_SCALES = 11
 LEAST_TALL_STEPS = 20
 MOST_FURTHER_STEPS = 4
 LEAST_PROGRESS = 0.01
-# Long runs are followed by their steps alone, which takes a unit of this many noise scales.
-LONG_RUNS_FROM_SCALES = 8
+# Long runs are looked for where the brief ones that were found last this many stamps at the median.
+LONG_RUNS_FROM_SPELL = 7
 # In a shorter record, a few days of low demand would pass for a long run.
 LONG_RUNS_FROM_STAMPS = 6 * WEEK
-# An engine that is mostly on hides in expected power. Lifting that by this share of a unit can free it, which
-# is tried unless the start with long runs did clearly worse.
+# They are believed if they leave this share of the unexplained demand, and of a unit, at most. A wandering level can
+# always be cut into units, which leaves about a third of one.
+MOST_LEFT, MOST_LEFT_UNITS = 0.95, 0.25
+# An engine that is mostly on hides in expected power. Lifting that by this share of a unit can free it.
 LIFT = 0.25
-CLOSE_SECOND = 1.1
-# Until the last round the centre may move by this share of a unit at most. Otherwise a stretch that was miscounted by
+# Until the last round the centre may move by this share of a unit at most. Otherwise a long run that was miscounted by
 # a unit would be re-centred and never put right.
 MOST_EARLY_OFFSET = 0.2
+BRIEF_ROUNDS = 2
+LONGEST_PAUSE, MOSTLY_ON = 6 * HOUR, 0.8
 
 
 @dataclass(frozen=True)
 class Fit:
     """`expected` is the expected power that the model was last centred on."""
 
-    series: Series
+    series: Metered
     expected: np.ndarray
     model: EngineModel
-    posterior: Posterior
+    posterior: EnginePosterior
 
 
-def fitted(series: Series, expected: np.ndarray, model: EngineModel) -> Fit:
+def fitted(series: Metered, expected: np.ndarray, model: EngineModel) -> Fit:
     return Fit(series, expected, model, infer(series, model))
 
 
@@ -48,7 +54,7 @@ def improved(fit: Fit, most_offset_mw: float = np.inf) -> Fit:
     return fitted(fit.series, fit.expected, relearn(fit.series, fit.model, fit.posterior, fit.expected, most_offset_mw))
 
 
-def trial_fit(series: Series, steps: Steps) -> Fit:
+def trial_fit(series: Metered, steps: LargeSteps) -> Fit:
     """A quick fit to the most promising days alone, over every unit size worth trying."""
     series, steps = promising_days(series, steps)
     sizes = unit_sizes(steps)
@@ -63,7 +69,7 @@ def trial_fit(series: Series, steps: Steps) -> Fit:
     return improved(best(replace(model, changes=first.changes), model.unit_mw * SECOND_LOOK))
 
 
-def tall_trial_fit(series: Series, steps: Steps) -> Fit | None:
+def tall_trial_fit(series: Metered, steps: LargeSteps) -> Fit | None:
     """A trial of long runs with the usual towering step as the unit, where such steps are common.
 
     Under long runs the median is no baseline, and `trial_fit` may settle on a small unit that fits the background.
@@ -76,27 +82,43 @@ def tall_trial_fit(series: Series, steps: Steps) -> Fit | None:
     return improved(improved(fitted(series, model.expected, model)))
 
 
-def whole_fit(
-    series: Series, steps: Steps, unit_mw: float, is_tall: bool, expect: Callable[[np.ndarray], np.ndarray]
-) -> Fit:
+def whole_fit(series: Metered, steps: LargeSteps, unit_mw: float, is_tall: bool, expect: Expect) -> Fit:
     """`expect` gives expected power for a series of demand, so that it can be refitted with the engine taken out.
 
-    Of the two starts, the one that leaves the most predictable demand goes on. Likelihood cannot choose: it reads
-    a long run with rests about as well as an idle engine with upward blocks. For that reason, where the unit came from
-    `tall_trial_fit` only long runs are tried, and blocks keep their first small size.
+    Brief runs are found by their steps, and long ones by their level too. Likelihood cannot choose between the two
+    fits, since it reads a long run with rests about as well as an idle engine with upward blocks.
     """
+    brief = _refitted(series, first_model(series, steps, unit_mw), expect)
+    for _ in range(BRIEF_ROUNDS):
+        brief = _refitted(series, relearn(series, brief.model, brief.posterior, brief.expected, np.inf), expect)
+    brief = improved(brief)
+    starts, ends = spells(brief.posterior.running > 0.5)
+    runs_long = len(starts) and np.median(ends - starts) >= LONG_RUNS_FROM_SPELL
+    if not (is_tall or (runs_long and len(series.flow) >= LONG_RUNS_FROM_STAMPS)):
+        return brief
+    long = _long_runs(series, first_model(series, steps, unit_mw, long_runs=True), expect)
+    left = _unexplained(long, long.model.expected)
+    is_better = is_tall or left < MOST_LEFT * _unexplained(brief, brief.model.expected)
+    return long if is_better and left < MOST_LEFT_UNITS * unit_mw and not _only_pauses(long) else brief
 
-    def refitted(model: EngineModel) -> Fit:
-        posterior = infer(series, model)
-        return Fit(series, expect(demand(series, model, posterior)), model, posterior)
 
-    def next_round(fit: Fit, lift_mw: float = 0) -> Fit:
-        model = relearn(series, fit.model, fit.posterior, fit.expected, MOST_EARLY_OFFSET * unit_mw)
-        block_mw = (fit.model if is_tall else model).block_mw
-        return refitted(replace(model, expected=model.expected + lift_mw, block_mw=block_mw))
+def _only_pauses(fit: Fit) -> bool:
+    """Whether the engine is nearly always on around its brief rests. That is a load switching on, or a battery."""
+    seen, running = np.isfinite(fit.series.flow), fit.posterior.running
+    starts, ends = spells(seen & (running < 0.5))
+    around = nearby_ratio(running, seen)[starts]
+    return not len(starts) or bool(np.median(ends - starts) <= LONGEST_PAUSE and np.median(around) > MOSTLY_ON)
 
-    def two_rounds(fit: Fit, lift_mw: float = 0) -> Fit:
-        return next_round(next_round(fit, lift_mw), lift_mw)
+
+def _long_runs(series: Metered, first: EngineModel, expect: Expect) -> Fit:
+    """Blocks keep their first small size, or they would take the engine's rests."""
+
+    def rounds(fit: Fit, count: int, lift: float = 0) -> Fit:
+        for _ in range(count):
+            model = relearn(series, fit.model, fit.posterior, fit.expected, MOST_EARLY_OFFSET * first.unit_mw)
+            lifted = model.expected + lift * first.unit_mw
+            fit = _refitted(series, replace(model, expected=lifted, block_mw=first.block_mw), expect)
+        return fit
 
     def while_better(fit: Fit, step: Callable[[Fit], Fit]) -> Fit:
         for _ in range(MOST_FURTHER_STEPS):
@@ -105,18 +127,16 @@ def whole_fit(
                 return min(fit, before, key=_unexplained)
         return fit
 
-    fits = [two_rounds(refitted(first_model(series, steps, unit_mw, long_runs=is_tall)))]
-    may_run_long = (
-        unit_mw > LONG_RUNS_FROM_SCALES * np.median(steps.scale) and len(series.flow) >= LONG_RUNS_FROM_STAMPS
-    )
-    if may_run_long and not is_tall:
-        long = two_rounds(refitted(first_model(series, steps, unit_mw, long_runs=True)))
-        fits += [long] if _unexplained(long) < CLOSE_SECOND * _unexplained(fits[0]) else []
-    fit = min((while_better(fit, next_round) for fit in fits), key=_unexplained)
-    if len(fits) > 1 or is_tall:
-        fit = while_better(fit, lambda fit: two_rounds(two_rounds(fit, LIFT * unit_mw)))
-    return improved(fit)
+    fit = while_better(rounds(_refitted(series, first, expect), 2), lambda fit: rounds(fit, 1))
+    return improved(while_better(fit, lambda fit: rounds(rounds(fit, 2, LIFT), 2)))
 
 
-def _unexplained(fit: Fit) -> float:
-    return float(np.nanmean(np.abs(demand(fit.series, fit.model, fit.posterior) - fit.expected)))
+def _refitted(series: Metered, model: EngineModel, expect: Expect) -> Fit:
+    posterior = infer(series, model)
+    return Fit(series, expect(demand(series, model, posterior)), model, posterior)
+
+
+def _unexplained(fit: Fit, expected: np.ndarray | None = None) -> float:
+    """Mean MW of demand, without the engine, by which `expected` or else the fit's own is out."""
+    left = demand(fit.series, fit.model, fit.posterior) - (fit.expected if expected is None else expected)
+    return float(np.nanmean(np.abs(left)))

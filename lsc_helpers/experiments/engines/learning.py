@@ -6,9 +6,9 @@ import numpy as np
 
 from lsc_helpers.expected.scales import nearby_sum
 from lsc_helpers.experiments.engines.background import centre, measure_noise
-from lsc_helpers.experiments.engines.model import CHANGES_UNITS, EngineModel, Series, flow_without_engine, tally
+from lsc_helpers.experiments.engines.model import CHANGES_UNITS, EngineModel, Metered, flow_without_engine, tally
 from lsc_helpers.experiments.engines.moves import MOVES, Rate
-from lsc_helpers.experiments.engines.switching_filter import Posterior
+from lsc_helpers.experiments.engines.switching_filter import EnginePosterior
 
 # Where fitting starts, and what the pseudo-counts pull towards.
 FIRST_CHANGES = np.array(
@@ -23,8 +23,8 @@ RATES = (1e-4, 0.2)
 # Blocks are brief. One that could last for days would pass an engine's rests off as upward blocks.
 RETURNING = (0.08, 0.4)
 MOST_DOWN_PER_UP = 4
-# Steps are measured after the model has explained what it can, noise included, which leaves them about this too small.
-NOISE_ALLOWANCE = 1.1
+# Only the larger jumps are sure, which leaves their measured size about this too large.
+BLOCK_BIAS = 1.12
 # Of smaller steps only the larger ones are found, which would bias the unit size upward.
 SURE_STEP_SCALES = 8
 MOST_SIZE_CHANGE = 1.5
@@ -36,13 +36,13 @@ def local_rate(events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     return np.clip((nearby_sum(events) + PSEUDO_COUNTS) / (nearby_sum(exposure) + PSEUDO_COUNTS / season), *RATES)
 
 
-def demand(series: Series, model: EngineModel, posterior: Posterior) -> np.ndarray:
+def demand(series: Metered, model: EngineModel, posterior: EnginePosterior) -> np.ndarray:
     """Signed MW with neither the engine nor the blocks."""
     return flow_without_engine(series, posterior) - model.block_mw * tally(posterior, "blocks")
 
 
 def relearn(
-    series: Series, model: EngineModel, posterior: Posterior, expected: np.ndarray, most_offset_mw: float
+    series: Metered, model: EngineModel, posterior: EnginePosterior, expected: np.ndarray, most_offset_mw: float
 ) -> EngineModel:
     """The model that suits the posterior, re-centred on `expected`. Rates are local, so an engine can come and go.
 
@@ -61,7 +61,7 @@ def relearn(
     learnt = replace(
         model,
         expected=expected + offset,
-        noise=replace(noise, scale=NOISE_ALLOWANCE * noise.scale),
+        noise=replace(noise, memory=np.minimum(noise.memory, model.most_memory)),
         up=up,
         down=down,
         leap=leap,
@@ -81,12 +81,12 @@ def relearn(
             margin=1,
             least_scales=SURE_STEP_SCALES,
         ),
-        block_mw=_size(with_blocks, np.where(blocks > -0.2, blocks, np.nan), model, model.block_mw),
+        block_mw=_size(with_blocks / BLOCK_BIAS, np.where(blocks > -0.2, blocks, np.nan), model, model.block_mw),
         down=np.minimum(down, MOST_DOWN_PER_UP * up),
     )
 
 
-def _relearn_engine(series: Series, model: EngineModel, posterior: Posterior) -> EngineModel:
+def _relearn_engine(series: Metered, model: EngineModel, posterior: EnginePosterior) -> EngineModel:
     changes = PSEUDO_COUNTS * FIRST_CHANGES
     np.add.at(changes, (MOVES.was, MOVES.now), posterior.counts * (MOVES.engine != Rate.IDLE))
     parts = np.bincount(MOVES.part, posterior.counts * CHANGES_UNITS) + PSEUDO_COUNTS * FIRST_PARTS

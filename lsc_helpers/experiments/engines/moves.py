@@ -32,7 +32,8 @@ class Rate(IntEnum):
 
 class MoveTable(NamedTuple):
     """One entry per move. `was` and `now` are units, `part` is a row of `PARTS`, `blocks` were in force before the
-    move, `could_return` of them in the direction of its return, and `up` and `down` are in force after it."""
+    move, `could_return` of them in the direction of its return, and `net` is the upward ones less the downward ones
+    in force during it. A `slow` jump is only half-way there."""
 
     source: np.ndarray
     target: np.ndarray
@@ -43,15 +44,15 @@ class MoveTable(NamedTuple):
     part: np.ndarray
     blocks: np.ndarray
     could_return: np.ndarray
-    up: np.ndarray
-    down: np.ndarray
+    slow: np.ndarray
+    net: np.ndarray
 
 
 def _all_moves() -> MoveTable:
     units = range(MOST_UNITS + 1)
     blocks = [pair for pair in product(range(MOST_BLOCKS + 1), repeat=2) if sum(pair) <= MOST_BLOCKS]
     states = list(product(units, blocks))
-    rows = []
+    rows: list[tuple] = []
     for source, (was, (up, down)) in enumerate(states):
         changes = [(was, 0), *((now, part) for now in units if now != was for part in range(len(PARTS)))]
         jumps = [
@@ -66,8 +67,11 @@ def _all_moves() -> MoveTable:
             if after in blocks:
                 engine = Rate.RUNNING if was else Rate.START if now else Rate.IDLE
                 target = states.index((now, after))
-                rows.append((source, target, engine, background, was, now, part, up + down, could_return, *after))
-    return MoveTable(*np.array(rows).T.copy())
+                move = (source, target, engine, background, was, now, part, up + down, could_return)
+                rows.append((*move, False, after[0] - after[1]))
+                if now == was and after != (up, down):
+                    rows.append((*move, True, (after[0] - after[1] + up - down) / 2))
+    return MoveTable(*map(np.array, zip(*rows, strict=True)))
 
 
 MOVES = _all_moves()

@@ -43,7 +43,7 @@ class Transitions(NamedTuple):
     units: np.ndarray = np.tile(FIRST_UNIT_CHANGES, (CONTEXTS, 1, 1, 1))
 
 
-class Posterior(NamedTuple):
+class PublishedPosterior(NamedTuple):
     """`smoothed` and `filtered` are stamps by units running. `relearnt` is the next step of EM."""
 
     log_likelihood: float
@@ -59,9 +59,10 @@ class Emissions(NamedTuple):
     log_factor: float
 
 
-def emissions(readings: Readings, unit_mw: float, offset: np.ndarray) -> Emissions:
+def emissions(readings: Readings, levels_mw: np.ndarray, offset: np.ndarray) -> Emissions:
+    """`levels_mw` is the output in each of the four states of the engine."""
     load = active_power(readings.expected, readings.reactive)
-    means = reading(load[:, None] - unit_mw * np.arange(LEVELS), readings.reactive) + offset[:, None]
+    means = reading(load[:, None] - levels_mw, readings.reactive) + offset[:, None]
     error = readings.values[:, None] - means
     before = np.vstack([np.full(LEVELS, np.nan), error[:-1]])
     scale = readings.scale / np.where(np.isnan(before[:, 0]), np.sqrt(1 - readings.rho**2), 1)
@@ -86,7 +87,7 @@ class _GivenEmissions(BaseHMM):
         _, _, self.smoothed_, self.filtered_, _ = lattices
 
 
-def posterior(found: Emissions, context: np.ndarray, transitions: Transitions) -> Posterior:
+def posterior(found: Emissions, context: np.ndarray, transitions: Transitions) -> PublishedPosterior:
     length, shape = len(context), (2, LEVELS, LEVELS)
     weights = transitions.units[context] * found.relative[:, None]
     weights[0] = FIRST_UNITS * found.relative[0]
@@ -97,7 +98,7 @@ def posterior(found: Emissions, context: np.ndarray, transitions: Transitions) -
     hmm.startprob_ = np.einsum("f,i,j->fij", FIRST_FLAG, np.eye(LEVELS)[0], np.ones(LEVELS)).ravel() / LEVELS
     hmm.fit(weights.reshape(length, -1))
     smoothed, filtered = hmm.smoothed_.reshape(length, *shape), hmm.filtered_.reshape(length, *shape)
-    return Posterior(
+    return PublishedPosterior(
         hmm.monitor_.history[-1] + length * np.log(LEVELS) + found.log_factor,
         np.einsum("tfij->tj", smoothed),
         np.einsum("tfij->tj", filtered),

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.detectors.steps import LEAST_UNIT_MW
-from lsc_helpers.expected.scales import mad_sd
+from lsc_helpers.expected.scales import MAD_TO_SD, mad_sd
 from lsc_helpers.experiments.engines.detection import Detection, week_parts
 from lsc_helpers.experiments.engines.meter import REACTIVE_FLOOR_MVA, active_power, usable
 from lsc_helpers.experiments.engines.published import (
     LEVELS,
     Emissions,
-    Posterior,
+    PublishedPosterior,
     Readings,
     Transitions,
     emissions,
@@ -20,7 +20,7 @@ from lsc_helpers.experiments.engines.published import (
 )
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.study.time import DAY, HOUR, in_odd_month, month_numbers
+from lsc_helpers.study.time import DAY, HOUR, WEEK, in_odd_month, month_numbers
 
 EM_ITERATIONS = 8
 RECENTRINGS = 2
@@ -30,6 +30,7 @@ LEAST_IDLE_STAMPS = 100
 FLAG_CHANCE = 0.5
 LOAD_BANDS = 5
 MOST_RHO = 0.995
+MULTIPLIERS = (0.5, 4)
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,16 @@ class PublishedNoise:
 
 @dataclass(frozen=True)
 class Published:
-    """`profile` is the log-likelihood by unit size."""
+    """`profile` is the log-likelihood by unit size, and `levels` the output of each state in units.
+
+    With `multiplier_days`, the noise is multiplied by how far it stands above its clean value over those days.
+    """
 
     unit_mw: float
     transitions: Transitions
     profile: pd.Series
+    levels: tuple[float, ...] = tuple(range(LEVELS))
+    multiplier_days: int = 0
 
 
 def fit_published_noise(power: pd.Series, expected: np.ndarray, is_mva: bool) -> PublishedNoise:
@@ -81,21 +87,20 @@ def best_size(profile: pd.Series, prior_mw: float, prior_sd_mw: float) -> float:
 
 @cached
 def fit_published(
-    readings: Readings, times: pd.DatetimeIndex, sizes: np.ndarray, prior: tuple[float, float], profile_days: int
+    readings: Readings, times: pd.DatetimeIndex, sizes: np.ndarray, prior: tuple[float, float], profile_weeks: int
 ) -> Published:
     """Choose the unit size and the transitions, re-centre, and repeat. `prior` is a mean and a standard deviation.
 
-    For speed both are fitted on the `profile_days` in which the residual falls furthest below its centre.
+    For speed both are fitted on the `profile_weeks` in which the residual falls furthest below its centre.
     """
     offset = _rolling_median(readings)
-    depth = pd.Series(np.maximum(offset + readings.expected - readings.values, 0)).fillna(0)
-    end = int(depth.rolling(min(profile_days * DAY, len(depth))).sum().idxmax()) + 1
-    rows = slice(max(end - profile_days * DAY, 0), end)
-    part = replace(
-        readings, **{name: getattr(readings, name)[rows] for name in ("values", "expected", "context", "scale")}
-    )
+    week, depth = np.arange(len(times)) // WEEK, np.fmax(offset + readings.expected - readings.values, 0)
+    rows = np.flatnonzero(np.isin(week, np.argsort(-np.bincount(week, depth), kind="stable")[:profile_weeks]))
+    part = replace(readings, **{name: getattr(readings, name)[rows] for name in ("expected", "context", "scale")})
+    # A gap at each join keeps it from reading as a step.
+    part = replace(part, values=np.where(np.diff(rows, prepend=-1) > 1, np.nan, readings.values[rows]))
     for turn in range(RECENTRINGS + 1):
-        found = [emissions(part, size, offset[rows]) for size in sizes]
+        found = [emissions(part, size * np.arange(LEVELS), offset[rows]) for size in sizes]
         learnt = list(parallel_map(lambda one: _learn(one, part.context), found, "Unit sizes"))
         profile = pd.Series([one.log_likelihood for one in learnt], sizes)
         unit_mw = best_size(profile, *prior)
@@ -107,19 +112,27 @@ def fit_published(
 
 def detect_published(readings: Readings, times: pd.DatetimeIndex, model: Published) -> Detection:
     offset = _rolling_median(readings)
+    if model.multiplier_days:
+        error = pd.Series(readings.values - readings.expected - offset)
+        size = (error - readings.rho * error.shift()).abs() * MAD_TO_SD / readings.scale
+        multiplier = size.rolling(model.multiplier_days * DAY, center=True, min_periods=1).median().fillna(1)
+        readings = replace(readings, scale=readings.scale * multiplier.clip(*MULTIPLIERS).to_numpy())
     for _ in range(RECENTRINGS):
         offset = _recentre(readings, times, _infer(readings, model, offset), offset)
     found, seen = _infer(readings, model, offset), np.isfinite(readings.values + readings.expected)
     flagged = seen & (1 - found.smoothed[:, 0] > FLAG_CHANCE)
-    units = (flagged * (1 + found.smoothed[:, 1:LEVELS].argmax(axis=1))).astype(np.int8)
-    return Detection(model.unit_mw, units, model.unit_mw * units, seen & (1 - found.filtered[:, 0] > FLAG_CHANCE))
+    output = flagged * np.array(model.levels)[1 + found.smoothed[:, 1:].argmax(axis=1)]
+    units = np.maximum(output.round(), flagged).astype(np.int8)
+    chance, live = flagged * found.smoothed[:, 1:].max(axis=1), seen & (1 - found.filtered[:, 0] > FLAG_CHANCE)
+    return Detection(model.unit_mw, units, model.unit_mw * output, chance, live)
 
 
-def _infer(readings: Readings, model: Published, offset: np.ndarray) -> Posterior:
-    return posterior(emissions(readings, model.unit_mw, offset), readings.context, model.transitions)
+def _infer(readings: Readings, model: Published, offset: np.ndarray) -> PublishedPosterior:
+    levels_mw = model.unit_mw * np.array(model.levels)
+    return posterior(emissions(readings, levels_mw, offset), readings.context, model.transitions)
 
 
-def _learn(found: Emissions, context: np.ndarray) -> Posterior:
+def _learn(found: Emissions, context: np.ndarray) -> PublishedPosterior:
     latest = posterior(found, context, Transitions())
     for _ in range(EM_ITERATIONS - 1):
         latest = posterior(found, context, latest.relearnt)
@@ -135,7 +148,7 @@ def _rolling_median(readings: Readings) -> np.ndarray:
     return rolling_median(readings.values - readings.expected)
 
 
-def _recentre(readings: Readings, times: pd.DatetimeIndex, found: Posterior, offset: np.ndarray) -> np.ndarray:
+def _recentre(readings: Readings, times: pd.DatetimeIndex, found: PublishedPosterior, offset: np.ndarray) -> np.ndarray:
     """A monthly mean and a profile by hour and type of day, from stamps that look idle. With too few, `offset`."""
     idle = pd.Series(readings.values - readings.expected).where(found.smoothed[:, 0] > IDLE_CHANCE)
     months = month_numbers(times)

@@ -9,9 +9,8 @@ from lsc_helpers.detectors.single_series import measure_steps, single_series
 from lsc_helpers.evaluation.intervals import Estimate, block_bootstrap
 from lsc_helpers.experiments.engines.detection import Detection, spells
 from lsc_helpers.experiments.engines.published_fit import rolling_median
-from lsc_helpers.experiments.engines.scan import Finding
 from lsc_helpers.experiments.engines.trials import Replay, true_units, with_readings
-from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE
+from lsc_helpers.experiments.engines.verdicts import SURE_CHANCE
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.time import DAY, HOUR, YEAR, to_stamps
 
@@ -31,6 +30,16 @@ SCORES = {
     "energy_error": ("excess_mw", "true_mw"),
     "flagged_share": ("flagged", "stamps"),
     "active_days_a_month": ("active", "months"),
+    "false_share": ("false", "stamps"),
+    "mirrored_share": ("mirrored", "stamps"),
+    "trusted_share": ("trusted_stamps", "stamps"),
+    "trusted_false_share": ("trusted_false", "stamps"),
+    "trusted_recall": ("trusted_hits", "trusted_running"),
+    "trusted_precision": ("trusted_hits", "trusted_flagged"),
+    "trusted_right_units": ("trusted_right_units", "trusted_flagged"),
+    "exported_recall": ("trusted_hits", "running"),
+    "sure_share": ("trusted_sure", "trusted_flagged"),
+    "sure_right_units": ("trusted_sure_right_units", "trusted_sure"),
 }
 
 
@@ -40,16 +49,20 @@ def daily_counts(
     """Totals over the `scored` stamps of each UTC day, which the scores are ratios of. `output` is the truth in MW."""
     units, flagged = true_units(np.broadcast_to(output, len(times)), unit_mw), found.flagged
     kinds = {"": units > 0, "_at_1": units == 1, "_at_2_or_3": units > 1}
+    is_right, is_sure = flagged & (found.units == units), found.units_chance >= SURE_CHANCE
     columns = {
         "stamps": True,
         "flagged": flagged,
         **{f"running{kind}": rows for kind, rows in kinds.items()},
         **{f"hits{kind}": rows & flagged for kind, rows in kinds.items()},
-        "live_hits": found.live & (units > 0),
-        "right_units": flagged & (found.units == units),
-        "true_mw": output,
-        "excess_mw": found.mw - output,
+        "false": flagged & (units == 0),
+        "right_units": is_right,
+        "sure": is_sure,
+        "sure_right_units": is_sure & is_right,
     }
+    columns |= {f"trusted_{name}": found.trusted & rows for name, rows in columns.items()}
+    columns |= {"live_hits": found.live & (units > 0), "mirrored": found.mirrored}
+    columns |= {"true_mw": output, "excess_mw": found.mw - output}
     days = pd.DataFrame(columns)[scored].astype(float).groupby(times[scored].floor("D")).sum()
     return days.assign(active=days.flagged >= ACTIVE_STAMPS, months=days.stamps * 12 / YEAR)
 
@@ -70,27 +83,10 @@ def score(days: pd.DataFrame, name: str, resamples: int = 1000) -> Estimate:
     )
 
 
-def value(days: pd.DataFrame, name: str) -> float:
-    """One of `SCORES` alone; NaN if there is nothing to count."""
-    top, bottom = (days[column].sum() for column in SCORES[name])
-    return float(top / bottom) if bottom else np.nan
-
-
-def mirror_check(trial: Replay, finding: Finding) -> dict[str, float]:
-    """Our model's false flags beside the mirror's estimate of them, and how the months that it trusts fare."""
-    seen, months = np.isfinite(trial.readings), finding.months
-    every, trusted = (
-        daily_counts(finding.detection, trial.bed.study.times, rows, trial.output, trial.bed.unit_mw)
-        for rows in (seen, seen & finding.trusted)
-    )
-    return {
-        "Flags": every.flagged.sum(),
-        "False flags": (every.flagged - every.hits).sum(),
-        "Flags in the mirror": months.flagged_in_mirror.sum(min_count=1),
-        "Months trusted": (months.verdict == ENGINE).sum(),
-        "Months set aside": (months.verdict == CANNOT_TELL).sum(),
-        "Precision if trusted": value(trusted, "precision"),
-    }
+def values(days: pd.DataFrame) -> pd.Series:
+    """All of `SCORES` without intervals; NaN where there is nothing to count."""
+    total = days.sum()
+    return pd.Series({name: total[top] / (total[bottom] or np.nan) for name, (top, bottom) in SCORES.items()})
 
 
 def step_detector_counts(
@@ -122,7 +118,7 @@ def _credited(trial: Replay, alarms: Shifts) -> Detection:
     units = true_units(trial.output, trial.bed.unit_mw)
     for start, end in zip(*spells(units > 0), strict=True):
         units[start:end] *= (np.abs(raised - start) <= ALARM_REACH).any()
-    return Detection(trial.bed.unit_mw, units, trial.output * (units > 0), units > 0)
+    return Detection(trial.bed.unit_mw, units, trial.output * (units > 0), 0 * trial.output, units > 0)
 
 
 def positive_spells_per_100_days(residual: np.ndarray, rows: np.ndarray, height_mw: float) -> float:

@@ -10,11 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from lsc_helpers.experiments.engines.detection import MOST_UNITS
+
 # Student-t degrees of freedom, as published. At 5 the density needs no logarithm.
 FREEDOM = 5
 DENSITY_PEAK = 8 / (3 * np.pi * np.sqrt(FREEDOM))
 # A move this much less likely than the best is dropped, unless it is an escape.
-NEGLIGIBLE = 1e-5
+NEGLIGIBLE = 1e-3
+UNCOUNTED = 1e-5
 NEGLIGIBLE_ESCAPE = 1e-12
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc"})
@@ -23,7 +26,7 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contrac
 class Moves(NamedTuple):
     """One entry per move between states, sorted by source, with staying put first. The series starts in state 0.
 
-    rates: two columns of `Stamps.rates`, which multiply `chance`.
+    rates: two columns of `FilterInputs.rates`, which multiply `chance`.
     output, block: MW that the move takes from, and adds to, the flow. The output varies by `output_variance`.
     leap_variance: added to the level's.
     excess_kept, excess_variance: what the move does to the excess.
@@ -45,7 +48,7 @@ class Moves(NamedTuple):
     tallies: np.ndarray
 
 
-class Stamps(NamedTuple):
+class FilterInputs(NamedTuple):
     """One entry per reading. With `folds`, the sign of `flow` is unknown. `memory` is the level's autocorrelation."""
 
     flow: np.ndarray
@@ -57,27 +60,32 @@ class Stamps(NamedTuple):
     folds: bool
 
 
-class Posterior(NamedTuple):
-    """Per stamp: the reading's log-likelihood; the chance that the engine runs, given the readings so far (`filtered`)
-    and given them all; its expected MW; the chance of reverse flow; the tallies. Per move: its expected `counts`."""
+class EnginePosterior(NamedTuple):
+    """Per stamp: the reading's log-likelihood; the chance that the engine runs given the readings so far (`filtered`);
+    given them all, the chance of each number of `units`, the expected MW, the chance of reverse flow and the tallies.
+    Per move: its expected `counts`."""
 
     log_likelihood: np.ndarray
     filtered: np.ndarray
-    running: np.ndarray
+    units: np.ndarray
     output: np.ndarray
     reversed: np.ndarray
     tallies: np.ndarray
     counts: np.ndarray
 
+    @property
+    def running(self) -> np.ndarray:
+        return np.asarray(self.units[:, 1:].sum(axis=1))
 
-def forward_backward(moves: Moves, stamps: Stamps, running_from: float) -> Posterior:
-    """The engine counts as running from an output of `running_from` MW."""
-    log_likelihood, filtered, *trail = _forward(moves, stamps, running_from)
-    return Posterior(log_likelihood, filtered, *_backward(moves, running_from, *trail))
+
+def forward_backward(moves: Moves, stamps: FilterInputs, unit_mw: float) -> EnginePosterior:
+    """Each half-hour's mean output counts as the nearest whole number of units."""
+    log_likelihood, filtered, *trail = _forward(moves, stamps, unit_mw)
+    return EnginePosterior(log_likelihood, filtered, *_backward(moves, unit_mw, *trail))
 
 
 @_compiled
-def _forward(moves: Moves, stamps: Stamps, running_from: float) -> tuple:
+def _forward(moves: Moves, stamps: FilterInputs, unit_mw: float) -> tuple:
     """The trail that it leaves is the last belief and, stamp after stamp, the moves kept: each with its share of its
     target's belief, its output and whether the flow was reversed."""
     source, target, chance, rate_of, output, output_variance, block, leap_variance, kept_share, added, escape, _ = moves
@@ -130,7 +138,7 @@ def _forward(moves: Moves, stamps: Stamps, running_from: float) -> tuple:
                 sums[to, 3] += weight * (new_excess**2 + excess_variance - to_excess**2 * precision)
                 sums[to, 4] += weight * (new_level * new_excess + covariance - to_level * to_excess * precision)
                 mw = max(output[move] - output_variance[move] * precision * innovation, 0)
-                filtered[t] += weight * (mw >= running_from)
+                filtered[t] += weight * (mw >= unit_mw / 2)
                 kept[end], values[end, 0], values[end, 1], values[end, 2] = move, weight, mw, is_reversed
                 end += 1
         first_kept[t + 1] = end
@@ -152,11 +160,11 @@ def _forward(moves: Moves, stamps: Stamps, running_from: float) -> tuple:
 
 @_compiled
 def _backward(
-    moves: Moves, running_from: float, belief: np.ndarray, first_kept: np.ndarray, kept: np.ndarray, values: np.ndarray
+    moves: Moves, unit_mw: float, belief: np.ndarray, first_kept: np.ndarray, kept: np.ndarray, values: np.ndarray
 ) -> tuple:
     source, target, tally_of = moves.source, moves.target, moves.tallies
     length = len(first_kept) - 1
-    running, output, reversals = np.zeros(length), np.zeros(length), np.zeros(length)
+    units, output, reversals = np.zeros((length, MOST_UNITS + 1)), np.zeros(length), np.zeros(length)
     tallies, counts, before = np.zeros((length, tally_of.shape[1])), np.zeros(len(source)), np.zeros(len(belief))
     for t in range(length - 1, -1, -1):
         before[:] = 0
@@ -164,9 +172,9 @@ def _backward(
             move = kept[entry]
             chance = values[entry, 0] * belief[target[move]]
             before[source[move]] += chance
-            if chance > NEGLIGIBLE:
+            if chance > UNCOUNTED:
                 counts[move] += chance
-                running[t] += chance * (values[entry, 1] >= running_from)
+                units[t, min(int(values[entry, 1] / unit_mw + 0.5), MOST_UNITS)] += chance
                 output[t] += chance * values[entry, 1]
                 reversals[t] += chance * values[entry, 2]
                 for column in range(tallies.shape[1]):
@@ -174,4 +182,4 @@ def _backward(
         total = before.sum()
         for state in range(len(belief)):
             belief[state] = before[state] / total if before[state] > NEGLIGIBLE_ESCAPE else 0
-    return running, output, reversals, tallies, counts
+    return units, output, reversals, tallies, counts

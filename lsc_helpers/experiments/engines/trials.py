@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.expected.fit import expected_power
-from lsc_helpers.experiments.engines.detection import MOST_UNITS, Detection, spells
+from lsc_helpers.experiments.engines.detection import MOST_UNITS, Detection
+from lsc_helpers.experiments.engines.expectation import peer_loads
 from lsc_helpers.experiments.engines.meter import REACTIVE_FLOOR_MVA, active_power, reading, usable
 from lsc_helpers.experiments.engines.published import Readings
 from lsc_helpers.experiments.engines.published_fit import Published, detect_published, fit_published_noise, prepare
-from lsc_helpers.experiments.engines.scan import Finding, find_engine
+from lsc_helpers.experiments.engines.scan import find_engine
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, WEEK
@@ -26,25 +27,24 @@ class Testbed:
     """An engine-free stretch at one substation, which is the first column of `study`; its neighbours follow.
 
     expected: out-of-fold XGBoost, fitted before any injection as the published model's was. Ours does not use it.
+    peers: what ours is told of the other substations, from `peer_loads`.
     record: MW of the engine over one window. in_place, elsewhere: the first stamps of the windows.
     """
 
     study: Study
     expected: pd.DataFrame
+    peers: np.ndarray
     unit_mw: float
     record: np.ndarray
     in_place: int
     elsewhere: np.ndarray
 
-    @property
-    def site(self) -> Study:
-        return self.study.subset(self.study.ids[:1])
-
     def shortened(self, windows: int) -> "Testbed":
         """Only as much of the history as the first few windows need."""
         elsewhere = self.elsewhere[:windows]
         rows = slice(0, elsewhere[-1] + len(self.record) + LEAST_REST)
-        return replace(self, study=self.study.subset(rows=rows), expected=self.expected.iloc[rows], elsewhere=elsewhere)
+        study, expected = self.study.subset(rows=rows), self.expected.iloc[rows]
+        return replace(self, study=study, expected=expected, peers=self.peers[:, rows], elsewhere=elsewhere)
 
 
 @dataclass(frozen=True)
@@ -57,18 +57,17 @@ class Replay:
     window: np.ndarray
 
 
-def typical_substation(study: Study) -> str | None:
-    """Of those with nearly the most readings, the one of median noise. None if none varies for two weeks."""
-    power = study.power.where(study.power != 0)
-    noise, readings = power.diff().abs().median(), power.count()
-    readings = readings[(noise > 0) & (readings >= 0.9 * LEAST_HISTORY)]
-    ranked = noise[readings.index[readings >= 0.9 * readings.max()]].sort_values()
-    return ranked.index[len(ranked) // 2] if len(ranked) else None
+def testable_substations(study: Study, least_share: float = 0) -> list[str]:
+    """Those that vary for two weeks and have `least_share` of the most readings, by the size of their steps."""
+    sizes = ((name, power.where(power != 0).diff().abs()) for name, power in study.power.items())
+    steps = pd.DataFrame([(name, size.median(), size.count()) for name, size in sizes], columns=["id", "size", "read"])
+    steps = steps[(steps["size"] > 0) & (steps.read >= 0.9 * LEAST_HISTORY)]
+    return list(steps[steps.read >= least_share * steps.read.max()].sort_values("size").id)
 
 
-def unit_for_noise(study: Study) -> float:
-    """MW, to two figures: as far above the noise of the study's first substation as the demo's unit is."""
-    site = study.subset(study.ids[:1])
+def unit_for_noise(study: Study, substation: str) -> float:
+    """MW, to two figures: as far above the substation's noise as the demo's unit is."""
+    site = study.subset([substation])
     noise = fit_published_noise(
         site.power.iloc[:, 0], expected_power(site).iloc[:, 0].to_numpy(float), bool(site.is_mva[0])
     )
@@ -106,7 +105,8 @@ def make_testbed(
     rows = slice(first, min(max(start, places[-1]) + length + LEAST_REST, end))
     around = study.subset([substation, *study.ids[study.linked[study.ids.get_loc(substation)]]])
     expected, record = expected_power(around).iloc[rows], mw[start : start + length]
-    return Testbed(around.subset(rows=rows), expected, unit_mw, record, start - first, places - first)
+    peers = peer_loads(study, study.ids.get_loc(substation))[:, rows]
+    return Testbed(around.subset(rows=rows), expected, peers, unit_mw, record, start - first, places - first)
 
 
 def replay(
@@ -130,19 +130,6 @@ def replay(
     return Replay(bed, reading(active_power(before, reactive) + added_mw - output, reactive), output, window)
 
 
-def resampled_spells(rng: np.random.Generator, record: np.ndarray, rate: float) -> np.ndarray:
-    """The record's spells drawn again, `rate` times as many, each on a random day but at its own hour."""
-    starts, ends = spells(record > 0)
-    output = np.zeros(len(record))
-    for spell in rng.integers(len(starts), size=round(rate * len(starts))):
-        run = record[starts[spell] : ends[spell]]
-        for start in rng.permutation(np.arange(starts[spell] % DAY, len(record) - len(run) + 1, DAY)):
-            if not output[max(start - 1, 0) : start + len(run) + 1].any():
-                output[start : start + len(run)] = run
-                break
-    return output
-
-
 def true_units(output: np.ndarray, unit_mw: float) -> np.ndarray:
     return np.clip(np.floor(output / unit_mw + 0.5), 0, MOST_UNITS).astype(int)
 
@@ -157,11 +144,23 @@ def published_readings(trial: Replay) -> Readings:
 
 
 @cached
-def run_models(trial: Replay, published: Published) -> tuple[Detection, Finding]:
-    """What the published model finds, and what ours does when it starts from nothing but the readings."""
-    site = trial.bed.site
-    theirs = detect_published(published_readings(trial), site.times, published)
-    return theirs, find_engine(with_readings(site, site.ids[0], trial.readings))
+def published_model(trial: Replay, model: Published) -> Detection:
+    return detect_published(published_readings(trial), trial.bed.study.times, model)
+
+
+@cached
+def our_model(trial: Replay) -> Detection:
+    """It starts from nothing but the readings, the trial's and its peers'."""
+    study = trial.bed.study
+    return find_engine(with_readings(study, study.ids[0], trial.readings), peers=trial.bed.peers)[0]
+
+
+def replay_into(study: Study, substation: str, output_mw: np.ndarray) -> Detection:
+    """What `lsc engines` finds at a substation once `output_mw` has been taken from its flow."""
+    column = study.ids.get_loc(substation)
+    reactive = REACTIVE_FLOOR_MVA if study.is_mva[column] else None
+    readings = reading(active_power(usable(study.power[substation]), reactive) - output_mw, reactive)
+    return find_engine(with_readings(study, substation, readings), column)[0]
 
 
 @cached

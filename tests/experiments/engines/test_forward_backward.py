@@ -11,9 +11,9 @@ from scipy.stats import t as student
 from lsc_helpers.experiments.engines import published
 from lsc_helpers.experiments.engines.background import LocalNoise
 from lsc_helpers.experiments.engines.learning import FIRST_CHANGES, FIRST_PARTS
-from lsc_helpers.experiments.engines.model import EngineModel, Series, _moves, infer
+from lsc_helpers.experiments.engines.model import EngineModel, Metered, _moves, infer
 from lsc_helpers.experiments.engines.moves import MOVES, Rate
-from lsc_helpers.experiments.engines.switching_filter import Moves, Stamps, forward_backward
+from lsc_helpers.experiments.engines.switching_filter import FilterInputs, Moves, forward_backward
 
 seeds = st.integers(0, 10_000)
 
@@ -50,7 +50,7 @@ def test_published_model_agrees_with_enumeration(seed, reactive, gap):
     transitions = published.Transitions(rng.dirichlet([2, 2], 2), rng.dirichlet([2] * 4, (12, 2, 4)))
     readings = published.Readings(values, expected, reactive, context, 0.9, scale)
 
-    found = published.posterior(published.emissions(readings, 2.0, offset), context, transitions)
+    found = published.posterior(published.emissions(readings, 2.0 * np.arange(4), offset), context, transitions)
 
     flags, units, chance = published_paths(readings, 2.0, offset, transitions)
     assert found.log_likelihood == pytest.approx(np.log(chance.sum()))
@@ -71,7 +71,7 @@ def test_published_model_survives_a_huge_spike():
     values = np.r_[np.full(5, 7.0), 1e6, np.full(5, 7.0)]
     readings = published.Readings(values, np.full(11, 7.0), None, np.zeros(11, int), 0.9, np.full(11, 0.01))
     found = published.posterior(
-        published.emissions(readings, 2.0, np.zeros(11)), readings.context, published.Transitions()
+        published.emissions(readings, 2.0 * np.arange(4), np.zeros(11)), readings.context, published.Transitions()
     )
     assert found.smoothed[:, 0] == pytest.approx(1, abs=0.01)
 
@@ -86,9 +86,11 @@ def test_our_filter_is_exact_when_the_error_is_the_level_alone(seed):
         source, target, changes[source, target], np.zeros((16, 2), int), 2.0 * target, zero, zero, zero, one, zero,
         one > 0, np.eye(4)[target],
     )  # fmt: skip
-    stamps = Stamps(flow, np.full(length, 7.0), np.full(length, 0.9), scale**2, 0 * scale, np.ones((length, 1)), False)
+    stamps = FilterInputs(
+        flow, np.full(length, 7.0), np.full(length, 0.9), scale**2, 0 * scale, np.ones((length, 1)), False
+    )
 
-    found = forward_backward(moves, stamps, 1.0)
+    found = forward_backward(moves, stamps, 2.0)
 
     units = np.array(list(product(range(4), repeat=length)))
     errors = flow - 7 + 2 * units
@@ -104,7 +106,7 @@ def whole_model(length):
 
     noise = LocalNoise(each(0.3), each(0.1), each(0.9))
     return EngineModel(
-        2.0, 1.7, each(7.0), noise, FIRST_CHANGES, FIRST_PARTS, each(0.03), each(0.03), each(0.02), each(0.01), 0.15
+        2.0, 1.7, each(7.0), noise, FIRST_CHANGES, FIRST_PARTS, each(0.03), each(0.03), each(0.02), each(0.01), 0.15, 1
     )
 
 
@@ -144,7 +146,7 @@ def our_paths(model, flow):
 @pytest.mark.parametrize("flow", [[7, 5, 7], [7, 3, 3], [7.2, 9, 7], [7, 4.5, 1], [6.9, 7, 7.1]])
 def test_merging_paths_changes_our_whole_model_little(flow):
     model = whole_model(3)
-    found = infer(Series(np.array(flow, float), False, np.zeros(3, int)), model)
+    found = infer(Metered(np.array(flow, float), False, np.zeros(3, int)), model)
     assert found.running == pytest.approx(our_paths(model, flow), abs=0.05)
 
 

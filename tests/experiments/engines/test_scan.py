@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.cli import main
-from lsc_helpers.experiments.engines.scan import find_engine, scan_engines
+from lsc_helpers.experiments.engines.expectation import expectation, peer_loads
+from lsc_helpers.experiments.engines.scan import Scan, find_engine, scan_engines
 from lsc_helpers.sources.simulator.engine import engine_output, jumpy_noise
-from lsc_helpers.sources.simulator.noise import heavy_noise
+from lsc_helpers.sources.simulator.noise import heavy_noise, smooth_noise
 from lsc_helpers.study.model import build_study
 
 TIMES = pd.date_range("2024-01-01", "2024-03-01", freq="30min", tz="UTC", inclusive="left", name="time")
@@ -22,6 +23,10 @@ def study_of(flow, unit="MW"):
     return build_study(pd.DataFrame({"A": readings}, TIMES), "UTC", pd.DataFrame({"unit": [unit]}, ["A"]))
 
 
+def found_in(flow, unit="MW"):
+    return find_engine(study_of(flow, unit))
+
+
 def recall_and_precision(flagged, running):
     return flagged[running].mean(), running[flagged].mean()
 
@@ -29,44 +34,88 @@ def recall_and_precision(flagged, running):
 @pytest.mark.parametrize("unit", ["MW", "MVA"])
 def test_an_engine_that_reverses_the_flow_is_found_with_its_size(unit):
     assert np.mean(DEMAND < 2.3 * UNITS) > 0.01
-    finding = find_engine(study_of(DEMAND - 2.3 * UNITS, unit))
-    assert min(recall_and_precision(finding.detection.flagged, UNITS >= 0.5)) > 0.95
-    assert finding.detection.unit_mw == pytest.approx(2.3, rel=0.03)
-    assert finding.detection.mw.sum() == pytest.approx(2.3 * UNITS.sum(), rel=0.05)
-    assert list(finding.months.verdict) == ["engine", "engine"]
+    found, months = found_in(DEMAND - 2.3 * UNITS, unit)
+    assert min(recall_and_precision(found.flagged, UNITS >= 0.5)) > 0.95
+    assert found.unit_mw == pytest.approx(2.3, rel=0.03)
+    assert found.mw.sum() == pytest.approx(2.3 * UNITS.sum(), rel=0.05)
+    assert list(months.verdict) == ["engine", "engine"]
 
 
 def test_the_answer_does_not_depend_on_the_size_of_the_substation():
-    small, large = (find_engine(study_of(factor * (DEMAND - 2 * UNITS))).detection for factor in (1, 64))
+    small, large = (found_in(factor * (DEMAND - 2 * UNITS))[0] for factor in (1, 64))
     assert large.unit_mw == pytest.approx(64 * small.unit_mw, rel=1e-3)
     assert np.mean(large.units == small.units) > 0.999
 
 
 def test_an_engine_that_is_mostly_on_is_not_taken_for_upward_jumps():
     units = np.repeat(np.random.default_rng(2).choice(3, len(TIMES) // 20, p=[0.25, 0.5, 0.25]), 20)
-    assert min(recall_and_precision(find_engine(study_of(DEMAND - 2.0 * units)).detection.flagged, units > 0)) > 0.95
+    assert min(recall_and_precision(found_in(DEMAND - 2.0 * units)[0].flagged, units > 0)) > 0.95
 
 
 @pytest.mark.parametrize("upward_share", [0.2, 0.6])
 def test_jumps_alone_are_no_engine_and_no_clean_bill(upward_share):
-    finding = find_engine(study_of(DEMAND + jumpy_noise(np.random.default_rng(3), len(TIMES), upward_share)))
-    assert finding.detection.flagged.mean() < 0.03
-    assert set(finding.months.verdict) == {"cannot tell"}
+    found, months = found_in(DEMAND + jumpy_noise(np.random.default_rng(3), len(TIMES), upward_share))
+    assert found.flagged.mean() < 0.03
+    assert set(months.verdict) == {"cannot tell"}
+    assert months.reason.str.contains("jumps|mirror").all()
+
+
+def test_among_jumps_the_count_is_marked_unsure():
+    _, quiet = found_in(DEMAND - 2 * UNITS)
+    found, jumpy = found_in(DEMAND - 2 * UNITS + jumpy_noise(np.random.default_rng(3), len(TIMES)))
+    assert jumpy.units_chance.max() < 0.8 < quiet.units_chance.min()
+    is_right, is_sure = found.units == UNITS.round(), found.units_chance >= 0.8
+    assert is_right[is_sure].mean() > is_right[found.flagged & ~is_sure].mean() + 0.2
 
 
 def test_a_load_that_switches_on_is_no_engine():
-    assert not find_engine(study_of(DEMAND + 2 * UNITS)).trusted.any()
+    assert not found_in(DEMAND + 2 * UNITS)[0].trusted.any()
+
+
+def test_a_battery_is_not_an_engine_that_is_always_on():
+    rng, flow = np.random.default_rng(5), DEMAND.copy()
+    for midnight in np.flatnonzero(rng.random(len(TIMES) // 48) < 2 / 3) * 48:
+        for mw, start in ((3, midnight + rng.integers(8)), (-3, midnight + rng.integers(30, 40))):
+            flow[start : start + 4] += mw
+    assert not found_in(flow)[0].trusted.any()
 
 
 def test_a_load_shift_is_no_engine():
-    finding = find_engine(study_of(DEMAND - 2 * ((TIMES.day > 10) & (TIMES.day < 14))))
-    assert list(finding.months.verdict) == ["none", "none"]
+    _, months = found_in(DEMAND - 2 * ((TIMES.day > 10) & (TIMES.day < 14)))
+    assert list(months.verdict) == ["none", "none"]
+
+
+def test_days_of_low_demand_are_not_taken_for_long_runs():
+    wander = 1.5 * smooth_noise(np.random.default_rng(4), len(TIMES), 100)
+    found, _ = found_in(DEMAND + wander - 2 * UNITS)
+    assert min(recall_and_precision(found.flagged, UNITS >= 0.5)) > 0.9
+
+
+def test_peers_take_the_weather_out_of_expected_power(chain):
+    study = chain.study(chain.readings(60))
+    half_hour, demand = study.calendar.slot.to_numpy(int), study.power.a.to_numpy(float)
+    peers = peer_loads(study, 0)
+    assert len(peers) == 6  # Neither itself nor its neighbour.
+    with_peers, alone = (np.std(demand - expectation(study, some, half_hour)(demand)) for some in (peers, peers[:0]))
+    assert with_peers < alone / 2
+
+
+def test_months_are_local():
+    times = pd.date_range("2024-01-01", periods=len(TIMES), freq="30min", tz="Pacific/Auckland").tz_convert("UTC")
+    _, months = find_engine(build_study(pd.DataFrame({"A": DEMAND}, times), "Pacific/Auckland"))
+    assert dict(zip(months.month, months.readings, strict=True)) == {"2024-01": 31 * 48, "2024-02": 29 * 48}
+
+
+def test_runs_end_at_a_break_and_at_another_substation():
+    rows = {"time": TIMES[[0, 1, 3, 4]], "substation": list("aaab"), "units": [1, 2, 1, 1], "mw": [2, 4, 2, 1]}
+    runs = Scan(pd.DataFrame(rows).assign(units_chance=1), pd.DataFrame(), {}).runs()
+    assert (list(runs.end), list(runs.units), list(runs.mwh)) == (list(TIMES[[2, 4, 5]]), [2, 1, 1], [3, 1, 0.5])
 
 
 def test_gaps_and_zeros_are_never_flagged():
     flow = DEMAND - 2 * UNITS
     flow[500:700], flow[1000:1010] = np.nan, 0
-    flagged = find_engine(study_of(flow)).detection.flagged
+    flagged = found_in(flow)[0].flagged
     assert flagged.sum() > 300
     assert not flagged[500:700].any()
     assert not flagged[1000:1010].any()
@@ -87,7 +136,7 @@ def test_lsc_engines_writes_the_running_half_hours(tmp_path, capsys):
     assert main(["engines", str(tmp_path / "study.yml"), "--out", str(tmp_path / "out")]) == 0
 
     rows = pd.read_csv(tmp_path / "out" / "engines.csv", parse_dates=["time"])
-    assert list(rows) == ["time", "substation", "units", "mw"]
+    assert list(rows) == ["time", "substation", "units", "mw", "units_chance"]
     assert set(rows.substation) == {"host"}
     truth = pd.Series(UNITS, TIMES)[rows.time].to_numpy()
     assert np.mean(rows.units == truth.round()) > 0.9

@@ -6,14 +6,16 @@ import pytest
 from scipy.signal import lfilter
 
 from lsc_helpers.experiments.engines import trials
-from lsc_helpers.experiments.engines.detection import Detection, spells
+from lsc_helpers.experiments.engines.detection import Detection
+from lsc_helpers.experiments.engines.published import Readings, Transitions
 from lsc_helpers.experiments.engines.published_fit import (
+    Published,
     best_size,
     detect_published,
     fit_published,
     fit_published_noise,
 )
-from lsc_helpers.experiments.engines.scores import daily_counts, step_detector_counts, trial_counts, value
+from lsc_helpers.experiments.engines.scores import daily_counts, step_detector_counts, trial_counts, values
 from lsc_helpers.sources.simulator import engine
 
 
@@ -43,22 +45,35 @@ def test_a_power_factor_hides_part_of_a_run(bed):
     assert np.nanmedian(trials.replay(five, [0], power_factor=0.8).readings[:48]) == pytest.approx(3)
 
 
-def test_resampled_spells_keep_their_hours(bed):
-    starts, _ = spells(bed.record > 0)
-    drawn, _ = spells(trials.resampled_spells(np.random.default_rng(0), bed.record, 2) > 0)
-    assert len(drawn) == pytest.approx(2 * len(starts), abs=2)
-    assert set(drawn % 48) <= set(starts % 48)
-
-
 def test_the_published_model_passes_its_gate_and_beats_the_step_detectors(bed):
     trial = trials.replay(bed, bed.elsewhere)
     readings = trials.published_readings(trial)
-    model = fit_published(readings, bed.study.times, np.array([1.5, 2.0, 2.5]), (2.5, 1.0), 15)
+    model = fit_published(readings, bed.study.times, np.array([1.5, 2.0, 2.5]), (2.5, 1.0), 2)
     days = trial_counts(trial, detect_published(readings, bed.study.times, model))
     assert model.unit_mw == 2
-    assert min(value(days, "recall_at_2_or_3"), value(days, "precision")) > 0.8
+    assert values(days)[["recall_at_2_or_3", "precision"]].min() > 0.8
     baselines = step_detector_counts(trial, {4: (4.0, 3.75)}, 4.37)
-    assert 0 < value(baselines["4-hour step"], "recall") < value(days, "recall")
+    assert 0 < values(baselines["4-hour step"]).recall < values(days).recall
+
+
+def made_up_readings(values):
+    times = pd.date_range("2024", periods=len(values), freq="30min", tz="UTC")
+    flat = np.ones(len(values))
+    return Readings(values, 7 * flat, None, np.zeros(len(values), int), 0.9, 0.2 * flat), times
+
+
+def test_the_noise_multiplier_quiets_the_published_model_where_noise_has_tripled():
+    readings, times = made_up_readings(7 + lfilter([0.6], [1, -0.9], np.random.default_rng(0).standard_normal(2000)))
+    model = Published(2.0, Transitions(), pd.Series())
+    plain, multiplied = (detect_published(readings, times, replace(model, multiplier_days=days)) for days in (0, 14))
+    assert plain.flagged.sum() > 20
+    assert multiplied.flagged.sum() < plain.flagged.sum() / 4
+
+
+def test_the_published_model_can_hold_two_unit_sizes():
+    output = np.tile(np.repeat([0, 1.2, 0, 2, 0, 3.2, 0], 10), 10)
+    model = Published(2.0, Transitions(), pd.Series(), levels=(0, 0.6, 1, 1.6))
+    assert detect_published(*made_up_readings(7 - output), model).mw == pytest.approx(output)
 
 
 def test_a_prior_decides_between_close_sizes():
@@ -77,7 +92,7 @@ def test_the_noise_fit_recovers_memory_and_a_scale_that_follows_load():
 def test_scores_by_hand():
     times = pd.date_range("2024-01-01", periods=6, freq="30min", tz="UTC")
     units = np.array([0, 1, 1, 0, 2, 3])
-    found = Detection(2.0, units, 2.0 * units, units > 1)
+    found = Detection(2.0, units, 2.0 * units, np.array([0, 0.5, 0.9, 0, 0.9, 1]), units > 1, np.arange(6) < 3)
     days = daily_counts(found, times, np.arange(6) < 5, np.array([0, 0.9, 2, 2, 6, 6]), 2.0)
     expected = {
         "recall": 2 / 3,
@@ -85,8 +100,14 @@ def test_scores_by_hand():
         "precision": 2 / 3,
         "right_units": 1 / 3,
         "energy_error": 8 / 10.9 - 1,
+        "trusted_share": 3 / 5,
+        "trusted_precision": 1 / 2,
+        "trusted_recall": 1,
+        "exported_recall": 1 / 3,
+        "sure_share": 1 / 2,
+        "sure_right_units": 1,
     }
-    assert {name: value(days, name) for name in expected} == pytest.approx(expected)
+    assert values(days)[list(expected)].to_dict() == pytest.approx(expected)
     assert not days.active.any()
 
 
