@@ -280,18 +280,6 @@ show.figure(
     key=True,
 )
 
-# %%
-of_load = f", or {percent(clear_share)} of its load" if np.isfinite(clear_share) else ""
-sampled = f" In a sample of {len(sample.ids):,}, a" if sample is not study else " A"
-show.answer(
-    QUESTION,
-    f"{coverage}{sampled} day-long step stands clear of a typical substation's noise from about "
-    f"**{number(clear_mw.median())} MW**{of_load}. That is the published detector's bar of "
-    f"{params.clear_step_units:g} noise units, and not the smallest shift that the screen finds, which "
-    "[its own page](01_load_shift_screen.html) measures.",
-    f"From about {number(clear_mw.median())} MW",
-)
-
 # %% [markdown]
 # ## Beside the published network
 #
@@ -322,6 +310,23 @@ calibration = {"Allowed difference": allowed, "Within it": is_near} if study.sim
 show.table(
     comparison.assign(**calibration).rename_axis("Statistic"),
     f"Residual statistics over substations, beside those published for NGED by {plain(params.published.source)}.",
+)
+
+# %%
+published_mw = params.clear_step_units * published["24-hour noise unit (MW)"]
+calibrated = f"The simulator is near them on {is_near.sum()} of {len(is_near)} statistics of the noise."
+of_load = f", or {percent(clear_share)} of its load" if np.isfinite(clear_share) else ""
+sampled = f" In a sample of {len(sample.ids):,}, a" if sample is not study else " A"
+show.answer(
+    QUESTION,
+    f"{coverage}{sampled} day-long step stands clear of a typical substation's noise from about "
+    f"**{number(clear_mw.median())} MW**{of_load}. That is the published detector's bar of "
+    f"{params.clear_step_units:g} noise units, and not the smallest shift that the screen finds, which "
+    "[its own page](01_load_shift_screen.html) measures.",
+    f"From about {number(clear_mw.median())} MW",
+    published=f"At NGED's substations, the same bar is {number(published_mw)} MW. "
+    + (calibrated if study.simulated else "A size in MW depends on how large the substations are."),
+    agrees=bool(is_near.all()) if study.simulated else None,
 )
 
 # %% [markdown] tags=["always"]

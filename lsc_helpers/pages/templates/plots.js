@@ -129,14 +129,17 @@ async function drawPlot(plot, spec, jumps = {}) {
 // Keeps a map's names inside it, and hides each that would overprint an earlier one. Pointing at its circle names it.
 function tidyNames(plot) {
   const [frame, kept] = [plot.getBoundingClientRect(), []];
+  const circles = $$(".trace:last-child .point", plot).map((circle) => circle.getBoundingClientRect());
   const meets = (a, b) => a.left < b.right + 2 && b.left < a.right + 2 && a.top < b.bottom && b.top < a.bottom;
-  for (const name of $$(".textpoint text", plot)) {
+  for (const [place, name] of $$(".textpoint text", plot).entries()) {
     name.style.translate = "";
     const { left, right, height } = name.getBoundingClientRect();
     const inward = Math.max(frame.left - left, 0) + Math.min(frame.right - right, 0);
     const isClear = [0, 2 * height].some((down) => {
       name.style.translate = `${inward}px ${down}px`;
-      return !kept.some((other) => meets(name.getBoundingClientRect(), other));
+      // A name that has moved onto another circle would seem to be its name.
+      const others = down ? [...kept, ...circles.filter((_, other) => other !== place)] : kept;
+      return !others.some((other) => meets(name.getBoundingClientRect(), other));
     });
     name.style.visibility = isClear ? "" : "hidden";
     if (isClear) kept.push(name.getBoundingClientRect());
