@@ -41,7 +41,7 @@ def measure(seed: int, days: dict[tuple[str, str], list[pd.DataFrame]], figures:
     """Add one network's daily counts, by model and test, and its other figures."""
     simulation = simulate(seed)
     study, engine = simulation.study, simulation.engine
-    page = run_cells("05", "testbed", study=study, hidden=engine, with_engine=[])
+    page = run_cells("05", "testbed", study=study, hidden=engine, with_engine=[], finding="")
     bed, published = page["bed"], page["fitted"]
     noise = PARAMS["added_noise_mw"] * np.random.default_rng(seed).standard_normal(len(bed.study.times))
     for name, added in (("quiet", 0), ("noisy", noise)):
