@@ -489,10 +489,10 @@ pd.DataFrame(recalls).map(shown)
 
 # %%
 show.figure(lsc.interval_figure(recalls, "Recall"), "The share of running half-hours found by each method.")
-best = max(detectors, key=lambda method: recalls[K2][method].value)
+best = max(recalls[test][method].value for test in recalls for method in detectors)
 show.say(
-    f"On K2 the best detector ({best.lower()}) has a recall of {shown(recalls[K2][best].value)}. The published"
-    f" experiment's best had {reported.best_detector_recall:.2f}."
+    f"The best recall of any detector on either test is {shown(best)}. In the published experiment it was"
+    f" {reported.best_detector_recall:.2f}."
 )
 show.left_out("The gated detectors, because the test substation has no neighbours.", when=len(bed.study.ids) == 1)
 
@@ -647,7 +647,7 @@ TRUST = ["trusted_precision", "trusted_right_units", "sure_share", "sure_right_u
 doubtful = [K2, TWO_SIZES, BATTERY, BOTH, JUMPY, *harder]
 trust = score_table(doubtful, "false_share", "mirrored_share", "trusted_share", *TRUST, arm=OURS)
 show.table(
-    trust.drop(columns="Model"),
+    trust.drop(columns="Model").set_index("Test").map(lambda estimate: estimate.value),
     "Our model's false flags against the mirror's estimate, and what the verdicts let through. A count of units is"
     f" called sure where its chance is {SURE_CHANCE:.0%} or more.",
     FORMATS,
@@ -836,7 +836,8 @@ show.answer(
     QUESTION,
     f"On quiet readings our model finds a planted engine with a recall of {result(K2, OURS, 'recall')}, and the"
     f" published model with {result(K2, PUBLISHED, 'recall')}. When the readings jump but there is no engine, the"
-    f" published model flags {result(JUMPY_CLEAN, PUBLISHED, 'flagged_share')} of half-hours and ours"
+    f" published model flags {result(JUMPY_CLEAN, PUBLISHED, 'flagged_share')} of half-hours, or"
+    f" {result(JUMPY_CLEAN, MULTIPLIED, 'flagged_share')} with its noise multiplier, and ours"
     f" {result(JUMPY_CLEAN, OURS, 'flagged_share')}. "
     + (f"Ours misses the bar for {listing(missed)}. " if missed else "")
     + (f"In harder tests, trusted months fall short of the precision bar in {listing(misled)}. " if misled else "")
@@ -849,7 +850,7 @@ show.answer(
 headlines = {
     "our precision on quiet readings": result(K2, OURS, "precision"),
     "our precision on jumpy readings": result(JUMPY, OURS, "precision"),
-    "the published model's on jumpy readings": result(JUMPY, PUBLISHED, "precision"),
+    "the published model's there, at its best": shown(results.precision[JUMPY][[PUBLISHED, MULTIPLIED]].max()),
 }
 show.headlines({label: figure for label, figure in headlines.items() if figure != UNKNOWN})
 

@@ -10,6 +10,7 @@ from lsc_helpers.experiments.engines.scores import SCORES
 K2, JUMPY, JUMPY_CLEAN = "K2, elsewhere", "Jumpy", "Jumpy, no engine"
 CONTROLS, REPLAYS = "Worst other substation", "Replays at other substations"
 BATTERY, BOTH = "A battery, no engine", "A battery beside the engine"
+MODELS = [OURS, PUBLISHED, "Published, noise multiplier"]
 TESTS = ["K1, in place", K2, "No engine", "Added noise", JUMPY, JUMPY_CLEAN, CONTROLS, REPLAYS, BATTERY, BOTH]
 AS_PUBLISHED = {(CONTROLS, PUBLISHED, "active_days_a_month"): 2.0, (JUMPY_CLEAN, PUBLISHED, "flagged_share"): 0.4}
 
@@ -17,7 +18,7 @@ AS_PUBLISHED = {(CONTROLS, PUBLISHED, "active_days_a_month"): 2.0, (JUMPY_CLEAN,
 @pytest.fixture
 def answer(answer_of):
     def on(changes, without=()):
-        index = pd.MultiIndex.from_product([[test for test in TESTS if test not in without], [OURS, PUBLISHED]])
+        index = pd.MultiIndex.from_product([[test for test in TESTS if test not in without], MODELS])
         results = pd.DataFrame(1.0, index, list(SCORES))
         results[["energy_error", "unit_error", "flagged_share", "trusted_false_share", "active_days_a_month"]] = 0.0
         for (test, model, key), value in changes.items():
