@@ -58,7 +58,8 @@ def is_real(study: Study, alarms: pd.DataFrame, truth: Shifts, window: int) -> n
     """The rule for single steps (`stamp`, `column`), which have no end for `true_pairs` to check: whether a true
     transfer starts or ends on each one's substation within `window` stamps."""
     legs = truth.timed_legs().melt("substation", ["start", "end"], value_name="time")
-    edges = pd.DataFrame({"column": study.ids.get_indexer(legs.substation), "stamp": to_stamps(legs.time, study.times)})
+    stamps = to_stamps(pd.to_datetime(legs.time, utc=True), study.times)
+    edges = pd.DataFrame({"column": study.ids.get_indexer(legs.substation), "stamp": stamps})
     edges = edges[edges.stamp.between(0, len(study.times) - 1) & (edges.column >= 0)].sort_values(["column", "stamp"])
     return np.asarray(nearest_edge(edges, alarms.stamp.to_numpy(int), alarms.column.to_numpy(int))[1] <= window)
 
