@@ -1,21 +1,15 @@
-"""What every benchmark shares: the seeds kept out of development, the notebooks' own code, and the table of targets."""
+"""What every benchmark shares: the seeds kept out of development, and the table of targets."""
 
 import os
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jupytext
 import numpy as np
 
 from lsc_helpers.evaluation.intervals import Estimate
-from lsc_helpers.runtime.project import BUNDLED
 
 UNSEEN_SEEDS = (301, 302, 303, 304, 305)
 # The process that measures is small, since a child's peak memory starts from its parent's.
@@ -37,18 +31,6 @@ peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, max(peak, *together))
 sys.exit(bool(status))
 """
-
-
-def notebook_values(name: str, seed: int, *wanted: str) -> SimpleNamespace:
-    """A notebook's variables on the simulated network of `seed`, from running its cells until `wanted` all exist."""
-    cells = [cell for cell in jupytext.read(BUNDLED / "notebooks" / f"{name}.py").cells if cell.cell_type == "code"]
-    with TemporaryDirectory() as folder, redirect_stdout(StringIO()):
-        (study_file := Path(folder, "study.yml")).write_text(f"simulate: {{seed: {seed}}}\n")
-        values: dict[str, Any] = {"__name__": "__main__", "study_file": study_file, "overrides": {}}
-        for cell in cells:
-            if "parameters" not in cell.metadata.get("tags", []) and not values.keys() >= set(wanted):
-                exec(cell.source, values)
-    return SimpleNamespace(**values)
 
 
 class Row(NamedTuple):

@@ -23,80 +23,123 @@ most_substations = ...
 cards = ...
 bars = ...
 leakage_level = ...
+least_cards_in_band = ...
 training_placebo_rate = ...
+alarm_margin = ...
 hindsight = ...
 language_model = ...
+published = ...
 overrides = {}
 
 # %%
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Literal
+
 import numpy as np
 import pandas as pd
+from plotly.graph_objects import Figure
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 import lsc_helpers as lsc
 from lsc_helpers import show
+
+# %%
+from lsc_helpers.experiments.labelling import gate
 from lsc_helpers.experiments.labelling.brief import BRIEF
 from lsc_helpers.experiments.labelling.card_text import card_text
-from lsc_helpers.experiments.labelling.cards import real_cards
-from lsc_helpers.experiments.labelling.deck import deal_deck
+from lsc_helpers.experiments.labelling.cards import Card, Label, real_cards
+from lsc_helpers.experiments.labelling.deck import CardSets, deal_deck
 from lsc_helpers.experiments.labelling.excess import Excess
-from lsc_helpers.experiments.labelling.figures import cards_figure, labelled_set_figure
-from lsc_helpers.experiments.labelling.gate import CHECKS, UPPER_LIMITS, band_recall, large_and_long, measure
-from lsc_helpers.experiments.labelling.gate_results import (
-    LANGUAGE_MODEL,
-    LEARNED,
-    RULES,
-    GateResult,
-    best_result,
-    run_gate,
-)
+from lsc_helpers.experiments.labelling.figures import card_figure, labelled_set_figure
 from lsc_helpers.experiments.labelling.hindsight import (
+    Hindsight,
     beside_long_closures,
     exclusion_gains,
     mean_z,
     outside_band,
 )
-from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATIONS, is_large_and_long
-from lsc_helpers.experiments.labelling.labelled_set import LEAST_CARDS_IN_BAND, labelled_set, trusted_bands
+from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATIONS, KnownCard
+from lsc_helpers.experiments.labelling.labelled_set import labelled_set
+from lsc_helpers.experiments.labelling.language_model import LanguageModel, Reading, read_cards, second_reading_sample
 from lsc_helpers.experiments.labelling.leakage import Separation, card_metadata, separation
-from lsc_helpers.experiments.labelling.study_labels import GateParameters
-from lsc_helpers.figures.shift import shift_figures
-from lsc_helpers.pages.prose import count, listing, percent, plain
+from lsc_helpers.experiments.labelling.learned import train_labeller
+from lsc_helpers.experiments.labelling.rules import rules_labels
+from lsc_helpers.figures.readings import substation_labels
+from lsc_helpers.pages.parameters import PublishedFigure
+from lsc_helpers.pages.prose import beside, count, listing, percent, plain, spec_beside
+from lsc_helpers.shifts.matching import is_real
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.time import DAY, WEEK
 
-params = GateParameters.load("03_labeller_gate", overrides, globals())
-whole_study = lsc.load_study(study_file)
-show.context(whole_study, params)
-study = lsc.sample_substations(whole_study, params.most_substations)
-
+# %%
 QUESTION = "Can a labeller tell, from the readings and the log, when load really moved?"
-RECEIVERS = {"All": [True, False], "Metered receiver": [True], "Only the donor steps": [False]}
-SHIFTS_PLOTTED = 20
-FEW_WEEKS = 12
-
-# Open Climate Fix's experiment 41, on 16 of NGED's substations: the rules' result and Sonnet's on each check, and
-# their counts of large, long transfers found.
-PUBLISHED_CHECKS = {
-    "placebo_visible": "0.03, 0.00",
-    "placebo_conserved": "0.00, 0.00",
-    "recall_planned": "0.65, 0.74",
-    "recall": "0.64, 0.76",
-    "onset": "1.00, 0.99",
-    "end": "0.97, 1.00",
-    "mw_error": "0.22, 0.11",
-    "receivers_named": "0.53, 0.35",
-    "jittered": "1.00, 1.00",
-    "event_f1": "0.52, 0.68",
-    "kappa": "none, 0.79",
+CHECKS = {
+    "placebo_visible": "Placebos labelled visible",
+    "placebo_conserved": "Placebos labelled conserved",
+    "recall_planned": "Recall on the planned cards",
+    "recall": "Recall of large, long transfers",
+    "onset": "Onset within 1 hour",
+    "end": "End within 2 hours or 10%",
+    "mw_error": "Median relative MW error",
+    "receivers_named": "Main receivers named",
+    "receivers_right": "Named receivers right",
+    "jittered": "Jittered: true onset chosen",
+    "event_f1": "Event F1",
+    "kappa": "Kappa of two labellers",
 }
-PUBLISHED_FOUND = {
-    "Published rules": [(60, 94), (41, 52), (19, 42)],
-    "Published Sonnet": [(71, 94), (46, 52), (25, 42)],
-}
+UPPER_LIMITS = ["placebo_visible", "placebo_conserved", "mw_error"]
+VERDICTS = ("supported", "partly supported", "not supported", "not measurable")
+RULES, LEARNED, LANGUAGE_MODEL = "rules", "learned", "language-model"
+Labeller = Callable[[Sequence[Card]], list[Label]]
+
+# %%
+Share = Annotated[float, Field(ge=0, le=1)]
+Counts = tuple[NonNegativeInt, PositiveInt]
 
 
-def estimate(row: pd.Series) -> lsc.Estimate:
-    return lsc.Estimate(row.value, row.low, row.high)
+class Bars(lsc.NotebookParameters):
+    placebo_visible: Share
+    placebo_conserved: Share
+    recall: Share
+    onset: Share
+    end: Share
+    mw_error: NonNegativeFloat
+    receivers_named: Share
+    receivers_right: Share
+    jittered: Share
+    kappa: float = Field(ge=-1, le=1)
+
+
+# %%
+class Published(lsc.NotebookParameters):
+    source: str
+    verdict: Literal["supported", "partly supported", "not supported"]
+    checks: dict[str, dict[str, float]]
+    found: dict[str, dict[str, Counts]]
+    receivers: dict[str, Counts]
+    alarms: Counts
+    exclusion_gains: Counts
+    clear_exclusion_gains: Counts
+    mean_z_beside_closures: PublishedFigure
+    outside_band_beside_closures: PublishedFigure
+    tokens_per_card: PublishedFigure
+
+
+# %%
+class Parameters(lsc.NotebookParameters):
+    seed: NonNegativeInt
+    most_substations: PositiveInt
+    cards: CardSets
+    bars: Bars
+    leakage_level: float = Field(gt=0, lt=1)
+    least_cards_in_band: PositiveInt
+    training_placebo_rate: float = Field(ge=0, lt=1)
+    alarm_margin: float
+    hindsight: Hindsight
+    language_model: LanguageModel
+    published: Published
 
 
 def share(hits: pd.Series) -> lsc.Estimate:
@@ -107,54 +150,61 @@ def tally(hits: pd.Series) -> str:
     return f"{hits.sum()} of {len(hits)}"
 
 
+def estimates(rows: pd.DataFrame) -> pd.Series:
+    return pd.Series(map(lsc.Estimate, rows.value, rows.low, rows.high), rows.index, object)
+
+
+params = Parameters.load("03_labeller_gate", overrides, globals())
+whole_study = lsc.load_study(study_file)
+show.context(whole_study, params)
+
 # %% [markdown]
 # ## The cards
 #
 # A labeller sees one card at a time: an operation's log times, its two sides, and the readings there and next door.
 # Every test card takes an operation's times and sides and moves them by whole weeks to a quiet spell. An injected
 # card then gets a transfer, and a placebo gets nothing. On a jittered card the transfer is 1 to 3 hours off the log.
+# An alarm card is a harder placebo: nothing is added, but its times are those of an unexplained alarm.
 
-# %%
+# %% [markdown] tags=["working"]
+# The cells tagged `labels` make the labelled set. Notebooks 02 and 04 and the benchmark run them too, so they show
+# nothing themselves, and use no name from an untagged cell below this one.
+
+# %% tags=["labels"]
+study = lsc.sample_substations(whole_study, params.most_substations)
 deck = deal_deck(study, params.cards, params.seed)
-kinds = pd.Series([known.kind for known in deck.test], dtype="str").value_counts()
-weeks = len({known.card.start // WEEK for known in deck.test})
-if study is not whole_study:
-    show.left_out(f"This page uses a linked sample of {len(study.ids)} of the {len(whole_study.ids):,} substations.")
-if not deck.from_log:
-    lack = "no switching log" if study.closures is None else f"fewer than {LEAST_LOGGED_OPERATIONS} usable operations"
-    show.say(
-        f"**This study has {lack}, so the cards borrow from invented operations**, with the published log's mix of "
-        "durations, mostly in working hours. A spell counts as quiet although load may really have moved in it."
-    )
-if deck.test:
-    show.say(
-        f"The test set has {kinds.get('injected', 0)} injected cards, {count(kinds.get('placebo', 0), 'placebo')} and "
-        f"{kinds.get('jittered', 0)} jittered cards. Another {kinds.get('large', 0)} are **large and long**: 25% or "
-        "more of the receiving load, for 6 hours or more. Where no receiver is metered, the receiving load is taken "
-        f"as half the donor's. The cards start in {count(weeks, 'distinct week')}."
-    )
-if len(deck.test) < (wanted := sum(params.cards.test.counts.values())):
-    show.left_out(f"The record has quiet spells with readings for only {len(deck.test)} of the {wanted} test cards.")
+truth = gate.truth_table(study, deck.test).set_axis(range(1, len(deck.test) + 1))
+truth.kind.value_counts()
 
 # %%
-quantiles = params.hindsight.quantiles(study)
-examples = [known for known in deck.test if known.kind != "jittered" and known.card.stamps <= 3 * DAY]
-examples.sort(key=lambda known: (-len(known.card.sides), known.card.stamps < DAY))
-transfer = next((known for known in examples if known.injection and is_large_and_long(known.injection)), None)
-placebo = next((known for known in examples if known.kind == "placebo"), None)
-if transfer and placebo:
-    excess = Excess(study)
-    moved = f"<b>Injected</b>: {transfer.injection.moved_mw:.2f} MW moved"
-    show.figure(
-        cards_figure({moved: excess.of(transfer.card), "<b>Placebo</b>: nothing added": excess.of(placebo.card)}),
-        "A large, long injected card and a placebo. Excess is the reading less the median at that time of the week in "
-        "the four weeks either side, and the logged closure is shaded. An MVA meter's summer middays are left out.",
-    )
-    show.export(
-        f"{BRIEF}\n## Card 1\n{card_text(study, excess, quantiles, transfer.card)}",
-        "example-card.txt",
-        "The language model's brief, and this injected card as it would be sent, with features F1 to F7.",
-    )
+show.require(
+    (truth.kind == "placebo").any() and len(gate.large_and_long(truth)),
+    "This record has too few quiet weeks with readings to make placebos and large, long transfers, so no labeller "
+    f"could be tested. The published verdict, {params.published.verdict}, cannot be compared with anything here.",
+    QUESTION,
+)
+
+# %%
+planned = [known for known in deck.test if known.kind in ("injected", "placebo", "jittered")]
+kinds, weeks = truth.kind.value_counts(), len({known.card.start // WEEK for known in planned})
+dealt, wanted = (truth.kind != "alarm").sum(), sum(params.cards.test.counts.values())
+lack = "no switching log" if study.closures is None else f"fewer than {LEAST_LOGGED_OPERATIONS} usable operations"
+show.left_out(
+    f"This page uses a linked sample of {len(study.ids)} of the {len(whole_study.ids):,} substations.",
+    when=study is not whole_study,
+)
+show.say(
+    f"**This study has {lack}, so the cards borrow from invented operations**, with the published log's mix of "
+    "durations, mostly in working hours. A spell counts as quiet although load may really have moved in it.",
+    when=not deck.from_log,
+)
+show.say(
+    f"The planned test set has {kinds.get('injected', 0)} injected cards, {count(kinds['placebo'], 'placebo')} and "
+    f"{kinds.get('jittered', 0)} jittered cards, which start in {count(weeks, 'distinct week')}. Another "
+    f"{kinds.get('large', 0)} are **large and long**: 25% or more of the receiving load, for 6 hours or more. Where no "
+    "receiver is metered, the receiving load is taken as half the donor's."
+)
+show.left_out(f"The record has quiet spells for only {dealt} of the {wanted} test cards.", when=dealt < wanted)
 
 # %% [markdown]
 # ### Do the cards give themselves away?
@@ -163,63 +213,121 @@ if transfer and placebo:
 # day and whether side B had a meter all hinted at the answer. We look for such leakage with a classifier that sees
 # everything about a card except the power.
 
+# %%
+metadata = card_metadata(study, [known.card for known in planned])
+is_placebo = np.array([known.kind == "placebo" for known in planned])
+leakage = separation(metadata[~is_placebo], metadata[is_placebo])
+metadata.groupby(is_placebo).mean().rename({True: "placebo", False: "injected"}).T
+
 
 # %%
-def differ(result: Separation) -> bool:
-    return bool(result.p_value < params.leakage_level)
+def separation_text(result: Separation, sets: str, warning: str) -> str:
+    if np.isnan(result.auc):
+        return f"There are too few operations to try to tell {sets}."
+    chance = "under 0.001" if result.p_value < 0.001 else beside(result.p_value, params.leakage_level, ".3f")
+    area = f"Its area under the ROC curve is {result.auc:.2f}, where guessing gives 0.50 (p-value {chance})."
+    if result.p_value < params.leakage_level:
+        return f"**The classifier tells {sets}, so {warning}.** {area} The plainest difference is in “{result.column}”."
+    return f"**The classifier cannot tell {sets}.** {area}"
 
 
-def separation_text(result: Separation) -> str:
-    chance = "under 0.001" if result.p_value < 0.001 else f"{result.p_value:.3f}"
-    text = f"Its area under the ROC curve is {result.auc:.2f}, where guessing gives 0.50 (p-value {chance})."
-    return text + f" The plainest difference is in “{result.column}”." * differ(result)
-
-
-planned = [known for known in deck.test if known.kind != "large"]
-metadata = card_metadata(study, [known.card for known in planned])
-is_placebo = np.array([known.kind == "placebo" for known in planned], bool)
-leakage = separation(metadata[~is_placebo], metadata[is_placebo])
-if np.isnan(leakage.auc):
-    show.left_out("There are too few cards to look for leakage.")
-elif differ(leakage):
-    show.say(f"**It tells injected cards from placebos, so the gate may be too easy.** {separation_text(leakage)}")
-else:
-    show.say(f"**It cannot tell injected cards from placebos.** {separation_text(leakage)}")
+show.say(separation_text(leakage, "injected cards from placebos", "the gate may be too easy"))
 
 # %% [markdown]
 # ## The labellers
 #
+# - **The naive labeller** says that load moved if a side reads a tenth less than it did a week before. It shows that
+#   the gate can be failed.
 # - **The rules** are the published ones, unchanged. A side must step at the close, and step back at the open, by more
 #   than it does at that time on nearly all quiet days.
 # - **The learned labeller** is ours. It measures each edge against what the substation's own recent past predicts,
 #   adds up the odds of a transfer over every donor, size and pair of times near the log, and weighs those with a small
-#   model trained on cards from other weeks than the test cards. It costs no tokens.
+#   model trained on cards from other weeks than the test cards. A second model, trained on those weeks' alarms, asks
+#   whether the substation makes such steps by itself. It costs no tokens.
 # - **The language model** reads ten cards at a time with a written brief. It sends readings to a paid service, so it
 #   runs only when asked.
 
-# %%
-results = run_gate(study, deck, params)
-by_name = {result.name: result for result in results}
-best = best_result(results)
-measurable = best.verdict != "not measurable"
+# %% [markdown] tags=["working"]
+# **To add a labeller**, copy `naive` and list it in `labellers`. A labeller turns a list of cards into as many labels,
+# and every table below picks it up. Read power through `card.window`, since an injected transfer is on the card and
+# not in the study. `Card?` and `Label?` say what each holds.
 
-if LEARNED not in by_name:
-    show.left_out("The learned labeller: the record gives too few cards with readings to train it on.")
-if model := by_name.get(LANGUAGE_MODEL):
-    first, second = model.readings
-    show.say(
-        f"The language model was {plain(params.language_model.model)}. It used {first.tokens + second.tokens:,.0f} "
-        f"tokens on the development and test cards, or {first.tokens / len(first.labels):,.0f} a card (published: "
-        f"12,900). It gave no usable answer for {count(first.failed, 'card')}, which count as unassessable. A second "
-        f"labeller read the {count(len(second.labels), 'test card')} that the first called visible or was unsure of, "
-        f"or that fell in a random quarter of the rest. On visible against not, their kappa is "
-        f"{model.visible_kappa:.2f}."
+
+# %% tags=["labels"]
+def naive(card: Card) -> Label:
+    # A week either side of the logged closure, with a column for each side and then for each neighbour.
+    readings = pd.DataFrame(card.window(study.power.to_numpy(), margin=WEEK), columns=card.columns)[list(card.sides)]
+    during, week_before = readings[WEEK : WEEK + card.stamps].mean(), readings[: min(card.stamps, WEEK)].mean()
+    lost = (week_before - during).dropna()
+    if lost.empty:
+        return Label("unassessable")
+    donor = lost.idxmax()
+    if lost[donor] <= 0.1 * abs(week_before[donor]):
+        return Label("not_visible")
+    receivers = {side: 1.0 for side in card.sides if side != donor}
+    times = {"start": card.start, "end": card.end}
+    return Label("one_sided", **times, donor=donor, receivers=receivers, moved_mw=(np.nan, lost[donor], np.nan))
+
+
+[naive(known.card) for known in deck.test[:3]]
+
+
+# %% tags=["labels"]
+def read(cards: Sequence[Card], labeller: int = 1) -> Reading:
+    """Replies are kept, so no card is paid for twice."""
+    return read_cards(study, params.hindsight.quantiles(study), cards, params.language_model, labeller)
+
+
+labellers = {
+    "naive": lambda cards: [naive(card) for card in cards],
+    RULES: partial(rules_labels, study),
+    LEARNED: train_labeller(study, deck.training, params.training_placebo_rate, params.alarm_margin),
+    LANGUAGE_MODEL: params.language_model.run and (lambda cards: read(cards).labels),
+}
+labellers = {name: labeller for name, labeller in labellers.items() if labeller}
+# A labeller that can answer the same card in two ways needs a second reader, for kappa.
+second_readers = {LANGUAGE_MODEL: lambda cards: read(cards, labeller=2).labels}
+list(labellers)
+
+
+# %% tags=["labels"]
+def sit(labeller: Labeller, known: Sequence[KnownCard]) -> pd.DataFrame:
+    """The labeller sees the cards alone. The truth joins its answers afterwards."""
+    return gate.marked(study, known, labeller([each.card for each in known]))
+
+
+answers = {name: sit(labeller, deck.test) for name, labeller in labellers.items()}
+pd.concat({name: pd.crosstab(rows.kind, rows.answer) for name, rows in answers.items()}).fillna(0).astype(int)
+
+
+# %% tags=["labels"]
+def reread(name: str) -> pd.DataFrame:
+    """The cards first called visible or with low confidence, and a random quarter of the rest."""
+    first = answers[name].iloc[second_reading_sample(answers[name], params.seed)]
+    again = sit(second_readers[name], [deck.test[card - 1] for card in first.index])
+    return first.join(again[["answer", "visible"]].add_suffix("_again").set_axis(first.index))
+
+
+rereadings = {name: reread(name) for name in labellers if name in second_readers}
+{name: pd.crosstab(both.answer, both.answer_again) for name, both in rereadings.items()}
+
+
+# %%
+def language_model_text() -> str:
+    if LANGUAGE_MODEL not in labellers:
+        return "The language model has not been run here, so there is no kappa. `language_model.run` turns it on."
+    reading, both = read([known.card for known in deck.test]), rereadings[LANGUAGE_MODEL]
+    return (
+        f"The language model was {plain(params.language_model.model)}. It used {reading.tokens:,.0f} tokens on the "
+        f"test cards, or {reading.tokens / len(deck.test):,.0f} a card (published: "
+        f"{params.published.tokens_per_card:,.0f}). It gave no usable answer for {count(reading.failed, 'card')}, "
+        f"which count as unassessable. A second labeller read {count(len(both), 'card')} again. On visible against "
+        f"not, their kappa is {gate.kappa(both.visible, both.visible_again):.2f}."
     )
-else:
-    show.left_out(
-        "The language model has not been run on this study, so this page has no figure of its own for it, and no "
-        "kappa. `language_model.run` in the parameters turns it on."
-    )
+
+
+show.say(language_model_text())
+show.left_out("The learned labeller: the record gives too few cards to train it on.", when=LEARNED not in labellers)
 
 # %% [markdown]
 # ## The gate
@@ -228,66 +336,124 @@ else:
 # only recall is **partly supported**. The published experiment waived the bar on naming receivers after seeing the
 # results. We keep it, and add that the receivers named must be right.
 
+# %% tags=["labels", "verdict"]
+measured = {name: gate.measure(rows) for name, rows in answers.items()}
+for name, both in rereadings.items():
+    measured[name].loc["kappa", ["value", "low", "high"]] = gate.kappa(both.answer, both.answer_again)
+limits = pd.Series(dict(params.bars, recall_planned=params.bars.recall, event_f1=measured[RULES].value["event_f1"]))
+values = pd.DataFrame({name: rows.value for name, rows in measured.items()}).reindex(CHECKS)
+values.assign(bar=limits)
+
+# %% tags=["labels", "verdict"]
+missed = values.lt(limits, axis="index").loc[values.index]
+missed.loc[UPPER_LIMITS] = values.gt(limits, axis="index").loc[UPPER_LIMITS]
+missed
+
+
+# %% tags=["labels", "verdict"]
+def verdict(name: str) -> str:
+    """A check with no card to judge fails nothing, unless it is the placebos or recall, or nothing was found."""
+    misses = set(missed.index[missed[name]])
+    if values[name][["placebo_visible", "recall"]].isna().any():
+        return "not measurable"
+    if misses - {"recall_planned", "recall"} or np.isnan(values[name]["onset"]):
+        return "not supported"
+    return "partly supported" if misses else "supported"
+
+
+verdicts = pd.Series({name: verdict(name) for name in answers})
+best = min(answers, key=lambda name: (VERDICTS.index(verdicts[name]), -values[name]["event_f1"]))
+verdicts, best
 
 # %%
-def cell(row: pd.Series) -> str:
-    counted = f", {row.hits:.0f}/{row.total:.0f}" if row.total > 0 else ""
-    return f"{estimate(row):.2f}{counted}"
+ours = pd.DataFrame({name.capitalize(): estimates(rows) for name, rows in measured.items()}).reindex(CHECKS)
+checks = pd.DataFrame({"Check": CHECKS, "Must be": "at least"})
+checks.loc[UPPER_LIMITS, "Must be"] = "at most"
+checks = checks.assign(Bar=limits).join(ours.dropna(how="all"), how="inner")
+spec = spec_beside(values.to_numpy().ravel(), limits[values.index].repeat(len(answers)))
+show.table(
+    checks.join(pd.DataFrame(params.published.checks).add_prefix("Published ")),
+    f"The gate, with 95% intervals. Event F1's bar is the rules' own. Published: {plain(params.published.source)}.",
+    dict.fromkeys(["Bar", *ours], spec),
+)
 
 
-def gate_column(result: GateResult) -> dict[str, str]:
-    marks = np.where(result.judged.met, "✓ ", np.where(result.judged.value.isna(), "", "✗ "))
-    return {check: mark + cell(row) for mark, (check, row) in zip(marks, result.judged.iterrows(), strict=True)}
+# %%
+def verdict_line(name: str) -> str:
+    judged = ~missed[name][values[name].notna()]
+    misses = [f"“{CHECKS[check]}”" for check in judged.index[~judged]]
+    line = f"- The {plain(name)} labeller meets {tally(judged)} bars, and is **{verdicts[name]}**."
+    return line + f" It misses {listing(misses)}." * bool(misses)
 
 
-def bar_text(check: str) -> str:
-    if check == "event_f1":
-        return "≥ rules"
-    bar = getattr(params.bars, check.removesuffix("_planned"))
-    return f"{'≤' if check in UPPER_LIMITS else '≥'} {bar:.2f}"
+show.say("\n".join(map(verdict_line, answers)))
+
+# %% [markdown]
+# ### Card by card
+#
+# Excess is the reading less the median at that time of the week in the four weeks either side. An MVA meter's summer
+# middays are left out.
+
+# %%
+top = answers[best]
+cases = {
+    "large, with a metered receiver": top.large & top.metered_receiver,
+    "large, where only the donor steps": top.large & ~top.metered_receiver,
+    "three metered receivers": top.true_receivers.map(len) == 3,
+    "jittered": top.kind == "jittered",
+    "placebo": top.kind == "placebo",
+    "alarm": top.kind == "alarm",
+    f"missed by the {best} labeller": top.true_mw.notna() & ~top.visible,
+    f"nothing added, but seen by the {best} labeller": top.true_mw.isna() & top.visible,
+}
+fits_a_plot = top.opened - top.closed <= pd.Timedelta(days=4)
+examples = {card: case for case, rows in cases.items() for card in top.index[rows & fits_a_plot][:2]}
+top.loc[list(examples)].assign(case=examples)
 
 
-def verdict_line(result: GateResult) -> str:
-    judged = result.judged.dropna(subset="value")
-    unjudged = len(result.judged) - len(judged)
-    return (
-        f"- The {result.name} labeller meets {tally(judged.met)} bars, and is **{result.verdict}**."
-        + f" There were no cards to judge {unjudged} more on." * bool(unjudged)
+# %%
+def truth_and_answers(card: int) -> pd.DataFrame:
+    held = (
+        truth.loc[card].filter(like="true_").rename(lambda name: name.removeprefix("true_")).rename({"mw": "moved_mw"})
     )
+    injected = pd.notna(held.moved_mw)
+    told = {"Truth": {**held, "visible": injected, "answer": "injected" if injected else "nothing added"}}
+    return pd.DataFrame.from_dict(told | {name: dict(rows.loc[card]) for name, rows in answers.items()}, "index")
 
 
-if measurable:
-    gate = pd.DataFrame({"Check": CHECKS, "Bar": {check: bar_text(check) for check in CHECKS}})
-    gate = gate.join(pd.DataFrame({result.name.capitalize(): gate_column(result) for result in results}))
-    gate["Published"] = pd.Series(PUBLISHED_CHECKS)
-    show.table(
-        gate,
-        "The gate, with 95% intervals. The last column has Open Climate Fix's results on NGED's real readings, for the "
-        "rules and then for Sonnet.",
-    )
-    show.say("\n".join(map(verdict_line, results)))
-    beyond = {
-        result.name: result.test.query("kind == 'injected'")[["unlogged_named", "unlogged_receivers"]].sum()
-        for result in results
-    }
-    beyond = {name: counts for name, counts in beyond.items() if counts.unlogged_receivers}
-    if beyond:
-        show.say(
-            "On these cards the other logged side always gets some of the load, so naming it is easy. Of the main "
-            "receivers that the log does not mention, "
-            + listing(f"the {name} labeller named {named} of {total}" for name, (named, total) in beyond.items())
-            + "."
-        )
-    show.say(
-        f"On the {count(len(deck.development), 'development card')}, event F1 was "
-        + listing(
-            f"{estimate(measure(each.development).loc['event_f1']):.2f} for the {each.name} labeller"
-            for each in results
-        )
-        + "."
-    )
-else:
-    show.left_out("The gate needs placebos and large, long transfers, and this record has no room for both.")
+excess = Excess(study)
+show.gallery(
+    {
+        f"Card {card}: {case}": card_figure(study, excess.of(deck.test[card - 1].card), truth_and_answers(card))
+        for card, case in examples.items()
+    },
+    "Cards of each kind. The logged times are shaded, and the sides' lines are darker than their neighbours'. Under "
+    "them are the truth and each labeller's answer, with a bar from its start to its end.",
+    "card",
+)
+
+# %%
+HEADINGS = {
+    **{"card": "Card", "kind": "Card type", "labeller": "Labeller", "answer": "Answer"},
+    **{"true_donor": "True donor", "donor": "Donor", "true_receivers": "True receivers", "receivers": "Receivers"},
+    **{"true_mw": "True MW", "moved_mw": "MW", "true_start": "True start", "start": "Start"},
+    **{"true_end": "True end", "end": "End"},
+}
+side_by_side = pd.concat(answers, names=["labeller"]).reset_index().sort_values("card", kind="stable")
+side_by_side.loc[~side_by_side.visible, ["donor", "receivers"]] = None
+names = substation_labels(study)
+side_by_side["answer"] = side_by_side.answer.str.replace("_", " ")
+side_by_side["true_donor"] = side_by_side.true_donor.map(names)
+side_by_side["true_receivers"] = [", ".join(names[list(ids)]) or "unmetered" for ids in side_by_side.true_receivers]
+side_by_side.loc[side_by_side.true_mw.isna(), ["true_donor", "true_receivers"]] = None
+side_by_side = side_by_side.sort_values("card", key=lambda cards: ~cards.isin(examples), kind="stable")
+places = {card: f"#card-{place}" for place, card in enumerate(examples, start=1)}
+show.table(
+    side_by_side[list(HEADINGS)].rename(columns=HEADINGS),
+    "Every answer on the test cards, beside what was injected. The cards plotted above come first.",
+    links={"Card": [places.get(card) for card in side_by_side.card]},
+    plots=False,
+)
 
 # %% [markdown]
 # ### Which transfers are found?
@@ -295,103 +461,259 @@ else:
 # A transfer to a metered receiver shows twice, once as a fall and once as a rise. One that goes to a substation with
 # no meter shows only at the donor.
 
+# %%
+RECEIVERS = {"All": [True, False], "Metered receiver": [True], "Only the donor steps": [False]}
+
+
+def with_receivers(rows: pd.DataFrame, which: str) -> pd.DataFrame:
+    return rows[rows.metered_receiver.isin(RECEIVERS[which])]
+
+
+recalls = {
+    name.capitalize(): {which: share(with_receivers(gate.large_and_long(rows), which).visible) for which in RECEIVERS}
+    for name, rows in answers.items()
+}
+for name, found in params.published.found.items():
+    recalls[f"Published {name}"] = {which: lsc.wilson(*counts) for which, counts in found.items()}
+pd.DataFrame(recalls).map("{:.2f}".format)
 
 # %%
-def with_receivers(scored: pd.DataFrame, receivers: str) -> pd.DataFrame:
-    return scored[scored.metered_receiver.isin(RECEIVERS[receivers])]
+show.figure(
+    lsc.interval_figure(recalls, "Large, long transfers found", ".0%", params.bars.recall),
+    "Recall of large, long transfers, with 95% Wilson intervals. The dashed line is the bar. The published results are "
+    "on other readings, so they are references and not rivals. The rules, which ran on both, are the yardstick for "
+    "whether these cards are as hard as the published ones.",
+    key=True,
+)
 
 
-def headline_recall(scored: pd.DataFrame) -> dict[str, lsc.Estimate]:
-    return {name: share(with_receivers(large_and_long(scored), name).visible) for name in RECEIVERS}
+# %%
+def band_figure(which: str) -> Figure:
+    bands = {name: estimates(gate.band_recall(with_receivers(rows, which))) for name, rows in answers.items()}
+    series = {name.capitalize(): {"\n".join(band): each for band, each in rows.items()} for name, rows in bands.items()}
+    return lsc.interval_figure(series, "Transfers found", ".0%", params.bars.recall)
 
 
-def recall_by_band(scored: pd.DataFrame) -> dict[str, lsc.Estimate]:
-    return {f"{size}\n{duration}": estimate(row) for (size, duration), row in band_recall(scored).iterrows()}
+show.gallery(
+    {which: band_figure(which) for which in RECEIVERS},
+    "Recall by share of the receiving load and by duration. The menu splits it by whether a receiver is metered.",
+    "bands",
+)
 
+# %% tags=["labels"]
+bands = gate.band_recall(answers[best])
+passed = verdicts[best] in ("supported", "partly supported")
+bands["trusted"] = passed & (bands.value >= params.bars.recall) & (bands.total >= params.least_cards_in_band)
+bands
 
-trusted = trusted_bands(best)
-if measurable:
-    recalls = {result.name.capitalize(): headline_recall(result.test) for result in results}
-    sonnet = dict(zip(RECEIVERS, (lsc.wilson(*found) for found in PUBLISHED_FOUND["Published Sonnet"]), strict=True))
-    show.figure(
-        lsc.interval_figure(
-            recalls | {"Published Sonnet": sonnet}, "Large, long transfers found", ".0%", params.bars.recall
-        ),
-        "Recall of large, long transfers, with 95% Wilson intervals. The dashed line is the bar. The published result "
-        "is on other readings, so it is a reference and not a rival.",
-        key=True,
-    )
-    ours = headline_recall(by_name[RULES].test)
-    show.say(
-        "The rules are the yardstick for whether these cards are as hard as the published ones. They find "
-        + listing(
-            f"{ours[name]:.2f} {where} (published: {found / total:.2f})"
-            for name, where, (found, total) in zip(
-                RECEIVERS,
-                ["in all", "with a metered receiver", "where only the donor steps"],
-                PUBLISHED_FOUND["Published rules"],
-                strict=True,
-            )
-        )
-        + "."
-    )
-    show.gallery(
-        {
-            name: lsc.interval_figure(
-                {each.name.capitalize(): recall_by_band(with_receivers(each.test, name)) for each in results},
-                "Transfers found",
-                ".0%",
-                params.bars.recall,
-            )
-            for name in RECEIVERS
-        },
-        "Recall by share of the receiving load and by duration. The menu splits it by whether a receiver is metered.",
-        "bands",
-    )
-    dont_care = [
-        f"{size}, lasting {duration}"
-        for size, duration in band_recall(best.test).index
-        if (size, duration) not in trusted
-    ]
-    show.say(
-        f"A don't-care band is one where the best labeller, here the {best.name} one, misses the bar on recall or had "
-        f"fewer than {LEAST_CARDS_IN_BAND} cards. Its labels there never score a detector. "
-        + (
-            "No band is trusted here, as it failed the gate or no band had the cards and the recall."
-            if not trusted
-            else f"These are: {'; '.join(dont_care)}."
-            if dont_care
-            else "Here there is none."
-        )
-    )
+# %%
+dont_care = "; ".join(f"{size}, lasting {duration}" for size, duration in bands.index[~bands.trusted])
+show.say(
+    f"A don't-care band is one where the best labeller, here the {plain(best)} one, misses the bar on recall or had "
+    f"fewer than {params.least_cards_in_band} cards. Its labels there never score a detector. "
+    + (f"Those bands are: {dont_care or 'none'}." if passed else "It failed the gate, so no band is trusted.")
+)
 
 # %% [markdown]
-# ### Has it only learned our injector?
+# ### Which receivers are named?
 #
-# The learned labeller trains on transfers made by the same code as the test cards, which flatters it. So it also reads
-# cards with a daily shape that it never trained on, whose edges ramp more slowly than any that it saw.
+# A main receiver gained 30% or more of the moved load. On these cards the other logged side always gets some of the
+# load, so naming it is easy. The receivers that the log does not mention are the harder test.
+
 
 # %%
-if LEARNED in by_name and deck.unfamiliar:
-    checks = ["recall", "onset", "end", "mw_error", "receivers_named", "receivers_right"]
-    columns = {}
-    for name in (RULES, LEARNED):
-        scored = by_name[name].unfamiliar
-        rows = measure(scored)
-        columns[name.capitalize()] = {
-            "Recall, large and long": cell(rows.loc["recall"]),
-            "The same where only the donor steps": cell(measure(scored[~scored.metered_receiver]).loc["recall"]),
-            **{CHECKS[check]: cell(rows.loc[check]) for check in checks[1:]},
-        }
-    unfamiliar = params.cards.unfamiliar
-    show.table(
-        pd.DataFrame(columns).rename_axis("Check"),
-        f"{count(len(deck.unfamiliar), 'card')} of 6 hours or more with an unfamiliar shape "
-        f"({listing(unfamiliar.shapes)}) and edges that ramp for {min(unfamiliar.ramps) / 2:g} to "
-        f"{max(unfamiliar.ramps) / 2:g} hours.",
-    )
-else:
-    show.left_out("There is no learned labeller, or there are no unfamiliar cards, to test.")
+def named_by_group(rows: pd.DataFrame) -> dict[str, lsc.Estimate]:
+    found = rows[(rows.kind == "injected") & rows.visible]
+    main = gate.each_receiver(found, "main_receivers", among="receivers")
+    in_log = gate.each_receiver(found, "main_receivers", among="sides").is_among
+    groups = {
+        **{count(number, "metered receiver"): main.true_receivers.map(len) == number for number in (1, 2, 3)},
+        **{f"{unit} meter": main.receiver.map(study.substations.unit) == unit for unit in ("MVA", "MW")},
+        **{"Called conserved": main.answer == "conserved", "Called one-sided": main.answer == "one_sided"},
+        **{"A logged side": in_log, "Not in the log": ~in_log},
+    }
+    return {group: share(main.is_among[chosen.to_numpy()]) for group, chosen in groups.items()}
+
+
+named = pd.DataFrame({name.capitalize(): named_by_group(rows) for name, rows in answers.items()})
+named["Published Sonnet"] = pd.Series({group: lsc.wilson(*hits) for group, hits in params.published.receivers.items()})
+show.table(
+    named.rename_axis("Main receivers"),
+    "The share of main receivers named, on the injected cards that each labeller found: by the transfer's count of "
+    "metered receivers, by the receiver's meter, by the answer, and by whether the log names it.",
+)
+
+# %% [markdown]
+# ## Placebos timed at alarms
+#
+# A quiet week is an easy placebo. An alarm picks out the hours in which a substation looks most as if load had moved,
+# so a labeller that merely detects steps will agree with it. Each alarm is dealt twice: with side B unmetered, where
+# nothing can contradict the step, and with a neighbour as side B. This test is post hoc, and no bar rests on it.
+
+# %% tags=["harder"]
+# The learned labeller without its second model shows what that model gains, and what it costs.
+compared = dict(answers)
+for name in labellers.keys() & {LEARNED}:
+    compared[f"{name}, not trained on alarms"] = sit(replace(labellers[name], unlike_alarms=None), deck.test)
+list(compared)
+
+
+# %%
+def seen_at_alarms(rows: pd.DataFrame) -> dict[str, lsc.Estimate]:
+    alarms = rows[rows.kind == "alarm"]
+    alone = alarms.sides.map(len) == 1
+    return {
+        "Alarm cards labelled visible": share(alarms.visible),
+        "Those with side B unmetered": share(alarms.visible[alone]),
+        "Those with a neighbour as side B": share(alarms.visible[~alone]),
+        CHECKS["recall"]: share(gate.large_and_long(rows).visible),
+    }
+
+
+at_alarms = pd.DataFrame({name.capitalize(): seen_at_alarms(rows) for name, rows in compared.items()})
+show.table(
+    at_alarms.rename_axis("Share"),
+    f"{count(kinds.get('alarm', 0), 'card')} at alarms of the single-series detector that the log does not explain. "
+    f"The published labeller called {lsc.wilson(*params.published.alarms):.0%} of such alarms visible. Some are real "
+    "transfers that were never logged, there and here.",
+    dict.fromkeys(at_alarms, lambda each: beside(each, params.bars.recall, ".1%")),
+)
+show.left_out(
+    "The learned labeller's second model. The training weeks hold too few alarms, so it takes more of them for "
+    "transfers than it would on a larger study.",
+    when=LEARNED in labellers and labellers[LEARNED].unlike_alarms is None,
+)
+
+# %% [markdown]
+# ## Has it only learned our injector?
+#
+# The learned labeller trains on transfers made by the same code as the test cards, which flatters it. So it also reads
+# cards with a daily shape that it never trained on, whose edges ramp more slowly than any that it saw. The language
+# model trained on none, and is spared their cost.
+
+# %% tags=["harder"]
+others = {
+    name: sit(each, deck.unfamiliar + deck.development) for name, each in labellers.items() if name != LANGUAGE_MODEL
+}
+unfamiliar = {name: rows[: len(deck.unfamiliar)] for name, rows in others.items()}
+development = {name: rows[len(deck.unfamiliar) :] for name, rows in others.items()}
+pd.DataFrame({name: gate.measure(rows).value for name, rows in development.items()})
+
+
+# %%
+def unfamiliar_column(rows: pd.DataFrame) -> dict[str, lsc.Estimate]:
+    marks = estimates(gate.measure(rows))[["onset", "end", "mw_error", "receivers_named", "receivers_right"]]
+    found = {which: share(with_receivers(gate.large_and_long(rows), which).visible) for which in RECEIVERS}
+    return {f"Recall: {which.lower()}": each for which, each in found.items()} | dict(marks.rename(CHECKS))
+
+
+odd = params.cards.unfamiliar
+show.table(
+    pd.DataFrame({name.capitalize(): unfamiliar_column(rows) for name, rows in unfamiliar.items()}).rename_axis(
+        "On unfamiliar cards"
+    ),
+    f"{count(len(deck.unfamiliar), 'card')} of 6 hours or more with an unfamiliar shape ({listing(odd.shapes)}) and "
+    f"edges that ramp for {min(odd.ramps) / 2:g} to {max(odd.ramps) / 2:g} hours. Recall is of the large ones.",
+)
+sets = {"test": answers, "unfamiliar": unfamiliar, "development": development, "second reading": rereadings}
+every_answer = pd.concat(
+    {name: pd.concat(each) for name, each in sets.items() if each}, names=["set", "labeller", "card"]
+)
+show.export(every_answer.reset_index(), "answers.csv", "every labeller's answer on every known card, with its marks.")
+
+# %% tags=["verdict"]
+rules_recall, published_recall = estimates(measured[RULES])["recall"], lsc.wilson(*params.published.found[RULES]["All"])
+alike = PublishedFigure(**published_recall._asdict()).agrees_with(rules_recall)
+comparison = (
+    f"The published verdict is {params.published.verdict}: Sonnet found "
+    f"{lsc.wilson(*params.published.found['Sonnet']['All']).value:.0%} of the large, long transfers, and "
+    f"{lsc.wilson(*params.published.alarms).value:.0%} of unexplained alarms were called visible. The rules, which ran "
+    "in both, have a recall of "
+    f"{beside(rules_recall, params.bars.recall, '.0%')} here and {published_recall:.0%} there. Those intervals "
+    + ("overlap." if alike else "do not overlap.")
+)
+comparison
+
+# %% tags=["verdict"]
+top, recall, placebo_rate = answers[best], values[best]["recall"], values[best]["placebo_visible"]
+outcome = {"supported": "passes the gate", "partly supported": "meets every bar but recall"}
+alarm_cards = top.visible[top.kind == "alarm"]
+show.answer(
+    QUESTION,
+    f"The {plain(best)} labeller {outcome.get(verdicts[best], 'is the best here, but does not pass the gate')}. It "
+    f"found {tally(gate.large_and_long(top).visible)} large, long test transfers, and saw a transfer in "
+    f"{tally(top.visible[top.kind == 'placebo'])} quiet placebos"
+    + f" and in {tally(alarm_cards)} timed at alarms" * bool(len(alarm_cards))
+    + "."
+    + " The test cards leaked their answers, so these figures may be too kind."
+    * (leakage.p_value < params.leakage_level)
+    + f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." * (weeks < 12),
+    verdicts[best].capitalize(),
+    {"supported": "yes", "not supported": "no"}.get(verdicts[best], "unclear"),
+    published=comparison,
+    agrees=verdicts[best] == params.published.verdict,
+)
+show.headlines(
+    {
+        "of large, long transfers found": beside(recall, params.bars.recall, ".0%"),
+        "of quiet placebos called visible": beside(placebo_rate, params.bars.placebo_visible, ".1%"),
+        **({"of alarm cards called visible": percent(alarm_cards.mean(), 1)} if len(alarm_cards) else {}),
+    }
+)
+
+# %% [markdown]
+# ## The hindsight model
+#
+# The language model's cards also show what a substation would usually have read, from a model that has seen the months
+# after the event as well as those before. Logged closures are left out of its training, or it would learn them as
+# normal. It supports a label and never decides one, and the other labellers do not use it.
+
+# %%
+quantiles = params.hindsight.quantiles(study)
+outside = outside_band(study, quantiles, ~during_closure(study))
+show.say(
+    f"**The band.** Away from closures, the share of readings outside the band from the 10th to the 90th percentile is "
+    f"{outside:.1%}, where it should be 20%."
+)
+show.export(
+    f"{BRIEF}\n## Card 1\n{card_text(study, excess, quantiles, deck.test[0].card)}",
+    "example-card.txt",
+    "the language model's brief, and card 1 as it would be sent, with features F1 to F7.",
+)
+
+# %% tags=["labels"]
+logged = real_cards(study)
+len(logged)
+
+# %%
+show.require(logged, "The labelled set and the checks beside closures: no logged operation lasts 2 hours to 60 days.")
+
+# %%
+near_long = beside_long_closures(study)
+show.say(
+    f"**Beside long closures.** In the week either side of closures that last over 3 days, the mean z is "
+    f"{mean_z(study, quantiles, near_long):.3f}, and the share outside the band is "
+    f"{outside_band(study, quantiles, near_long):.1%}. A model that had learned the closures would be off zero there "
+    f"(published: {params.published.mean_z_beside_closures:.3f} and "
+    f"{params.published.outside_band_beside_closures:.1%})."
+)
+
+# %%
+gains = exclusion_gains(
+    study, quantiles, params.hindsight.quantiles, params.hindsight.substations_refitted, params.seed
+)
+gains = gains.dropna(subset="value")
+(gained, refitted), (clearly, _) = params.published.exclusion_gains, params.published.clear_exclusion_gains
+show.say(
+    "**Logged against random exclusion.** Leaving out the logged closures gives a smaller error elsewhere than leaving "
+    f"out as much time at random in {tally(gains.value > 0)} substations, and clearly so in {(gains.low > 0).sum()} "
+    f"(published: {gained} of {refitted}, and {clearly})."
+)
+show.table(
+    estimates(gains).to_frame("Gain, MW").rename_axis("Substation"),
+    "The fall in mean absolute error, at the substations with the most time in closures.",
+    {"Gain, MW": "z.3f"},
+)
 
 # %% [markdown]
 # ## The labelled set
@@ -399,175 +721,109 @@ else:
 # A pass on test cards says little if the log's own cards look different. The published experiment left that
 # comparison for later, so it comes first here, with the same classifier that looked for leakage.
 
-# %%
-logged = real_cards(study)
-if logged and planned:
-    logged_metadata = card_metadata(study, logged)
-    likeness = separation(logged_metadata, metadata)
-    if np.isnan(likeness.auc):
-        show.left_out("There are too few logged operations to compare with a classifier.")
-    elif differ(likeness):
-        show.say(
-            f"**The log's cards differ from the test cards**, so the gate's figures may not carry over in full. "
-            f"The classifier tells them apart. {separation_text(likeness)}"
-        )
-    else:
-        show.say(f"**The classifier cannot tell the log's cards from the test cards.** {separation_text(likeness)}")
-    show.table(
-        pd.DataFrame(
-            {
-                name: {
-                    "Cards": f"{len(rows):,}",
-                    "Median duration, hours": f"{rows.hours.median():.1f}",
-                    "Lasting over 3 days": percent((rows.hours > 72).mean()),
-                    "Side B not metered": percent(1 - rows["side B metered"].mean()),
-                    "Sides with an MVA meter": percent(rows["MVA sides"].mean()),
-                    "Closed at night": percent(rows["closed at night"].mean()),
-                    "Readings missing": percent(rows["readings missing"].mean(), 1),
-                }
-                for name, rows in {"The log": logged_metadata, "Test cards": metadata}.items()
-            }
-        ).rename_axis("Measure"),
-        "The log's operations of 2 hours to 60 days, beside the test cards.",
-    )
 
 # %%
-if logged:
-    labels = best.labeller(logged)
-    labelled = labelled_set(study, logged, labels, trusted)
-    scoring = labelled.where(~labelled.events.dont_care)
-    seen = pd.Series([label.visibility for label in labels]).value_counts()
-    show.say(
-        f"The {best.name} labeller read {count(len(logged), 'logged operation')}. It called {seen.get('conserved', 0)} "
-        f"conserved, {seen.get('one_sided', 0)} one-sided, {seen.get('not_visible', 0)} not visible and "
-        f"{seen.get('unassessable', 0)} unassessable. That makes {count(len(labelled), 'distinct shift')}, of which "
-        f"**{len(scoring)} may score a detector**. The rest are in a don't-care band, or smaller or shorter than any "
-        "test card. "
-        + (
-            "The neighbour-scores and audit pages use this set."
-            if study.labelled_shifts is None
-            else "This study has labelled shifts of its own, and the other pages use those instead."
-        )
-    )
-else:
-    show.left_out("There is no labelled set, because the study has no logged operation of 2 hours to 60 days.")
+def profile(rows: pd.DataFrame) -> dict[str, float]:
+    return {
+        "Cards": len(rows),
+        "Median hours": rows.hours.median(),
+        "Over 3 days": (rows.hours > 72).mean(),
+        "Side B unmetered": 1 - rows["side B metered"].mean(),
+        "MVA sides": rows["MVA sides"].mean(),
+        "Closed at night": rows["closed at night"].mean(),
+        "Readings missing": rows["readings missing"].mean(),
+    }
 
-# %%
-if logged and study.simulated and (simulation := lsc.load_simulation(study_file)):
-    truth, record_end = simulation.shifts, study.times[-1]
-    sized_to_show = truth.where(truth.events.visible & truth.events.closure.isin([card.operation for card in logged]))
-    show.say(
-        "Because this network is simulated, the labels can be marked, on transfers that were not made for the gate. "
-        f"Of the labelled shifts, {tally(lsc.is_found(truth, labelled, record_end))} match a true transfer. They "
-        f"include {tally(lsc.is_found(labelled, sized_to_show, record_end))} logged transfers that were sized to be "
-        "visible."
-    )
 
-# %%
-if logged and len(labelled):
-    show.figure(labelled_set_figure(labelled.events), "The labelled shifts. Both axes are logarithmic.")
-    rows = labelled.rows()
-    expected = pd.DataFrame(quantiles[:, :, 1], study.times, study.ids)
-    largest = labelled.where(rows.moved_mw.rank(ascending=False, method="first") <= SHIFTS_PLOTTED)
-    show.gallery(
-        shift_figures(study, expected, largest),
-        f"The {count(len(largest), 'largest labelled shift')}, against the hindsight model's median.",
-        "shift",
-    )
-    show.export(
-        rows.drop(columns="score"), "labelled_set.csv", f"The {best.name} labeller's labels, under their closures' ids."
-    )
-
-# %% [markdown]
-# ## The hindsight model
-#
-# The language model's cards also show what a substation would usually have read, from a model that has seen the months
-# after the event as well as those before. Logged closures are left out of its training, or it would learn them as
-# normal. It supports a label and never decides one, and the other two labellers do not use it. Three checks follow.
-
-# %%
-beside = beside_long_closures(study)
-outside = outside_band(study, quantiles, ~during_closure(study))
-if np.isnan(outside.value):
-    show.left_out("The record has too few readings to fit the hindsight model.")
-else:
-    show.say(
-        f"**The band.** Away from closures, {outside:.1%} of readings fall outside the band from the 10th to the 90th "
-        "percentile, where 20% should."
-    )
-    if np.isnan((level := mean_z(study, quantiles, beside)).value):
-        show.left_out("The level beside long closures: no closure with readings beside it lasts over 3 days.")
-    else:
-        show.say(
-            f"**Beside long closures.** In the week either side of closures that last over 3 days, the mean z is "
-            f"{level:.3f}, and {outside_band(study, quantiles, beside):.1%} of readings are outside the band. A model "
-            "that had learned the closures would be off zero there (published: 0.004 and 19.4%)."
-        )
-
-# %%
-gains = exclusion_gains(
-    study, quantiles, params.hindsight.quantiles, params.hindsight.substations_refitted, params.seed
+logged_metadata = card_metadata(study, logged)
+likeness = separation(logged_metadata, metadata)
+show.say(separation_text(likeness, "the log's cards from the test cards", "the gate's figures may not carry over"))
+profiles = pd.DataFrame([profile(logged_metadata), profile(metadata)], pd.Index(["The log", "Test cards"], name="Set"))
+show.table(
+    profiles,
+    "The log's operations of 2 hours to 60 days, beside the planned test cards.",
+    {"Median hours": ".1f", **dict.fromkeys(profiles.columns[2:], ".1%")},
 )
-gains = gains.dropna(subset="value")
-if len(gains):
-    show.say(
-        "**Logged against random exclusion.** Leaving out the logged closures gives a smaller error elsewhere than "
-        f"leaving out as much time at random in {tally(gains.value > 0)} substations, and clearly so in "
-        f"{(gains.low > 0).sum()} (published: 5 of 6, and 2)."
-    )
-    names = study.substations.name[gains.index]
-    show.table(
-        gains.set_axis(["Gain, MW", "95% interval from", "to"], axis=1).set_axis(pd.Index(names, name="Substation")),
-        "The fall in mean absolute error, at the substations with the most time in closures.",
-        dict.fromkeys(["Gain, MW", "95% interval from", "to"], "z.3f"),
-    )
-else:
-    show.left_out(
-        "Logged against random exclusion: no substation was refitted, as none has closures or none was asked for."
-    )
+
+# %% tags=["labels"]
+log_labels = labellers[best](logged)
+labelled = labelled_set(study, logged, log_labels, list(bands.index[bands.trusted]))
+log_answers = gate.answer_table(study, logged, log_labels)
+log_answers.answer.value_counts()
 
 # %%
-if measurable:
-    large, placebos = large_and_long(best.test), best.test.query("kind == 'placebo'")
-    outcome = {
-        "supported": "passes the gate",
-        "partly supported": "meets every bar but recall",
-        "not supported": "is the best here, but does not pass the gate",
-    }
-    text = (
-        f"The {best.name} labeller {outcome[best.verdict]}. It found {tally(large.visible)} large, long test transfers "
-        f"and saw a transfer in {tally(placebos.visible)} windows where none was added."
+seen = listing(
+    f"{number} {answer.replace('one_', 'one-').replace('_', ' ')}"
+    for answer, number in log_answers.answer.value_counts().items()
+)
+show.say(
+    f"The {plain(best)} labeller read {count(len(logged), 'logged operation')}, and called {seen}. That makes "
+    f"{count(len(labelled), 'distinct shift')}, of which **{(~labelled.events.dont_care).sum()} may score a "
+    "detector**. Any others are in a don't-care band, or smaller or shorter than any test card. "
+    + (
+        "The [neighbour-scores](02_neighbour_scores.html) and [audit](04_alarm_audit.html) pages use this set."
+        if study.labelled_shifts is None
+        else "This study has labelled shifts of its own, and the other pages use those instead."
     )
-    for other in results:
-        if other is not best:
-            text += f" The {other.name} labeller found {tally(large_and_long(other.test).visible)}."
-    if differ(leakage):
-        text += " The test cards leaked their answers, so these figures may be too kind."
-    if weeks < FEW_WEEKS:
-        text += f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence."
-    tone = {"supported": "yes", "not supported": "no"}.get(best.verdict, "unclear")
-    show.answer(QUESTION, text, best.verdict.capitalize(), tone)
-    headlines = {
-        "of large, long transfers found": percent(large.visible.mean()),
-        "of placebos called visible": percent(placebos.visible.mean(), 1),
-    }
-    show.headlines(headlines | ({"labelled in the log": count(len(labelled), "shift")} if logged else {}))
-else:
-    text = "This record has too few quiet weeks with readings to make test cards from, so no labeller could be tested."
-    show.answer(QUESTION, text, "Not measurable")
+)
+show.export(log_answers, "log_answers.csv", "its answer on every logged operation.")
+show.require(len(labelled), "The labelled shifts, since there are none.")
+
+# %%
+shifts = labelled.rows().sort_values("moved_mw", ascending=False)
+COLUMNS = {"start": "Start", "end": "End", "donor": "Donor", "receivers": "Receivers", "moved_mw": "Moved (MW)"}
+COLUMNS |= {"share_of_receiving": "Share of the receiving load", "confidence": "Confidence", "dont_care": "Don't care"}
+show.figure(labelled_set_figure(labelled.events), "The labelled shifts. Both axes are logarithmic.")
+show.table(
+    shifts[list(COLUMNS)].rename(columns=COLUMNS),
+    "The labelled shifts, largest first. Each start opens its plot.",
+    {"Share of the receiving load": ".0%"},
+)
+show.export(labelled.rows().drop(columns="score"), "labelled_set.csv", "these labels, under their closures' ids.")
+
+# %%
+simulation = lsc.load_simulation(study_file)
+show.require(simulation, "Marking the labels and the alarm cards against the truth, which needs a simulated study.")
 
 # %% [markdown]
+# ### Against the simulator's truth
+#
+# Because this network is simulated, the labels can be marked, on transfers that were not made for the gate.
+
+# %% tags=["truth"]
+true_shifts, record_end = simulation.shifts, study.times[-1]
+in_log = true_shifts.events.closure.isin([card.operation for card in logged])
+label_is_true = pd.Series(lsc.is_found(true_shifts, labelled, record_end))
+is_labelled = pd.Series(lsc.is_found(labelled, true_shifts.where(in_log & true_shifts.events.visible), record_end))
+onsets = pd.DataFrame([{"stamp": known.card.start, "column": known.card.sides[0]} for known in deck.test], truth.index)
+false_alarm = (truth.kind == "alarm") & ~is_real(study, onsets, true_shifts, DAY)
+false_alarm.sum()
+
+# %%
+show.say(
+    f"Of the labelled shifts, {tally(label_is_true)} match a true transfer. They include {tally(is_labelled)} logged "
+    f"transfers that were sized to be visible. Of the alarm cards, {false_alarm.sum()} have no true transfer within a "
+    f"day of their start. The {plain(best)} labeller called {answers[best].visible[false_alarm].sum()} of them visible."
+)
+
+# %% [markdown] tags=["always"]
 # ## Method
 #
 # - **Weeks.** Blocks of up to eight weeks go to training and to testing in turn. A test card has no logged closure
 #   within a week on any substation that its transfer would touch, and at most a fifth of their readings missing.
 # - **Transfers.** A random side gives 5% to 40% of the receiving load, as a drifting share of its own. The other side
 #   and up to two more neighbours gain it. Where side B has no meter, the load vanishes.
+# - **Alarm cards.** The alarms are 24-hour steps over 4 noise units and 4-hour steps over 6, the published thresholds,
+#   with no closure within a day of either edge. A card runs from the step to its return.
 # - **Scoring.** A transfer is found if its card is labelled conserved or one-sided. Times, MW and receivers are marked
-#   on the injected cards that were found. An end may be off by the larger of 2 hours and 10% of the duration. A main
-#   receiver gained 30% or more. On a jittered card the onset must be nearer the truth than the log. Event F1 needs the
-#   onset within 2 hours and the end in tolerance. Shares have Wilson intervals; event F1 and kappa are bootstrapped.
+#   on the injected cards that were found. An end may be off by the larger of 2 hours and 10% of the duration. On a
+#   jittered card the onset must be nearer the truth than the log. Event F1 needs the onset within 2 hours and the end
+#   in tolerance. Shares have Wilson intervals; event F1 and kappa are bootstrapped.
 # - **The best labeller** has the best verdict and, among equals, the highest event F1.
+# - **The hindsight model departs from the published one.** It reads the season where that read the sun's position,
+#   has a holiday flag and no COVID flag, and uses whatever weather the study has. By default it has five interleaved
+#   folds, 20 trees and no recency weights, where that left out one month at a time, with 150 trees and a half-life of
+#   six months.
 #
 # ## Limits
 #
@@ -575,7 +831,8 @@ else:
 #   are often slower, and the unfamiliar cards are the better guide to those.
 # - The learned labeller is trained on this study's cards, but its design was chosen on simulated networks, with an eye
 #   on cards like the unfamiliar ones. Its model of each substation's noise is fitted to the whole record.
-# - Test cards can overlap in time, most of all on a short record, so the intervals are somewhat too narrow.
+# - A customer who stops looks just like a transfer to an unmetered side. Rejecting more alarms loses more of those.
+# - Test cards can overlap in time, and alarm cards come in pairs, so the intervals are somewhat too narrow.
 # - The labelled set holds only what was logged and could be seen. A detector's recall against it overstates its recall
 #   against all switching.
 # - The split by metered receiver was post hoc in the published experiment. Here it was planned.

@@ -34,12 +34,13 @@ prediction = ...
 random_draws = ...
 missing_shares = ...
 thinning_draws = ...
+published = ...
 overrides = {}
 depends_on = ["03_labeller_gate"]
 
 # %%
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -47,30 +48,33 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 
 import lsc_helpers as lsc
 from lsc_helpers import show
-from lsc_helpers.detectors.single_series import past_only_steps
-from lsc_helpers.evaluation.budget import scaled_budget
+
+# %%
+from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
+from lsc_helpers.detectors.neighbours import PAIR_WINDOW, candidate_features, pair_alarm, scored_shifts
+from lsc_helpers.detectors.single_series import measure_steps
+from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
 from lsc_helpers.evaluation.chance import nearness, review_list, week_shifts
+from lsc_helpers.evaluation.injection_set import fit_profile_shares
+from lsc_helpers.evaluation.step_trials import hold_to_budget, training_examples
+from lsc_helpers.expected.models import Ridge
 from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates
-from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, CLASSES, FAULT, NEAR, STRICT, Classifier
-from lsc_helpers.experiments.audit.figures import calibration_figure, chance_figure, class_figure
-from lsc_helpers.experiments.audit.precision import Audit, Evidence
-from lsc_helpers.experiments.audit.sources import (
-    Source,
-    at_budget,
-    logistic_source,
-    pair_source,
-    screen_events,
-    sure_source,
-)
+from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, FAULT, NEAR, STRICT, Classifier
+from lsc_helpers.experiments.audit.figures import alarm_figure, calibration_figure, chance_figure, class_figure
+from lsc_helpers.experiments.audit.precision import Audit, LogEvidence
+from lsc_helpers.experiments.audit.sources import AlarmSource, screen_events
 from lsc_helpers.experiments.labelling.study_labels import study_labels
 from lsc_helpers.figures.readings import substation_labels
-from lsc_helpers.pages.prose import count, listing, number, percent, plain
+from lsc_helpers.pages.parameters import PublishedFigure
+from lsc_helpers.pages.prose import beside, count, listing, percent, plain, spec_beside
+from lsc_helpers.pages.shift_tables import chance_text
 from lsc_helpers.shifts.log import closure_edges
 from lsc_helpers.shifts.matching import is_real
-from lsc_helpers.shifts.tables import lasting_over
+from lsc_helpers.shifts.tables import TRANSFER, lasting_over
 from lsc_helpers.sources.shift_table import read_shift_table
 from lsc_helpers.study.time import DAY, HOUR
 
+# %%
 Share = Annotated[float, Field(ge=0, le=1)]
 Weeks = Annotated[list[PositiveInt], Field(min_length=2, max_length=2), AfterValidator(sorted)]
 
@@ -83,6 +87,20 @@ class Prediction(lsc.NotebookParameters):
     above_shifts: Share
 
 
+class Counterpart(lsc.NotebookParameters):
+    code: str
+    alarms: PositiveFloat
+    precision: PublishedFigure
+    false_per_match: PublishedFigure
+
+
+class Published(lsc.NotebookParameters):
+    source: str
+    verdict: Literal["supported", "not supported"]
+    counterparts: dict[str, Counterpart]
+
+
+# %%
 class Parameters(lsc.NotebookParameters):
     most_substations: PositiveInt
     seed: NonNegativeInt
@@ -101,18 +119,29 @@ class Parameters(lsc.NotebookParameters):
     random_draws: PositiveInt
     missing_shares: Annotated[list[Share], Field(min_length=1)]
     thinning_draws: PositiveInt
+    published: Published
 
 
 params = Parameters.load("04_alarm_audit", overrides, globals())
 simulation = lsc.load_simulation(study_file)
 whole_study = simulation.study if simulation else lsc.load_study(study_file)
 show.context(whole_study, params)
-study = lsc.sample_substations(whole_study, params.most_substations)
-own_tables = {
-    name: lsc.shifts_from_rows(read_shift_table(whole_study.folder / Path(file).expanduser(), whole_study))
-    for name, file in params.shifts_files.items()
-}
-labels = study_labels(whole_study, "03_labeller_gate")
+
+# %% tags=["audit", "verdict"]
+bars = params.prediction
+QUESTION = f"Does the log bear out the screen's alarms, at under {bars.most_false_per_match:g} false ones per shift?"
+SCREEN, PREDICTED = "Screen, per event", f"Screen, budget {bars.screen_budget}"
+# The two ways to count, by how many half-hours a labelled shift must outlast to be matched.
+AS_PUBLISHED, ANY_LENGTH = "Over a day, as published", "Any length, post hoc"
+WAYS = {AS_PUBLISHED: DAY, ANY_LENGTH: 0}
+
+
+def rate(estimate: lsc.Estimate) -> str:
+    """False alarms per matched shift. A resample with no matched shift leaves them without an upper end."""
+    return beside(estimate, bars.most_false_per_match).replace(" to inf", " or more")
+
+
+bars.model_dump()
 
 # %% [markdown]
 # ## The alarms
@@ -120,97 +149,157 @@ labels = study_labels(whole_study, "03_labeller_gate")
 # The **screen** raises one alarm per event, however many substations it touches. The published detectors raise one
 # at every substation that steps, and again when the load returns. To compare like with like, the screen is also
 # counted **per substation** in that way, and held to two fixed **budgets** of unexplained alarms. The screen is
-# blind to the log here, and was not trained on this network's log. The **logistic score** is the best published score
-# of a step and its neighbours' steps. The **pair alarm** needs two neighbours to mirror each other within 4 hours.
+# blind to the log here, and was not trained on this network's log. So its alarms are not the shifts that the
+# other pages count: those use the log as evidence too, and include outages and customers' stops.
+#
+# The **logistic score** is the best published score of a step and its neighbours' steps. The **pair alarm** needs two
+# neighbours to mirror each other within 4 hours. Both read the residual of a regression that, like the screen, has
+# seen the months after each alarm as well as those before.
+
+# %% tags=["audit"]
+study = lsc.sample_substations(whole_study, params.most_substations)
+labels = study_labels(whole_study, "03_labeller_gate")
+raised, candidates = screen_events(study)
+raised.rows().drop(columns="score")
+
+
+# %% tags=["audit"]
+def screen_at(budget: int) -> AlarmSource:
+    """The screen's best candidates, with each substation's start and return charged to the budget."""
+    threshold = budget_threshold(charged_alarms(study, candidates), scaled_budget(study, budget))
+    return AlarmSource(candidates.where(candidates.events.score > threshold), "legs")
+
+
+def logistic_score(budget: int) -> AlarmSource:
+    """With the same-sign count and the first-return end."""
+    shares = fit_profile_shares(steps, labels.shifts)
+    examples = training_examples(study, steps, params.training_transfers, profile_shares=shares)
+    real = charge(study, candidate_features(study, steps))
+    arm = hold_to_budget(real, fit_logistic(*examples, SAME_SIGN_FEATURES), scaled_budget(study, budget))
+    return AlarmSource(scored_shifts(steps, real[arm.score(real) > arm.threshold], arm.score), "steps")
+
+
+expected = lsc.expected_power(study, Ridge())
+steps = measure_steps(study.power - expected, expected)
+pd.Series(steps.unit, study.ids, name="noise unit, MW")
+
+# %% [markdown] tags=["working"]
+# **To audit another detector**, add its shifts to `sources`. `AlarmSource?` says how they can be counted.
+
+# %% tags=["audit"]
+sources = {
+    SCREEN: AlarmSource(raised, "events"),
+    "Screen, per substation": AlarmSource(raised, "legs"),
+    **{f"Screen, budget {each}": screen_at(each) for each in sorted({*params.screen_budgets, bars.screen_budget})},
+    "Logistic score": logistic_score(params.logistic_budget),
+    "Pair alarm": AlarmSource(pair_alarm(study, measure_steps(steps.residual, expected, window=PAIR_WINDOW)), "steps"),
+}
+for name, file in params.shifts_files.items():
+    rows = read_shift_table(whole_study.folder / Path(file).expanduser(), whole_study)
+    sources[f"Table: {name}"] = AlarmSource(lsc.shifts_from_rows(rows), "events")
+pd.Series({name: len(source.shifts) for name, source in sources.items()}, name="shifts")
+
+# %% tags=["audit"]
+edges, window = closure_edges(study), params.window_hours * HOUR
+moves = week_shifts(study, params.shifts, params.shift_weeks, params.seed)
+counted = {way: lasting_over(study, labels.scored, least).events.id for way, least in WAYS.items()}
+
+
+def against_log(alarms: pd.DataFrame, window: int = window, moves: np.ndarray = moves) -> LogEvidence:
+    return LogEvidence(alarms, nearness(study, alarms, edges, moves, window))
+
+
+def alarms_of(source: AlarmSource, way: str) -> pd.DataFrame:
+    return source.alarms(study, lasting_over(study, labels.shifts, WAYS[way]), counted[way])
+
+
+by_way = {way: {name: against_log(alarms_of(source, way)) for name, source in sources.items()} for way in WAYS}
+evidence = {name: each for name, each in by_way[AS_PUBLISHED].items() if len(each.alarms)}
+by_way[AS_PUBLISHED][PREDICTED].alarms
 
 # %%
-SCREEN, PER_SUBSTATION, LOGISTIC, PAIR = "Screen", "Screen, per substation", "Logistic score", "Pair alarm"
-prediction = params.prediction
-PREDICTED = f"Screen, budget {prediction.screen_budget}"
-
-steps = past_only_steps(study)
-raised, candidates = screen_events(study)
-sources = {
-    SCREEN: Source(raised, "events"),
-    PER_SUBSTATION: Source(raised, "legs"),
-    **{
-        f"Screen, budget {budget}": at_budget(study, candidates, scaled_budget(study, budget))
-        for budget in sorted({*params.screen_budgets, prediction.screen_budget})
-    },
-    LOGISTIC: logistic_source(
-        study, steps, scaled_budget(study, params.logistic_budget), labels.shifts, params.training_transfers
-    ),
-    PAIR: pair_source(study, steps),
-    **{f"Table: {name}": Source(shifts, "events") for name, shifts in own_tables.items()},
-}
-
-counted = lasting_over(study, labels.scored, 0).events.id
-every_source = {name: source.alarms(study, labels.shifts, counted) for name, source in sources.items()}
-alarms = {name: table for name, table in every_source.items() if len(table)}
-
-edges = closure_edges(study)
-window = params.window_hours * HOUR
-shifts = week_shifts(study, params.shifts, params.shift_weeks, params.seed)
-
-
-def evidence_of(table: pd.DataFrame, window: int = window, shifts: np.ndarray = shifts) -> Evidence:
-    return Evidence(table, nearness(study, table, edges, shifts, window))
-
-
-evidence = {name: evidence_of(table) for name, table in alarms.items()}
-has_log = bool(edges.stamp.between(0, len(study.times)).any())
-can_audit = has_log and bool(shifts.size) and bool(alarms)
-
-if len(study.ids) < len(whole_study.ids):
-    show.say(f"This page uses a sample of {len(study.ids):,} of the {len(whole_study.ids):,} substations.")
-if (scaled := scaled_budget(study, prediction.screen_budget)) != prediction.screen_budget:
-    show.say(
-        f"Budgets are named for the published network. Scaled to this study, one of {prediction.screen_budget} allows"
-        f" {count(scaled, 'unexplained alarm')} in odd months."
-    )
-if silent := [plain(name) for name in sources if name not in alarms]:
-    show.say(f"No alarm is raised by: {'; '.join(silent)}.")
+NO_COMPARISON = f"The published verdict, {params.published.verdict}, cannot be compared with anything here."
+has_log, scaled = edges.stamp.between(0, len(study.times)).any(), scaled_budget(study, bars.screen_budget)
+silent = [plain(name) for name in sources if name not in evidence]
+show.left_out(
+    f"This page uses a sample of {len(study.ids):,} of the {len(whole_study.ids):,} substations.",
+    when=study is not whole_study,
+)
+show.left_out("Strict matches, and false alarms per matched shift: no shift is labelled.", when=not len(labels.shifts))
+show.require(evidence, f"No source raises an alarm on this study. {NO_COMPARISON}", QUESTION)
+show.say(
+    f"Budgets are named for the published network. Scaled to this study, one of {bars.screen_budget} allows "
+    f"{count(scaled, 'unexplained alarm')} in odd months.",
+    when=scaled != bars.screen_budget,
+)
+show.say(f"No alarm is raised by: {'; '.join(silent)}.", when=silent)
 
 # %% [markdown]
 # ## What lies behind each alarm
 #
-# Each alarm gets the first class that applies. A *strict match* agrees with a labelled shift on both its start and
-# its end. *Near a closure* means that a logged closure on the same or a neighbouring substation starts or ends close
-# by. The other classes are clues only: a *balanced opposite step* next door suggests a shift that was never logged,
-# while a *holiday or clock change* or a *meter fault* suggests a false alarm.
+# Each alarm gets the first class that applies. A *strict match* agrees with a labelled shift of over a day on both its
+# start and its end. *Near a closure* means that a logged closure on the same or a neighbouring substation starts or
+# ends close by. The other classes are clues only: a *balanced opposite step* next door suggests a shift that was never
+# logged, while a *holiday or clock change* or a *meter fault* suggests a false alarm.
 
 # %%
 classify = Classifier(study, steps)
-classes = {name: classify(each.alarms, each.near[:, 0]) for name, each in evidence.items()}
-shown = [name for name in CLASSES if (name != NEAR or has_log) and (name != STRICT or len(labels.shifts))]
 
-if alarms:
-    class_counts = pd.DataFrame({name: each.value_counts() for name, each in classes.items()}).T[shown]
-    first = class_counts.iloc[0]
-    show.say(
-        f"{plain(first.name)}: the classes of its {count(first.sum(), 'alarm')} are "
-        + listing(f"*{name.lower()}* ({amount:,})" for name, amount in first.items() if amount)
-        + "."
-        + f" Strict matches are against {labels.source}." * bool(len(labels.shifts))
-    )
-    show.figure(class_figure(class_counts), "The class of each alarm, by source.", key=not can_audit)
-    classed = pd.concat(
-        table[["id", "substation", "score"]].assign(
-            time=study.times[table.stamp], source=name, alarm_class=classes[name]
-        )
-        for name, table in alarms.items()
-    )
-    show.export(classed, "alarms.csv", "every alarm with its source and class.")
-if not len(labels.shifts):
-    show.left_out("Strict matches, and false alarms per matched shift. The study has no labelled shifts.")
-if not has_log:
-    show.left_out(
-        "Every estimate of precision. The study has no logged closure of 2 hours to 60 days within its readings. With"
-        " a `switching_log` in the study file, this page would say how many alarms are real, how that varies by"
-        " substation, and which alarms to review against the log."
-    )
-elif not shifts.size:
-    show.left_out("Every estimate of precision. Under two weeks of readings leave no way to measure chance.")
+
+def described(name: str) -> pd.DataFrame:
+    """Only the screen gives an alarm a chance of being real."""
+    alarms, events = evidence[name].alarms, sources[name].shifts.events.set_index("id")
+    chance = alarms.id.map(events.get("chance", {})).astype(float)
+    alarm_class = classify(alarms, evidence[name].near[:, 0])
+    return alarms.assign(source=name, time=study.times[alarms.stamp], chance=chance, alarm_class=alarm_class)
+
+
+classed = pd.concat(map(described, evidence), ignore_index=True)
+class_counts = pd.crosstab(classed.source, classed.alarm_class).loc[list(evidence)]
+class_counts
+
+# %%
+first = class_counts.iloc[0]
+show.say(
+    f"{plain(first.name)}: the classes of its {count(first.sum(), 'alarm')} are "
+    + listing(f"*{name.lower()}* ({amount:,})" for name, amount in first.items() if amount)
+    + "."
+    + f" Strict matches are against {plain(labels.source)}." * bool(len(labels.shifts))
+)
+show.figure(class_figure(class_counts), "The class of each alarm, by source.", key=not (has_log and moves.size))
+
+# %%
+first_source = classed.groupby("alarm_class").source.transform("first")
+ranked = classed[classed.source == first_source].sort_values("score", kind="stable")
+typical = pd.DataFrame([rows.iloc[len(rows) // 2] for _, rows in ranked.groupby("alarm_class")])
+typical[["alarm_class", "source", "substation", "time"]]
+
+# %%
+show.gallery(
+    {
+        f"{row.alarm_class} ({row.source})": alarm_figure(study, expected, row.column, row.stamp)
+        for row in typical.itertuples()
+    },
+    "An alarm of each class: the one of middle strength, from the first source that has any. The dashed line is the "
+    "alarm. Logged closures that start or end in view, here or next door, are shaded.",
+    "class",
+)
+HEADINGS = {"source": "Source", "substation": "Substation", "time": "Time", "alarm_class": "Class", "chance": "Chance"}
+show.table(
+    classed[list(HEADINGS)].rename(columns=HEADINGS), "Every alarm. Each time opens its plot.", {"Chance": chance_text}
+)
+show.export(classed[["id", "score", *HEADINGS]], "alarms.csv", "the same alarms, with their ids.")
+
+# %%
+screens = classed.alarm_class[classed.source == SCREEN]
+show.require(
+    has_log and moves.size,
+    f"That cannot be estimated without {'two weeks of readings' if has_log else 'a switching log'}. The screen raises "
+    f"{count(len(screens), 'alarm')}. Other evidence, such as a balanced opposite step at a neighbour, supports "
+    f"{screens.isin([STRICT, NEAR, BALANCED]).sum():,}. Of the rest, a holiday, a clock change or a meter fault could "
+    f"explain {screens.isin([CALENDAR, FAULT]).sum():,}. {NO_COMPARISON}",
+    QUESTION,
+)
 
 # %% [markdown]
 # ## Nearer to the log than chance?
@@ -218,180 +307,191 @@ elif not shifts.size:
 # Move all of a substation's alarms by a whole number of weeks. They keep their weekday and hour, but lose any link
 # with the log. The share that still lands near a closure is what luck alone explains.
 
-# %%
-sure_alarms = sure_source(raised).alarms(study, labels.shifts)
-sure = evidence_of(sure_alarms)
-sure = sure.where(np.full(len(sure_alarms), sure_alarms.month.nunique() >= params.least_months))
 
-
-def audit(each: Evidence, sure: Evidence | None = None) -> Audit:
+# %% tags=["audit"]
+def audit(each: LogEvidence, sure: LogEvidence | None = None) -> Audit:
     return Audit(each, sure, params.resamples, params.least_months)
 
 
-def rate(estimate: lsc.Estimate) -> str:
-    """A resample with no matched shift leaves the rate without an upper end."""
-    return f"{estimate:.2f}".replace(" to inf", " or more")
-
-
-def table_row(each: Evidence) -> dict:
+def figures(each: LogEvidence) -> dict:
     checked = audit(each)
     return {
         "Alarms": len(each.alarms),
         "Strict": each.alarms.strict.sum(),
         "Matched shifts": each.matched,
-        "Near": checked.value("near_share"),
+        "Near": checked["near_share"],
         "By chance": checked.value("chance_share"),
-        "Excess": f"{checked['excess']:z.0%}",
-        "Corrected precision": f"{checked['precision']:.0%}",
-        "False per match": rate(checked["false_per_match"]),
+        "Excess": checked["excess"],
+        "Corrected precision": checked["precision"],
+        "False per match": checked["false_per_match"],
     }
 
 
-SHARES = {"Near": ".0%", "By chance": ".0%"}
-results = {
-    name: {figure: audit(each)[figure] for figure in ("near_share", "excess", "precision", "false_per_match")}
-    | {"rescaled": audit(each, sure)["rescaled"]}
-    for name, each in evidence.items()
-    if can_audit
-}
-with_others = [name for name in results if len(evidence[name].shifted_shares)]
+results = pd.DataFrame(map(figures, evidence.values()), pd.Index(evidence, name="Source"))
+results
 
-if with_others:
-    name = PREDICTED if PREDICTED in with_others else with_others[0]
-    show.say(
-        f"{plain(name)}: of the alarms that are not strict matches, {percent(results[name]['near_share'].value, 1)} lie"
-        f" within {params.window_hours} hours of a closure's start or end, against"
-        f" {percent(evidence[name].shifted_shares.mean(), 1)} by chance. The excess is {results[name]['excess']:z.1%}."
-        " All intervals on this page are 95%."
-    )
-    show.figure(
-        chance_figure(
-            {name: results[name]["near_share"].value for name in with_others},
-            {name: evidence[name].shifted_shares for name in with_others},
-        ),
-        f"Alarms that are not strict matches, as raised and after each of {params.shifts:,} week shifts of"
-        f" {np.abs(shifts).min()} to {count(np.abs(shifts).max(), 'week')}.",
-    )
-else:
-    show.left_out("This needs a log, two weeks of readings, and alarms that are not strict matches.")
+# %%
+shifted = {name: each.shifted_shares for name, each in evidence.items() if len(each.shifted_shares)}
+show.figure(
+    chance_figure({name: results.Near[name].value for name in shifted}, shifted),
+    f"The share within {params.window_hours} hours of a closure's start or end, among alarms that are not strict "
+    f"matches: as raised, and after each of {params.shifts:,} week shifts of {np.abs(moves).min()} to "
+    f"{count(np.abs(moves).max(), 'week')}.",
+    when=shifted,
+)
 
 # %% [markdown]
 # ## How many are real?
 #
 # The published estimator counts as real the strict matches and the excess over chance. That gives a *corrected
-# precision*, and the false alarms paid for each labelled shift that is matched.
+# precision*, and the false alarms paid for each labelled shift that is matched. As published, only labelled shifts of
+# over a day are matched here. All intervals on this page are 95%.
 
 # %%
-# Open Climate Fix's experiment 254: the counterpart of each source, its alarms, precision and false alarms per match.
-PUBLISHED = {
-    "Screen, budget 20": ("LR_b20", 102.3, lsc.Estimate(0.453, 0.333, 0.555), lsc.Estimate(2.66, 1.67, 4.86)),
-    "Screen, budget 80": ("LR_b80", 245.3, lsc.Estimate(0.281, 0.197, 0.371), lsc.Estimate(7.35, 4.77, 12.50)),
-    LOGISTIC: ("RO_b80", 296.0, lsc.Estimate(0.249, 0.166, 0.332), lsc.Estimate(11.70, 7.34, 21.18)),
-    PAIR: ("PG_g70", 85.0, lsc.Estimate(0.181, 0.028, 0.340), lsc.Estimate(23.22, 9.61, 80.02)),
-}
+FORMATS = {**dict.fromkeys(["Near", "By chance", "Excess", "Corrected precision"], "z.0%"), "False per match": rate}
+show.table(
+    results,
+    "The published estimator. Near, chance and excess are shares of the alarms that are not strict matches. Matched "
+    f"shifts are out of {len(counted[AS_PUBLISHED]):,} labelled ones of over a day that may score a detector.",
+    FORMATS,
+)
 
-if can_audit:
-    show.table(
-        pd.DataFrame({"Source": name, **table_row(each)} for name, each in evidence.items()),
-        "The published estimator. Near, chance and excess are shares of the alarms that are not strict matches."
-        f" Matched shifts are out of {len(counted):,} labelled ones that may score a detector.",
-        SHARES,
-    )
-    matching = [name for name in results if evidence[name].matched]
-    if matching:
-        show.figure(
-            lsc.interval_figure(
-                {
-                    "This study": {name: results[name]["false_per_match"] for name in matching},
-                    "Published": {name: PUBLISHED[name][3] for name in matching if name in PUBLISHED},
-                },
-                "False alarms per matched shift",
-                ".2f",
-                bar=prediction.most_false_per_match,
-                log_from=0.1,
-            ),
-            "False alarms per matched shift, on a log scale, with the pre-registered bar dashed. The published"
-            " counterparts, on NGED's readings, are a neural re-ranker at the two budgets and the same logistic score"
-            " and pair alarm.",
-        )
-    if not matching:
-        show.say("No source matches a labelled shift that may score a detector, so there is no rate per match to give.")
-    elif unmatched := [plain(name) for name in results if name not in matching]:
-        show.say(f"No shift is matched, so there is no rate to give, for: {'; '.join(unmatched)}.")
-    show.table(
-        pd.DataFrame(
-            [
-                (name, code, total, f"{precision:.0%}", f"{false:.2f}")
-                for name, (code, total, precision, false) in PUBLISHED.items()
-            ],
-            columns=["In the place of", "Published source", "Alarms", "Corrected precision", "False per match"],
-        ),
-        "For reference, Open Climate Fix's figures for 16 of NGED's substations over 4.5 years.",
-        {"Alarms": ".1f"},
-    )
-else:
-    show.left_out("This needs a log, two weeks of readings, and an alarm.")
+# %%
+theirs = pd.DataFrame.from_dict({name: dict(each) for name, each in params.published.counterparts.items()}, "index")
+for column in ("precision", "false_per_match"):
+    theirs[column] = [figure.estimate for figure in theirs[column]]
+theirs
+
+# %%
+rates = results["False per match"][results["Matched shifts"] > 0]
+series = {"This study": dict(rates), "Published": dict(theirs.false_per_match.filter(rates.index))}
+show.figure(
+    lsc.interval_figure(series, "False alarms per matched shift", bar=bars.most_false_per_match, log_from=0.1),
+    "False alarms per matched shift of over a day, on a log scale, with the pre-registered bar dashed. The published "
+    "counterparts, on NGED's readings, are a neural re-ranker at the two budgets and the same logistic score and pair "
+    "alarm. A source that matches no shift has no rate.",
+    key=True,
+    when=len(rates),
+)
+headings = ["Published source", "Published alarms", "Published precision", "Published false per match"]
+show.table(
+    theirs.set_axis(headings, axis="columns").rename_axis("In the place of"),
+    f"For reference: {plain(params.published.source)}.",
+    {"Published alarms": ".1f", "Published precision": ".0%"},
+)
 
 # %% [markdown]
 # ## The pre-registered prediction
 #
 # The bars are the published ones, and apply to the screen at the tight budget, with its alarms counted in the
 # published way. The published audit matched only labelled shifts of over a day. The screen finds shorter ones too,
-# so this page counts those as well. That choice is post hoc, so the verdict has to hold both ways.
+# so this page also counts those. That choice is post hoc, so it can overturn the verdict but never rescue it: the
+# prediction is supported only if every bar is met both ways.
 
-# %%
-long_labels = lasting_over(study, labels.scored, DAY)
+# %% tags=["audit"]
+tight = {way: by_way[way][PREDICTED] for way in WAYS}
+tested = pd.DataFrame(map(figures, tight.values()), list(WAYS)).assign(
+    Labelled=[len(counted[way]) for way in WAYS],
+    Luck=[pd.Series(each.shifted_shares).quantile(bars.above_shifts) for each in tight.values()],
+)
+true_precision = {
+    name: is_real(study, each.alarms, simulation.shifts, window).mean() for name, each in evidence.items() if simulation
+}
+tested.T
 
 
-def against_long_labels(name: str) -> Evidence:
-    return evidence_of(sources[name].alarms(study, long_labels, long_labels.events.id))
-
-
-def judged(each: Evidence) -> list[tuple]:
-    """For each bar: the figure, the bar, and whether the estimate and the whole interval meet it."""
-    share, excess, false = (audit(each)[figure] for figure in ("near_share", "excess", "false_per_match"))
-    luck = np.quantile(each.shifted_shares, prediction.above_shifts)
-
-    def at_least(name: str, estimate: lsc.Estimate, bar: float) -> tuple:
-        return name, f"{estimate:z.1%}", f"at least {bar:.0%}", estimate.value >= bar, estimate.low >= bar
-
-    most = prediction.most_false_per_match
+# %% tags=["audit", "verdict"]
+def judged(way: str, row: pd.Series) -> list[tuple]:
+    """With no shift matched there is no rate, and that bar is missed."""
+    near, excess, false = row.Near, row.Excess, row["False per match"]
     return [
-        at_least("Share near a closure", share, prediction.least_near_share),
-        ("Share against the week shifts", f"{share:.1%}", f"over {luck:.1%}", share.value > luck, share.low > luck),
-        at_least("Excess over chance", excess, prediction.least_excess),
-        ("False alarms per match", rate(false), f"under {most:g}", false.value < most, false.high < most),
+        (way, "Share near a closure", near, "at least", bars.least_near_share, near.value >= bars.least_near_share),
+        (way, "Share against the week shifts", near, "over", row.Luck, near.value > row.Luck),
+        (way, "Excess over chance", excess, "at least", bars.least_excess, excess.value >= bars.least_excess),
+        (
+            way,
+            "False alarms per match",
+            false,
+            "under",
+            bars.most_false_per_match,
+            false.value < bars.most_false_per_match,
+        ),
     ]
 
 
-verdict = "not tested"
-if PREDICTED in with_others and evidence[PREDICTED].matched:
-    ways = {"Of any length": evidence[PREDICTED], "Over a day": against_long_labels(PREDICTED)}
-    bars = pd.DataFrame(
-        [(way, *row) for way, each in ways.items() if each.matched for row in judged(each)],
-        columns=["Labels", "Figure", "Measured", "Bar", "Met", "By the whole interval"],
+rows = [bar for way, row in tested.iterrows() for bar in judged(way, row)]
+checks = pd.DataFrame(rows, columns=["Labels", "Figure", "Measured", "Must be", "Bar", "Met"])
+checks["Bar is inside the interval"] = [
+    each.low <= bar <= each.high for each, bar in zip(checks.Measured, checks.Bar, strict=True)
+]
+main = tested.loc[AS_PUBLISHED]
+testable = main.Labelled > 0 and np.isfinite(main.Near.value)
+verdict = "not tested" if not testable else "supported" if checks.Met.all() else "not supported"
+verdict
+
+# %%
+spec = spec_beside([each.value for each in checks.Measured], checks.Bar, digits=3)
+show.say(
+    f"**The prediction is {verdict}.** The estimates meet {checks.Met.sum()} of the {len(checks)} bars. A real shift "
+    "that is missing from the log spends the budget at every substation and both edges, and is then counted as that "
+    "many false alarms.",
+    when=testable,
+)
+show.left_out(
+    "The verdict. It needs a labelled shift of over a day, and an alarm that is not a strict match.", when=not testable
+)
+show.table(
+    checks,
+    f"The bars for the screen at a budget of {bars.screen_budget}.",
+    {"Bar": spec, "Measured": lambda each: format(each, spec).replace(" to inf", " or more")},
+)
+
+# %% tags=["verdict"]
+counterpart = params.published.counterparts.get(PREDICTED)
+comparison = f"The published verdict is “{params.published.verdict}”" + (
+    f", with {counterpart.false_per_match:.2f} false alarms per matched shift, counted in the same way."
+    + {
+        True: " The two intervals overlap, so the rates are not shown to differ.",
+        False: " The two intervals do not overlap.",
+        None: "",
+    }[counterpart.false_per_match.agrees_with(main["False per match"])]
+    if counterpart
+    else ", at another budget."
+)
+misses = [
+    f"With labels {'of over a day' if way == AS_PUBLISHED else 'of any length'} it misses the bar on "
+    f"{listing(rows.Figure.str.lower())}."
+    for way, rows in checks[~checks.Met].groupby("Labels", sort=False)
+]
+outcome = " ".join(misses) if misses else "It meets every pre-registered bar."
+comparison, outcome
+
+# %% tags=["verdict"]
+show.answer(
+    QUESTION,
+    f"At a budget of {bars.screen_budget} the screen raises {count(main.Alarms, 'alarm')}, counted per substation. "
+    + "The published estimator, which takes unlogged shifts for false alarms, gives a precision of "
+    f"{main['Corrected precision']:.0%}. "
+    * bool(main.Alarms)
+    + (
+        f"False alarms per matched shift of over a day: {rate(main['False per match'])}. {outcome}"
+        if testable
+        else "The bars need a labelled shift of over a day, and an alarm that is not a strict match."
     )
-    holds = bars.groupby("Labels").Met.all()
-    verdict = "supported" if holds.all() else "partly supported" if holds.any() else "not supported"
-    missed = [figure.lower() for figure in bars.Figure[~bars.Met].unique()]
-    show.say(
-        f"**The prediction is {verdict}.** Of the {len(bars)} tests, the point estimates meet {bars.Met.sum()} and the"
-        f" whole intervals meet {bars['By the whole interval'].sum()}."
-        + f" The misses are in {listing(missed)}."
-        * bool(missed)
-    )
-    if len(alarms[PREDICTED]) < len(every_source[PER_SUBSTATION]):
-        rescaled = results[PREDICTED]["rescaled"]
-        show.say(
-            f"This budget is tighter than the screen's default, with {count(len(alarms[PREDICTED]), 'alarm')} against"
-            f" {len(every_source[PER_SUBSTATION]):,}. A real shift that is missing from the log spends the budget at"
-            " every substation and both edges, and is then counted as that many false alarms."
-            + f" Allowing for such shifts, as below, {rescaled:.0%} of these alarms are real."
-            * int(np.isfinite(rescaled.value))
-        )
-    show.table(bars, f"The bars for the screen at a budget of {prediction.screen_budget}.")
-else:
-    show.left_out("The verdict. It needs a log, a matched shift, and an alarm that is not a strict match.")
+    + f" By the simulator's truth, {percent(true_precision.get(PREDICTED, np.nan))} of these alarms lie within "
+    f"{params.window_hours} hours of a real transfer's start or end." * (PREDICTED in true_precision),
+    verdict.capitalize(),
+    {"supported": "yes", "not supported": "no"}.get(verdict, "unclear"),
+    published=comparison,
+    agrees=verdict == params.published.verdict if testable and counterpart else None,
+)
+show.headlines(
+    {
+        f"alarms at a budget of {bars.screen_budget}": f"{main.Alarms:,}",
+        "real, by the published estimator": percent(main["Corrected precision"].value),
+        "false alarms per matched shift": beside(main["False per match"].value, bars.most_false_per_match),
+    }
+)
 
 # %% [markdown]
 # ## Does it hold up?
@@ -400,99 +500,112 @@ else:
 # that the log does not explain, so even months are the cleaner test.
 
 # %%
-if can_audit:
-    season_shifts = week_shifts(study, params.shifts, params.same_season_weeks, params.seed)
+season_moves = week_shifts(study, params.shifts, params.same_season_weeks, params.seed)
 
-    def variants(name: str) -> dict[str, Evidence]:
-        table, main = alarms[name], evidence[name]
-        return {
-            "As above": main,
-            **{f"Within {hours} hours": evidence_of(table, hours * HOUR) for hours in params.other_window_hours},
-            "Keeping the season": evidence_of(table, shifts=season_shifts),
-            "Odd months": main.where(table.month % 2 == 1),
-            "Even months": main.where(table.month % 2 == 0),
-            "Labels of over a day": against_long_labels(name),
-        }
 
-    examined = [name for name in (SCREEN, PREDICTED) if name in alarms] or list(alarms)[:1]
-    robustness = pd.DataFrame(
-        {"Source": name, "Variant": variant, **table_row(each)}
-        for name in alarms
-        for variant, each in variants(name).items()
-    )
-    for name in examined:
-        show.table(
-            robustness[robustness.Source == name].drop(columns=["Source", "Strict", "Matched shifts"]),
-            f"{plain(name)}: the same audit under other choices.",
-            SHARES,
-        )
-    show.export(robustness, "robustness.csv", "the same table for every source.")
-else:
-    show.left_out("These checks, which need the estimates above.")
+def variants(name: str) -> dict[str, LogEvidence]:
+    each, alarms = evidence[name], evidence[name].alarms
+    return {
+        "As above": each,
+        **{f"Within {hours} hours": against_log(alarms, hours * HOUR) for hours in params.other_window_hours},
+        "Keeping the season": against_log(alarms, moves=season_moves),
+        "Odd months": each.where(alarms.month % 2 == 1),
+        "Even months": each.where(alarms.month % 2 == 0),
+        "Labels of any length": by_way[ANY_LENGTH][name],
+    }
+
+
+robustness = pd.DataFrame(
+    {"Source": name, "Variant": variant, **figures(each)}
+    for name in evidence
+    for variant, each in variants(name).items()
+)
+focus = PREDICTED if PREDICTED in evidence else next(iter(evidence))
+show.table(
+    robustness[robustness.Source == focus].drop(columns=["Source", "Strict"]),
+    f"{plain(focus)}: the same audit under other choices.",
+    FORMATS,
+)
+show.export(robustness, "robustness.csv", "the same table for every source.")
 
 # %% [markdown]
 # ## Substation by substation
 #
 # One noisy meter can supply most of a network's false alarms, and one busy pair most of its real ones.
 
+
 # %%
-if can_audit:
-    names = substation_labels(study)
+def substation_row(name: str, substation: str) -> dict:
+    here = evidence[name].alarms.substation == substation
+    alone, without = audit(evidence[name].where(here)), audit(evidence[name].where(~here))
+    return {
+        **{"Source": name, "Substation": substation, "Alarms": here.sum()},
+        **{"Excess": alone["excess"], "Corrected precision": alone["precision"]},
+        "Excess without it": without.value("excess"),
+        "False per match without it": without.value("false_per_match"),
+    }
 
-    def substation_row(each: Evidence, substation: str) -> dict:
-        here = each.alarms.substation == substation
-        alone, without = audit(each.where(here)), audit(each.where(~here))
-        return {
-            "Substation": names[substation],
-            "Alarms": here.sum(),
-            "Excess": alone["excess"],
-            "Corrected precision": alone["precision"],
-            "Excess without it": without.value("excess"),
-            "False per match without it": without.value("false_per_match"),
-        }
 
-    by_substation = pd.DataFrame(
-        {"Source": name, **substation_row(evidence[name], substation)}
-        for name in alarms
-        for substation in alarms[name].substation.unique()
-    )
-    readable = by_substation.assign(
-        **{column: by_substation[column].map("{:z.0%}".format) for column in ("Excess", "Corrected precision")}
-    )
-    focus = by_substation[by_substation.Source == examined[-1]]
-    excesses, rates = focus["Excess without it"].dropna(), focus["False per match without it"].dropna()
-    over_bar = focus.Substation[focus["False per match without it"] >= prediction.most_false_per_match]
-    clear = focus.Substation[[estimate.low > 0 for estimate in focus.Excess]]
-    show.say(
-        f"{plain(examined[-1])}: the excess is clearly above zero at {len(clear)} of the"
-        f" {count(len(focus), 'substation')} with alarms."
-        + f" Leaving out one substation at a time keeps the excess between {percent(excesses.min(), 1)} and"
-        f" {percent(excesses.max(), 1)}."
-        * bool(len(excesses))
-        + f" False alarms per matched shift stay between {number(rates.min())} and {number(rates.max())}, and reach the"
-        f" bar of {prediction.most_false_per_match:g} in {len(over_bar)} of those {len(rates)} cases."
-        * bool(len(rates))
-    )
-    precisions = zip(
-        focus.Substation + " (" + focus.Alarms.astype("str") + ")", focus["Corrected precision"], strict=True
-    )
-    show.figure(
-        lsc.interval_figure(
-            {examined[-1]: dict(sorted(precisions, key=lambda pair: -pair[1].value))},
-            "Corrected precision",
-            ".0%",
-        ),
-        f"{plain(examined[-1])}: corrected precision at each substation, with its number of alarms. Those with"
-        f" alarms in fewer than {params.least_months} months get no interval, and the others' are rough.",
-    )
-    show.table(
-        readable[readable.Source == examined[-1]].drop(columns="Source"),
-        f"{plain(examined[-1])}: each substation alone, and the rest of the network without it.",
-        {"Excess without it": "z.0%"},
-    )
-    show.export(readable, "by_substation.csv", "the same table for every source.")
-else:
-    show.left_out("This breakdown, which needs the estimates above.")
+by_substation = pd.DataFrame(
+    substation_row(name, substation)
+    for name, each in evidence.items()
+    for substation in each.alarms.substation.unique()
+)
+sites = by_substation[by_substation.Source == focus].drop(columns="Source")
+sites.describe()
+
+# %%
+excesses, rates, most = (
+    sites["Excess without it"].dropna(),
+    sites["False per match without it"].dropna(),
+    bars.most_false_per_match,
+)
+show.say(
+    f"{plain(focus)}: the excess is clearly above zero at {sum(each.low > 0 for each in sites.Excess)} of the "
+    f"{count(len(sites), 'substation')} with alarms."
+    + f" Leaving out one at a time keeps it between {percent(excesses.min())} and {percent(excesses.max())}."
+    * bool(len(excesses))
+    + f" False alarms per matched shift stay between {beside(rates.min(), most)} and {beside(rates.max(), most)}, and "
+    f"are under the bar of {most:g} in {(rates < most).sum()} of those {len(rates)} cases." * bool(len(rates))
+)
+names = substation_labels(study)
+precisions = {f"{names[row.Substation]} ({row.Alarms})": row["Corrected precision"] for _, row in sites.iterrows()}
+show.figure(
+    lsc.interval_figure(
+        {focus: dict(sorted(precisions.items(), key=lambda pair: -pair[1].value))}, "Corrected precision", ".0%"
+    ),
+    f"{plain(focus)}: corrected precision at each substation, with its number of alarms. Those with alarms in fewer "
+    f"than {params.least_months} months get no interval, and the others' are rough.",
+)
+show.table(
+    sites,
+    f"{plain(focus)}: each substation alone, and the rest of the network without it.",
+    FORMATS | {"Excess without it": "z.0%", "False per match without it": lambda each: beside(each, most)},
+)
+show.export(by_substation, "by_substation.csv", "the same table for every source.")
+
+# %% [markdown]
+# ## Alarms to review
+#
+# An alarm near a closure that matches no labelled shift of any length is either luck, or a real shift whose label is
+# missing or has other times. Someone who knows the network can tell which.
+
+
+# %%
+def to_review(name: str) -> pd.DataFrame:
+    each, chances = by_way[ANY_LENGTH][name], sources[name].shifts.events.set_index("id").get("chance", {})
+    listed = review_list(study, each.alarms[each.near[:, 0] & ~each.alarms.strict], edges)
+    return listed.assign(source=name, chance=listed.id.map(chances).astype(float))
+
+
+review = pd.concat(map(to_review, evidence), ignore_index=True)
+shown = ["source", "substation", "time", "chance", "closure", "closed", "opened", "hours_apart"]
+show.table(
+    review[shown].rename(columns=lambda name: name.replace("_", " ").capitalize()),
+    "The alarms to review, each with the nearest closure. Each source's strongest come first.",
+    {"Hours apart": ".1f", "Chance": chance_text},
+)
+show.export(review, "review.csv", "the same alarms, with their ids and each closure's sides.")
 
 # %% [markdown]
 # ## Is the estimator right?
@@ -500,165 +613,105 @@ else:
 # There are two reasons to expect it to read low. It takes the chance share off *all* the alarms that are not strict,
 # although only the false ones can be near a closure by luck. And a real shift that was never logged counts as false.
 #
-# A **rescaled** estimator, which is post hoc, repairs both. Some alarms are all but certain without the log: those
+# A **rescaled** estimator, which is post hoc, repairs both. It takes some alarms to be *sure* without the log: those
 # where the screen sees load leave one substation and arrive at another. The share of those that the log explains
-# shows how complete the log is, and every source's estimate is divided by that share.
+# shows how complete the log is, and a source's estimate is divided by that share. That would assume the answer for the
+# screen's own alarms, so only the other sources are rescaled.
+
+# %% tags=["audit"]
+excesses = random_excesses(study, 100, params.random_draws, params.shifts, params.shift_weeks, window, params.resamples)
+covers_zero = pd.Series([each.low <= 0 <= each.high for each in excesses])
+covers_zero.mean()
+
+# %% tags=["audit"]
+sure_source = AlarmSource(raised.where(raised.events.kind == TRANSFER), "legs")
+sure = against_log(alarms_of(sure_source, AS_PUBLISHED))
+sure = sure.where(np.full(len(sure.alarms), sure.alarms.month.nunique() >= params.least_months))
+independent = [name for name in evidence if not sources[name].shifts.events.id.isin(sure_source.shifts.events.id).any()]
+rescaled = {name: audit(evidence[name], sure)["rescaled"] for name in independent}
+rescaled
 
 # %%
-true_precision = {}
-if simulation:
-    true_precision = {name: is_real(study, table, simulation.shifts, window).mean() for name, table in alarms.items()}
-
-if can_audit:
-    excesses = random_excesses(
-        study, 100, params.random_draws, params.shifts, params.shift_weeks, window, params.resamples
+log_share = audit(sure, sure)["log_share"]
+show.say(
+    f"First, a check that needs no truth. Of {count(len(covers_zero), 'set')} of 100 alarms thrown at random, "
+    f"{percent(covers_zero.mean(), 1)} give an excess whose interval covers zero, where 95% should. "
+    + (
+        f"If the {len(sure_source.shifts)} sure events among the screen's {len(raised)} are all real, the log holds "
+        f"{log_share:.0%} of such shifts."
+        if log_share.value > 0
+        else f"The rescaled estimator needs sure alarms in {params.least_months} months or more, and nearer to the log "
+        "than chance. This study does not have them."
     )
-    covering = sum(estimate.low <= 0 <= estimate.high for estimate in excesses)
-    log_share = audit(sure, sure)["log_share"]
-    show.say(
-        f"First, a check that needs no truth. Of {count(len(excesses), 'set')} of 100 alarms thrown at random,"
-        f" {percent(covering / len(excesses), 1)} give an excess whose interval covers zero, where 95% should. "
-        + (
-            f"Judged by {count(len(sure_alarms), 'sure alarm')}, the log holds {log_share:.0%} of the real shifts."
-            if log_share.value > 0
-            else f"The rescaled estimator needs sure alarms in {params.least_months} months or more, and nearer to"
-            " the log than chance. This study does not have them."
-        )
-    )
-    estimators = {
-        "Corrected, as published": {name: result["precision"] for name, result in results.items()},
-        "Rescaled": {name: result["rescaled"] for name, result in results.items()},
-        "True (simulated)": {name: lsc.Estimate(value, np.nan, np.nan) for name, value in true_precision.items()},
-    }
-    show.figure(
-        lsc.interval_figure(
-            {name: rows for name, rows in estimators.items() if any(np.isfinite(row.value) for row in rows.values())},
-            "Share of alarms that are real",
-            ".0%",
-        ),
-        "Precision by each estimator."
-        + f" Truly real means that a simulated transfer on the alarm's substation starts or ends within"
-        f" {params.window_hours} hours." * bool(simulation),
-        key=True,
-    )
-
-if can_audit and simulation and len(simulation.shifts):
-    thinned = thinned_log_estimates(
-        study,
-        simulation.shifts,
-        sources,
-        sure_source(raised),
-        params.missing_shares,
-        params.thinning_draws,
-        shifts,
-        window,
-        params.resamples,
-    )
-    accuracy = thinned.groupby(["estimator", "missing"]).agg(
-        Bias=("error", "mean"), Error=("error", lambda errors: errors.abs().mean()), Coverage=("covers", "mean")
-    )
-    sentences = []
-    for estimator, rows in accuracy.groupby("estimator"):
-        fullest, thinnest = rows.iloc[0], rows.iloc[-1]
-        leaning = "reads low" if rows.Bias.mean() < -0.05 else "reads high" if rows.Bias.mean() > 0.05 else "is close"
-        sentences.append(
-            f"**The {estimator.lower()} estimator {leaning}.** Its mean error is {100 * fullest.Bias:+z.0f} points with"
-            f" {fullest.name[1]:.0%} of the log missing and {100 * thinnest.Bias:+z.0f} with {thinnest.name[1]:.0%}."
-            f" Its intervals cover the truth in {fullest.Coverage:.0%} and {thinnest.Coverage:.0%} of cases."
-        )
-    show.say(
-        "This network is simulated, so every transfer is known. Its log is first completed, and then operations are"
-        " dropped from it at random, along with their labels.\n\n" + "\n\n".join(sentences)
-    )
-    show.figure(
-        calibration_figure(thinned),
-        "Estimated against true precision. Each column of dots is one source, and dots shrink as more of the log goes"
-        " missing.",
-    )
-    show.table(
-        accuracy.rename(columns={"Error": "Mean size of error"}).rename_axis(["Estimator", "Log missing"]),
-        f"Over every source and up to {params.thinning_draws} thinned logs. All come from one network, so coverage is"
-        " only a rough guide.",
-        {"Log missing": ".1%", "Bias": "+.1%", "Mean size of error": ".1%", "Coverage": ".0%"},
-    )
-else:
-    show.left_out(
-        "The comparison with the truth, which needs a simulated study with transfers, a log and alarms. The demo"
-        " report has it."
-    )
+)
+estimators = {
+    "Corrected, as published": dict(results["Corrected precision"]),
+    "Rescaled": {name: each for name, each in rescaled.items() if np.isfinite(each.value)},
+    "True (simulated)": {name: lsc.Estimate(value, np.nan, np.nan) for name, value in true_precision.items()},
+}
+show.figure(
+    lsc.interval_figure(
+        {name: rows for name, rows in estimators.items() if rows}, "Share of alarms that are real", ".0%"
+    ),
+    "Precision by each estimator."
+    + f" Truly real means that a simulated transfer on the alarm's substation starts or ends within "
+    f"{params.window_hours} hours." * bool(simulation),
+    key=not results["Matched shifts"].any(),
+)
+show.require(
+    simulation and len(simulation.shifts),
+    "The comparison with the truth, which needs a simulated study with transfers. The demo report has it.",
+)
 
 # %% [markdown]
-# ## Alarms to review
+# ### Against the simulator's truth
 #
-# An alarm near a closure that is not a strict match is either luck, or a real shift whose label is missing or has
-# other times. Someone who knows the network can tell which.
+# This network is simulated, so every transfer is known. Its log is first completed, and then operations are dropped
+# from it at random, along with their labels.
+
+# %% tags=["audit"]
+thinned = thinned_log_estimates(
+    study,
+    simulation.shifts,
+    sources,
+    sure_source,
+    params.missing_shares,
+    params.thinning_draws,
+    moves,
+    window,
+    params.resamples,
+)
+thinned = thinned[(thinned.estimator == "Published") | thinned.source.isin(independent)]
+accuracy = thinned.groupby(["estimator", "missing"]).agg(
+    Bias=("error", "mean"), Error=("error", lambda errors: errors.abs().mean()), Coverage=("covers", "mean")
+)
+accuracy
+
 
 # %%
-to_review = [
-    review_list(study, alarms[name][classes[name] == NEAR], edges).assign(source=name) for name in alarms if has_log
-]
-if sum(map(len, to_review)):
-    review = pd.concat(to_review, ignore_index=True)
-    listed = review[review.source == review.source.iloc[0]]
-    show.table(
-        listed.drop(columns=["source", "id"]).rename(columns=lambda name: name.replace("_", " ").capitalize()),
-        f"{plain(review.source.iloc[0])}: {count(len(listed), 'alarm')} to review, strongest first, each with the"
-        " nearest closure.",
-        {"Hours apart": ".1f"},
-        max_rows=25,
+def bias_text(estimator: str, rows: pd.DataFrame) -> str:
+    fullest, thinnest = rows.iloc[0], rows.iloc[-1]
+    leaning = "reads low" if rows.Bias.mean() < -0.05 else "reads high" if rows.Bias.mean() > 0.05 else "is close"
+    return (
+        f"**The {estimator.lower()} estimator {leaning}.** Its mean error is {100 * fullest.Bias:+z.0f} points with "
+        f"{fullest.name[1]:.0%} of the log missing and {100 * thinnest.Bias:+z.0f} with {thinnest.name[1]:.0%}. "
+        f"Its intervals cover the truth in {fullest.Coverage:.0%} and {thinnest.Coverage:.0%} of cases."
     )
-    show.export(review, "review.csv", f"all {len(review):,} such alarms, from every source.")
-elif not has_log:
-    show.left_out("The review list, which needs a log.")
-else:
-    show.say("No alarm is near a closure without being a strict match, so there is nothing to review.")
 
-# %%
-QUESTION = "How many of the screen's alarms are real load shifts?"
-total = len(every_source[SCREEN])
-truly = ""
-if SCREEN in true_precision:
-    truly = f" The simulator's truth puts it at {percent(true_precision[SCREEN])}."
 
-if SCREEN in results:
-    result = results[SCREEN]
-    has_rescaled, has_rate = (np.isfinite(result[figure].value) for figure in ("rescaled", "false_per_match"))
-    estimates = dict.fromkeys(
-        map(percent, sorted([result["precision"].value, *[result["rescaled"].value] * int(has_rescaled)]))
-    )
-    show.answer(
-        QUESTION,
-        f"The published method, which counts unlogged shifts as false, puts the real share of {count(total, 'alarm')}"
-        f" at {result['precision']:.0%}"
-        + f"; allowing for them gives {result['rescaled']:.0%}"
-        * int(has_rescaled)
-        + f".{truly} The pre-registered prediction, that at a tight budget the alarms lie nearer to the log than chance"
-        f" and cost under {prediction.most_false_per_match:g} false ones per matched shift, is {verdict}.",
-        f"An estimated {' to '.join(estimates)}",
-    )
-    headlines = {"alarms at the default threshold": f"{total:,}"}
-    headlines["real, by the published estimator"] = percent(result["precision"].value)
-    if np.isfinite(result["rescaled"].low):
-        headlines["real, allowing for gaps in the log"] = " to ".join(map(percent, result["rescaled"][1:]))
-    if has_rate:
-        headlines["false alarms per matched shift"] = number(result["false_per_match"].value)
-    show.headlines(headlines)
-elif total:
-    tally = class_counts.loc[SCREEN].reindex(CLASSES, fill_value=0)
-    show.answer(
-        QUESTION,
-        f"That cannot be estimated without {'two weeks of readings' if has_log else 'a switching log'}. The screen"
-        f" raises {count(total, 'alarm')}. Other evidence, such as a balanced opposite step at a neighbour, supports"
-        f" {tally[[STRICT, NEAR, BALANCED]].sum():,}. Of the rest, a holiday, a clock change or a meter fault could"
-        f" explain {tally[[CALENDAR, FAULT]].sum():,}.{truly}",
-        "Not estimated",
-    )
-elif not len(candidates):
-    show.answer(QUESTION, "The readings are too few, or too flat, for the screen to find any candidate.", "No alarms")
-else:
-    show.answer(QUESTION, "The screen raises no alarm on this study at its default threshold.", "No alarms")
+show.say("\n\n".join(bias_text(*group) for group in accuracy.groupby("estimator")))
+show.figure(
+    calibration_figure(thinned),
+    "Estimated against true precision. Each column of dots is one source, and dots shrink as the log thins.",
+)
+show.table(
+    accuracy.rename(columns={"Error": "Mean size of error"}).rename_axis(["Estimator", "Log missing"]),
+    f"Over each estimator's sources and up to {params.thinning_draws} thinned logs. All come from one network, so "
+    "coverage is only a rough guide.",
+    {"Log missing": ".1%", "Bias": "+.1%", "Mean size of error": ".1%", "Coverage": ".0%"},
+)
 
-# %% [markdown]
+# %% [markdown] tags=["always"]
 # ## Method
 #
 # The screen's alarms are taken before any analyst's decision, and without those that it calls a meter fault itself.
@@ -680,6 +733,6 @@ else:
 # - An alarm far from any closure is not proved false, and one near a closure is not proved real.
 # - Labels made from the log share its gaps, and a labeller's mistakes pass into the strict matches.
 # - The rescaled estimator assumes that the sure alarms are all real, and that they are logged as often as other
-#   shifts. It reads high if some are false, and it cannot test the sure alarms themselves.
+#   shifts. It reads high if some are false.
 # - A fixed budget forces false alarms on any detector, however good, so those rows say little about the default.
 # - The screen's threshold is set on the same readings, though never with the log or the labels.

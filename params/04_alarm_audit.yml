@@ -30,3 +30,29 @@ prediction:
 random_draws: 200
 missing_shares: [0, 0.125, 0.25, 0.375, 0.5]
 thinning_draws: 10
+
+published:
+  source: Open Climate Fix's experiment 254, on real readings from 16 of NGED's substations over 4.5 years
+  verdict: supported
+  # By the source that stands in its place here. All are counted per substation, against labels of over a day.
+  counterparts:
+    Screen, budget 20:
+      code: LR_b20
+      alarms: 102.3
+      precision: {value: 0.453, low: 0.333, high: 0.555}
+      false_per_match: {value: 2.66, low: 1.67, high: 4.86}
+    Screen, budget 80:
+      code: LR_b80
+      alarms: 245.3
+      precision: {value: 0.281, low: 0.197, high: 0.371}
+      false_per_match: {value: 7.35, low: 4.77, high: 12.50}
+    Logistic score:
+      code: RO_b80
+      alarms: 296
+      precision: {value: 0.249, low: 0.166, high: 0.332}
+      false_per_match: {value: 11.70, low: 7.34, high: 21.18}
+    Pair alarm:
+      code: PG_g70
+      alarms: 85
+      precision: {value: 0.181, low: 0.028, high: 0.340}
+      false_per_match: {value: 23.22, low: 9.61, high: 80.02}

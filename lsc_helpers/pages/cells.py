@@ -20,6 +20,7 @@ def declared_dependencies(file: Path) -> list[str]:
 def run_cells(notebook: str, *tags: str, overrides: Mapping[str, Any] | None = None, **given: Any) -> dict[str, Any]:
     """Run a notebook as far as `params = ...`, then only its cells with one of `tags`, and return all their names.
 
+    overrides: left out, they are any changes that the running report made to this notebook.
     given: stands in for what the other cells would have made.
     """
     import jupytext
@@ -30,7 +31,7 @@ def run_cells(notebook: str, *tags: str, overrides: Mapping[str, Any] | None = N
     names: dict[str, Any] = {"__name__": "__main__"}
     for statement in (statement for cell in cells for statement in ast.parse(cell.source).body):
         exec(compile(ast.Module([statement], []), f"<{file.stem}>", "exec"), names)
-        names["overrides"] = dict(overrides or {})
+        names["overrides"] = overrides
         if "params" in names:
             break
     names.update(given)

@@ -26,11 +26,12 @@ def screen_fingerprint(study_file: Path) -> str:
 def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, Any]) -> str:
     """Covers the data, the decisions, the notebook, the code that it reaches, parameters and files they name.
 
-    overrides: the changed parameters of each notebook whose parameters this one uses, itself included.
+    overrides: the changed parameters of each notebook whose parameters or cells this one uses, itself included.
     """
     parameters = [overrides, *(read_mapping(notebook.parents[1] / "params" / f"{name}.yml") for name in overrides)]
     named = [folder / text for text in _texts(parameters) for folder in (study_file.parent, notebook.parent)]
-    code = [code_fingerprint(module) for module in (notebook, *sorted(notebook.parent.glob("_*.py")))]
+    others = [notebook.with_stem(name) for name in overrides if name != notebook.stem]
+    code = [code_fingerprint(module) for module in (notebook, *others, *sorted(notebook.parent.glob("_*.py")))]
     files = [screen_fingerprint(study_file), _files_fingerprint(named)]
     return fingerprint([files, code, version("plotly"), version("networkx"), parameters])
 

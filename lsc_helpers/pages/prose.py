@@ -61,6 +61,14 @@ def beside(value: float | tuple[float, ...], bar: float | tuple[float, ...], spe
     return f"{value:{head}.{digits}{tail[-1]}}"
 
 
+def spec_beside(values: Iterable[float], bars: Iterable[float], digits: int = 2) -> str:
+    """One format for a table of values and their bars, with enough decimals to tell each value from its bar."""
+    pairs = [(value, bar) for value, bar in zip(values, bars, strict=True) if not math.isclose(value, bar)]
+    while digits < 12 and any(math.isfinite(a) and f"{a:.{digits}f}" == f"{b:.{digits}f}" for a, b in pairs):
+        digits += 1
+    return f"z.{digits}f"
+
+
 def count(amount: int, singular: str, plural: str | None = None) -> str:
     """Like "1 shift" or "1,200 shifts"."""
     return f"{amount:,} {singular if amount == 1 else plural or singular + 's'}"

@@ -89,7 +89,7 @@ def make_shifts(
     events: pd.DataFrame | Iterable[Mapping[str, Any]] = (), legs: pd.DataFrame | Iterable[Mapping[str, Any]] = ()
 ) -> Shifts:
     """Shifts with the standard columns and types. A missing `kind` follows from the legs; a missing score is NaN."""
-    typed_events, typed_legs = _typed(pd.DataFrame(events), EVENT_TYPES), _typed(pd.DataFrame(legs), LEG_TYPES)
+    typed_events, typed_legs = typed(pd.DataFrame(events), EVENT_TYPES), typed(pd.DataFrame(legs), LEG_TYPES)
     if typed_events.kind.notna().all():
         return Shifts(typed_events, typed_legs)
     has_donor, has_receiver = (among(typed_events.id, typed_legs.id[sign * typed_legs.mw > 0]) for sign in (-1, 1))
@@ -97,7 +97,7 @@ def make_shifts(
     return Shifts(typed_events.fillna({"kind": kinds}), typed_legs)
 
 
-def _typed(table: pd.DataFrame, types: Mapping[str, Any]) -> pd.DataFrame:
+def typed(table: pd.DataFrame, types: Mapping[str, Any]) -> pd.DataFrame:
     table = table.reindex(columns=[*types, *table.columns.difference(list(types), sort=False)]).reset_index(drop=True)
     times = {name: pd.to_datetime(table[name], utc=True) for name, kind in types.items() if kind == TIME_TYPE}
     return table.assign(**times).astype(types)

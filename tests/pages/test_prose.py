@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.glossary import Explainer
-from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain, to_html, with_interval
+from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain, spec_beside, to_html, with_interval
 
 
 @given(st.text(st.characters(min_codepoint=32, max_codepoint=0x24F, exclude_categories=["Cc"]), min_size=1))
@@ -49,3 +49,8 @@ def test_rounding_never_carries_a_number_to_its_bar():
     assert beside(0.0504, 0.05) == "0.0504"
     assert [beside(value, 0.8, ".0%") for value in (0.8, 0.764, float("nan"))] == ["80%", "76%", "not known"]
     assert beside(Estimate(0.01, 0.0004, 0.0197), (0, 0.02), "+.0%") == "+1.00% (+0.04% to +1.97%)"
+
+
+def test_a_table_of_bars_gets_the_decimals_that_its_closest_miss_needs():
+    assert spec_beside([0.7996, 22 / 37, float("nan")], [0.8, 22 / 37, float("nan")]) == "z.4f"
+    assert spec_beside([0.8, 0.5], [0.8, 0.8]) == "z.2f"

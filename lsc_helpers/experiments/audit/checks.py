@@ -8,8 +8,8 @@ import pandas as pd
 
 from lsc_helpers.evaluation.chance import nearness, week_shifts
 from lsc_helpers.evaluation.intervals import Estimate
-from lsc_helpers.experiments.audit.precision import Audit, Evidence, Figure
-from lsc_helpers.experiments.audit.sources import Source
+from lsc_helpers.experiments.audit.precision import Audit, Figure, LogEvidence
+from lsc_helpers.experiments.audit.sources import AlarmSource
 from lsc_helpers.shifts.log import closure_edges
 from lsc_helpers.shifts.matching import is_real
 from lsc_helpers.shifts.tables import Shifts, make_shifts
@@ -29,7 +29,7 @@ def random_excesses(
         months = month_numbers(study.times[stamps])
         thrown = pd.DataFrame({"stamp": stamps, "column": columns, "month": months, "strict": False, "label": ""})
         near = nearness(study, thrown, edges, week_shifts(study, shifts, weeks, draw), window)
-        excesses.append(Audit(Evidence(thrown, near), resamples=resamples)["excess"])
+        excesses.append(Audit(LogEvidence(thrown, near), resamples=resamples)["excess"])
     return excesses
 
 
@@ -51,8 +51,8 @@ def with_complete_log(study: Study, truth: Shifts) -> tuple[Study, pd.Series]:
 def thinned_log_estimates(
     study: Study,
     truth: Shifts,
-    sources: Mapping[str, Source],
-    sure: Source,
+    sources: Mapping[str, AlarmSource],
+    sure: AlarmSource,
     missing_shares: Sequence[float],
     draws: int,
     shifts: np.ndarray,
@@ -76,10 +76,12 @@ def thinned_log_estimates(
         for _ in range(draws if missing else 1):
             kept = rng.permutation(operations)[round(missing * len(operations)) :]
             kept_edges, labelled = edges[edges.operation.isin(kept)], operation_of.index[operation_of.isin(kept)]
-            sure_evidence = Evidence(sure_alarms, nearness(study, sure_alarms, kept_edges, shifts, window))
+            sure_evidence = LogEvidence(sure_alarms, nearness(study, sure_alarms, kept_edges, shifts, window))
             for name, table in alarms.items():
                 near = nearness(study, table, kept_edges, shifts, window)
-                audit = Audit(Evidence(table.assign(strict=table.label.isin(labelled)), near), sure_evidence, resamples)
+                audit = Audit(
+                    LogEvidence(table.assign(strict=table.label.isin(labelled)), near), sure_evidence, resamples
+                )
                 rows += [(name, missing, label, true[name], *audit[figure]) for label, figure in ESTIMATORS.items()]
     table = pd.DataFrame(rows, columns=["source", "missing", "estimator", "true", *Estimate._fields]).dropna()
     return table.assign(error=table.value - table.true, covers=(table.low <= table.true) & (table.true <= table.high))

@@ -8,7 +8,25 @@ import plotly.graph_objects as go
 
 from lsc_helpers.experiments.audit.classes import CLASSES
 from lsc_helpers.figures.intervals import row_axis
-from lsc_helpers.figures.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION, plot_text, translucent
+from lsc_helpers.figures.series import local_clock, series_trace, shading, stacked_layout
+from lsc_helpers.figures.theme import (
+    BLUE,
+    CLOSURE,
+    EXPECTED,
+    GREEN,
+    GREY,
+    INK,
+    MEASURED,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    plot_text,
+    translucent,
+)
+from lsc_helpers.study.closures import closure_sides
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import DAY
 
 _CLASS_COLOURS = dict(zip(CLASSES, [BLUE, SKY, GREEN, ORANGE, PURPLE, "#C9CED3"], strict=True))
 _ROW_PIXELS = 44
@@ -38,6 +56,30 @@ def class_figure(counts: pd.DataFrame) -> go.Figure:
         "yaxis": row_axis(list(counts.index)),
     }
     return go.Figure(bars, layout).update_traces(textposition="inside", textangle=0)
+
+
+def alarm_figure(study: Study, expected: pd.DataFrame, column: int, stamp: int) -> go.Figure:
+    """Three days either side of an alarm: its substation, then the residuals there and next door, closures shaded."""
+    rows, columns = slice(max(stamp - 3 * DAY, 0), stamp + 3 * DAY), [column, *study.linked[column]]
+    power, usual, zone = study.power.iloc[rows, columns], expected.iloc[rows, columns], study.timezone
+    own, names, (first, last) = study.ids[column], study.substations.name.map(plot_text), power.index[[0, -1]]
+    traces = [
+        series_trace(usual[own], zone, "Expected", EXPECTED),
+        series_trace(power[own], zone, "Measured", MEASURED),
+    ]
+    for name, residual in (power - usual).items():
+        style = {"colour": INK} if name == own else {"opacity": 0.55}
+        traces.append(series_trace(residual, zone, names[name], yaxis="y2", **style))
+    closures = closure_sides(study)
+    in_view = closures.start.between(first, last) | closures.end.between(first, last)
+    spans = closures[in_view & closures.substation.isin(power.columns)].drop_duplicates("id").fillna({"end": last})
+    shapes = [shading(max(row.start, first), min(row.end, last), zone, CLOSURE) for row in spans.itertuples()]
+    at = str(local_clock(study.times[stamp], zone))
+    shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1})
+    shapes[-1]["line"] = {"color": VERMILION, "dash": "dash", "width": 1.5}
+    headings = [f"<b>{names[own]}</b>", "<b>Residual</b>, here and at the neighbours"]
+    layout = stacked_layout(headings, [study.substations.unit[own]] * 2, zone)
+    return go.Figure(traces, layout | {"shapes": shapes, "height": 460})
 
 
 def chance_figure(observed: Mapping[str, float], shifted: Mapping[str, np.ndarray]) -> go.Figure:

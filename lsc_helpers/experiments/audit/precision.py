@@ -40,14 +40,14 @@ def rescaled_figures(total: Counts) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LogEvidence:
     """Alarms (with `strict`, `label` and `month`) and their `nearness`."""
 
     alarms: pd.DataFrame
     near: np.ndarray
 
-    def where(self, keep: pd.Series | np.ndarray) -> "Evidence":
-        return Evidence(self.alarms[np.asarray(keep)], self.near[np.asarray(keep)])
+    def where(self, keep: pd.Series | np.ndarray) -> "LogEvidence":
+        return LogEvidence(self.alarms[np.asarray(keep)], self.near[np.asarray(keep)])
 
     @property
     def matched(self) -> int:
@@ -67,7 +67,7 @@ class Audit:
     """
 
     def __init__(
-        self, evidence: Evidence, sure: Evidence | None = None, resamples: int = 1000, least_months: int = 2
+        self, evidence: LogEvidence, sure: LogEvidence | None = None, resamples: int = 1000, least_months: int = 2
     ) -> None:
         alarms, near = evidence.alarms, evidence.near
         strict = alarms.strict.to_numpy(bool)

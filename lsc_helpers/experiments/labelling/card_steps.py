@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from lsc_helpers.expected.edges import mean_change, notable
 from lsc_helpers.expected.least_squares import BLIND_MW, paired_steps, ramped, step_sums
 from lsc_helpers.expected.noise import fit_noise
 from lsc_helpers.expected.scales import daily_noise, noise_scale, restlessness, stamps_waited
@@ -33,6 +34,7 @@ class CardSteps:
     residual: MW, NaN in gaps. innovation: in units of `scale`, the local SD in MW.
     shapes: by column, arrival and lag, the innovations in MW that a step of 1 MW causes.
     load: mean absolute MW. daily_sd: the usual size in MW of a day's mean residual against the days beside it.
+    lasting: by column, the rows and MW of the record's lasting steps, away from closures and from this card.
     """
 
     card: Card
@@ -44,6 +46,7 @@ class CardSteps:
     shapes: np.ndarray
     load: np.ndarray
     daily_sd: np.ndarray
+    lasting: list[tuple[np.ndarray, np.ndarray]]
 
     def block(self, first: int, last: int, arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """By column, the MW of a steady transfer on rows [first, last), and its standard error."""
@@ -77,6 +80,7 @@ class StepMeter:
             self.errors[:, column] = innovations(residual, self.taps[-1])
             self.scale[:, column] = _seasonal(noise_scale(self.errors[:, column], known & ~closed[:, column], slot))
             self.daily_sd[column] = TWO_SIDED * daily_noise(residual, known)
+        self.lasting = list(map(_lasting_steps, np.where(closed, np.nan, self.residual).T))
         arrivals = [np.ones(stamps) / stamps for stamps in ARRIVALS]
         self.shapes = np.array([ramped(taps.cumsum(), arrivals, WEEK) for taps in self.taps])
         self.load = study.power.abs().mean().fillna(0).clip(lower=1e-3).to_numpy(float)
@@ -98,7 +102,20 @@ class StepMeter:
         rows = np.array(np.broadcast_arrays(OFFSETS, card.stamps + OFFSETS - ARRIVALS[:, None] + 1)) + MARGIN
         mw, error = paired_steps(errors, scale, known, shapes[:, :, :ECHO], rows)
         mw[:, 1] *= -1
-        return CardSteps(card, mw, error, residual, errors / scale, scale, shapes, load, daily_sd)
+        lasting = []
+        for at, sizes in (self.lasting[column] for column in card.columns):
+            elsewhere = (at < card.start - DAY) | (at > card.end + DAY)
+            lasting.append((at[elsewhere], sizes[elsewhere]))
+        return CardSteps(card, mw, error, residual, errors / scale, scale, shapes, load, daily_sd, lasting)
+
+
+def _lasting_steps(residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and MW of each day's largest step that is made within 90 minutes and holds for half a day."""
+    known = np.isfinite(residual)
+    quick, held = (mean_change(hold_over_gaps(residual, known), window) for window in (3, DAY // 2))
+    sizes = np.sign(quick) * np.minimum(np.abs(quick), np.abs(held)) * (known & (quick * held > 0))
+    rows = notable(sizes, 0, DAY // 2)
+    return rows, sizes[rows]
 
 
 def _seasonal(scale: np.ndarray) -> np.ndarray:

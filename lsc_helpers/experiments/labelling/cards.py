@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.shifts.operations import logged_operations
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
@@ -97,6 +98,10 @@ class Label:
     donor: int | None = None
     receivers: dict[int, float] = field(default_factory=dict)
     moved_mw: tuple[float, ...] = (np.nan, np.nan, np.nan)
+
+    def __post_init__(self) -> None:
+        if self.visibility not in get_args(Visibility):
+            raise LscError(f"A label cannot be {self.visibility!r}. Use one of: {', '.join(get_args(Visibility))}.")
 
     @property
     def visible(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from lsc_helpers.experiments.labelling.alarm_cards import alarm_cards
 from lsc_helpers.experiments.labelling.known_cards import (
     LONG_STAMPS,
     Dealer,
@@ -31,11 +32,13 @@ class CardSet(Settings):
     placebo: Count
     jittered: Count
     large: Count
+    alarm: Count = 0
     shapes: list[Shape] = Field(min_length=1)
     ramps: tuple[Ramp, Ramp]
 
     @property
     def counts(self) -> dict[Kind, int]:
+        """Of the kinds that borrow an operation."""
         return {"injected": self.injected, "placebo": self.placebo, "jittered": self.jittered, "large": self.large}
 
 
@@ -80,4 +83,5 @@ def _dealt(study: Study, sets: Mapping[str, Any], seed: int) -> Deck:
         dealer = Dealer(study, long if name == "unfamiliar" else operations, training=name == "training")
         transfers = Transfers(wanted.shapes, (min(wanted.ramps), max(wanted.ramps)))
         cards[name] = dealer.deal(wanted.counts, [seed, stream], transfers)
+        cards[name] += alarm_cards(study, wanted.alarm, name == "training", seed)
     return Deck(**cards, from_log=from_log)

@@ -1,41 +1,45 @@
 """Cards, and the set of labels made from them."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from lsc_helpers.experiments.labelling.excess import MARGIN, CardExcess
-from lsc_helpers.figures.series import panel_axis, stacked_layout
-from lsc_helpers.figures.theme import BLUE, CLOSURE, GREY, ORANGE, translucent
-from lsc_helpers.study.time import HOUR
+from lsc_helpers.figures.series import local_clock, series_trace, shading, stacked_layout
+from lsc_helpers.figures.shift import UNMETERED
+from lsc_helpers.figures.theme import BLUE, CLOSURE, GREY, INK, plot_text
+from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import HOUR, STAMP
 
 
-def cards_figure(cards: Mapping[str, CardExcess]) -> go.Figure:
-    """One panel per heading, all on one scale: the excess power of each series, with the logged closure shaded."""
-    layout = stacked_layout(list(cards), ["Excess, MW"] * len(cards), "UTC")
-    layout["xaxis"] |= {"type": "linear", "title": {"text": "Hours from the logged close"}, "zeroline": False}
-    layout |= {"height": 100 + 180 * len(cards), "shapes": []}
-    traces: list[go.Scatter] = []
-    for panel, measured in enumerate(cards.values()):
-        axis = panel_axis(panel)
-        sides = len(measured.card.sides)
-        lines = [("Side A", BLUE), ("Side B", ORANGE)][:sides] + [("Neighbours", GREY)] * len(measured.card.columns)
-        for place, excess in reversed(list(enumerate(measured.excess.T.astype("float32")))):
-            name, colour = lines[place]
-            line = {"width": 1.8 if place < sides else 0.7, "color": colour}
-            listed = any(trace.name == name for trace in traces)
-            legend = {"name": name, "legendgroup": name, "showlegend": not listed, "legendrank": place + 1}
-            points = {"x0": -MARGIN / HOUR, "dx": 1 / HOUR, "y": excess, "yhoverformat": ".2f", "yaxis": axis}
-            traces.append(go.Scatter(mode="lines", line=line, **legend, **points))
-        span = {"x0": 0, "x1": measured.card.stamps / HOUR, "y0": 0, "y1": 1, "yref": f"{axis} domain"}
-        layout["shapes"].append(
-            {"fillcolor": translucent(CLOSURE, 0.2), "line": {"width": 0}, "layer": "below", **span}
-        )
-        if panel:
-            layout[axis.replace("y", "yaxis")]["matches"] = "y"
-    return go.Figure(traces, layout)
+def card_figure(study: Study, measured: CardExcess, answers: pd.DataFrame) -> go.Figure:
+    """The excess power on a card, its logged closure shaded, and under it a bar for each of `answers`.
+
+    answers: a row for the truth or a labeller, by its name, with the columns of `answer_table`.
+    """
+    card, zone, names = measured.card, study.timezone, study.substations.name.map(plot_text)
+    times = pd.date_range(study.times[0] + (card.start - MARGIN) * STAMP, periods=len(measured.excess), freq=STAMP)
+    traces = [
+        series_trace(pd.Series(excess, times), zone, names.iloc[column], opacity=1 if column in card.sides else 0.45)
+        for column, excess in zip(card.columns, measured.excess.T, strict=True)
+    ]
+    layout = stacked_layout(["", ""], ["Excess, MW", ""], zone)
+    for place, row in enumerate(answers.itertuples()):
+        text = row.answer.replace("_", " ")
+        if row.visible:
+            gained = ", ".join(names[list(row.receivers)]) or UNMETERED
+            text += f", {row.moved_mw:.2f} MW, {names.get(row.donor, UNMETERED)} → {gained}"
+            bar = {"x": local_clock(pd.Series([row.start, row.end]), zone), "y": [place + 0.75] * 2, "yaxis": "y2"}
+            traces.append(
+                go.Scatter(line={"color": INK, "width": 5}, mode="lines", hoverinfo="x", showlegend=False, **bar)
+            )
+        at = {"xref": "paper", "x": 0, "xanchor": "left", "yref": "y2", "y": place + 0.35, "showarrow": False}
+        layout["annotations"].append({"text": f"<b>{plot_text(row.Index)}</b>: {text}", **at})
+    # The lower axis is drawn only if a trace uses it.
+    traces.append(go.Scatter(x=[], y=[], yaxis="y2", showlegend=False))
+    layout["yaxis2"] |= {"range": [len(answers), 0], "visible": False}
+    shapes = [shading(card.closed, card.opened, zone, CLOSURE)]
+    return go.Figure(traces, layout | {"height": 200 + 85 * len(answers), "shapes": shapes})
 
 
 def labelled_set_figure(events: pd.DataFrame) -> go.Figure:

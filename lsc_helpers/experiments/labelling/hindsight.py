@@ -31,6 +31,7 @@ class Hindsight(Settings):
     folds: Annotated[int, Field(ge=2)] | None
     rounds: PositiveInt
     rate: float = Field(gt=0, le=1)
+    most_rows: PositiveInt
     substations_refitted: NonNegativeInt
 
     def quantiles(self, study: Study, exclude: np.ndarray | None = None) -> np.ndarray:
@@ -38,7 +39,7 @@ class Hindsight(Settings):
 
         exclude: stamps by substations to leave out of training, in place of the padded closures.
         """
-        model = Trees(QUANTILES, self.rounds, self.rate)
+        model = Trees(QUANTILES, self.rounds, self.rate, self.most_rows)
         split = OutOfFold(self.folds, None if self.folds else HALF_LIFE_YEARS)
         return _fitted(study, model, split, during_closure(study) if exclude is None else exclude)
 

@@ -38,6 +38,11 @@ class Hypothesis:
     partner: np.ndarray
     neighbours: np.ndarray
 
+    @property
+    def leader(self) -> tuple[int, int]:
+        """The lead's place, and the sign of its step."""
+        return (0, 1) if self.donor is None else (self.donor, -1)
+
     def odds(self, part: np.ndarray | None = None) -> float:
         """The log odds over all times, from one part of the evidence or from the whole."""
         part = self.lead + self.partner + self.neighbours if part is None else part

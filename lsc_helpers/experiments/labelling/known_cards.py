@@ -15,7 +15,7 @@ from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, STAMP, WEEK
 
-Kind = Literal["injected", "placebo", "jittered", "large"]
+Kind = Literal["injected", "placebo", "jittered", "large", "alarm"]
 
 # The published design.
 SHARES_OF_RECEIVING = (0.05, 0.40)

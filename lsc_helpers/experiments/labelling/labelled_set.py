@@ -1,14 +1,11 @@
 """The labelled set: what a labeller saw in the log's real operations, with the don't-care bands marked."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from lsc_helpers.experiments.labelling.cards import Card, Label
-from lsc_helpers.experiments.labelling.gate import band_recall
-from lsc_helpers.experiments.labelling.gate_results import GateResult
 from lsc_helpers.experiments.labelling.known_cards import SHARES_OF_RECEIVING, SHORTEST
 from lsc_helpers.shifts.injection import duration_band, size_band
 from lsc_helpers.shifts.tables import ONE_SIDED, TRANSFER, Shifts, make_shifts
@@ -16,15 +13,6 @@ from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, to_times
 
 LOAD_DAYS = 28
-LEAST_CARDS_IN_BAND = 10
-
-
-def trusted_bands(result: GateResult) -> list[tuple[str, str]]:
-    """The bands of size and duration where recall met its bar on enough cards. None after a failed gate."""
-    if result.verdict not in ("supported", "partly supported"):
-        return []
-    recall = band_recall(result.test)
-    return list(recall.index[(recall.value >= result.judged.bar["recall"]) & (recall.total >= LEAST_CARDS_IN_BAND)])
 
 
 def labelled_set(
@@ -56,11 +44,6 @@ def labelled_set(
     return make_shifts(pd.DataFrame(events), legs)
 
 
-def trusting_all(shifts: Shifts) -> Shifts:
-    """Labels that no gate has judged, such as the user's own, in the form of the labelled set."""
-    return replace(shifts, events=shifts.events.assign(dont_care=False))
-
-
 def _signed_shares(label: Label) -> dict[int, float]:
     return ({} if label.donor is None else {label.donor: -1.0}) | label.receivers
 
@@ -69,7 +52,7 @@ def _without_repeats(visible: list[tuple[Card, Label]]) -> list[tuple[Card, Labe
     """Two operations logged hours apart can show the same transfer. The one logged nearer to it keeps it."""
     kept: dict[tuple[int, int, int], tuple[Card, Label]] = {}
     for card, label in sorted(visible, key=lambda pair: abs(pair[1].start - pair[0].start)):
-        kept.setdefault((label.start, label.end, next(iter(_signed_shares(label)))), (card, label))
+        kept.setdefault((label.start, label.end, next(iter(_signed_shares(label)), -1)), (card, label))
     return [kept[key] for key in sorted(kept)]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from platformdirs import user_data_path
 from pydantic import Field, PositiveInt
 from tqdm import tqdm
@@ -79,9 +80,9 @@ def read_cards(
     return Reading(labels, sum(name not in ledger.labels for name in ids), ledger.tokens)
 
 
-def second_reading_sample(first: Sequence[Label], seed: int) -> np.ndarray:
-    """The places of the cards labelled visible or with low confidence, and of a random quarter of the rest."""
-    doubtful = np.array([label.visible or label.confidence == "low" for label in first], bool)
+def second_reading_sample(first: pd.DataFrame, seed: int) -> np.ndarray:
+    """The places of the answers that are visible or of low confidence, and of a random quarter of the rest."""
+    doubtful = (first.visible | (first.confidence == "low")).to_numpy()
     rest = np.random.default_rng(seed).permutation(np.flatnonzero(~doubtful))
     return np.sort(np.r_[np.flatnonzero(doubtful), rest[: round(SECOND_READING_SHARE * len(rest))]])
 

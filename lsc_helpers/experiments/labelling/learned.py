@@ -1,20 +1,20 @@
-"""The learned labeller: two small logistic models, trained on cards injected into the study's own readings."""
+"""The learned labeller: three small models, trained on cards injected into the study's own readings."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from xgboost import Booster, DMatrix, train
 
 from lsc_helpers.experiments.labelling.card_steps import StepMeter
 from lsc_helpers.experiments.labelling.cards import Card, Confidence, Label
-from lsc_helpers.experiments.labelling.evidence import Evidence, weigh, weighted_mean
+from lsc_helpers.experiments.labelling.evidence import CardEvidence, weigh, weighted_mean
 from lsc_helpers.experiments.labelling.known_cards import KnownCard
 from lsc_helpers.runtime.cache import cached
-from lsc_helpers.runtime.fingerprint import fingerprint
 from lsc_helpers.study.model import Study
 
 LEAST_OF_EACH_KIND = 50
@@ -33,18 +33,26 @@ LEAST_SHARE = 0.02
 class LearnedLabeller:
     """`receiving` is None where training showed no choice of receivers; only a logged side is then named.
 
-    The cache cannot read a fitted model, so `trained_on`, a digest of the training data, stands for both.
+    `unlike_alarms` tells transfers from the substation's own steps, and is None with too few alarms to learn from.
     """
 
-    visible: Pipeline = field(compare=False)
+    study: Study
+    visible: Pipeline
     threshold: float
-    receiving: Pipeline | None = field(compare=False)
-    trained_on: str
+    unlike_alarms: Booster | None
+    alarm_margin: float
+    receiving: Pipeline | None
 
-    def label(self, card: Card, evidence: Evidence) -> Label:
+    def __call__(self, cards: Sequence[Card]) -> list[Label]:
+        return list(map(self.label, cards, _weighed(self.study, cards)))
+
+    def label(self, card: Card, evidence: CardEvidence) -> Label:
         if not evidence.assessable:
             return Label("unassessable", "low")
         margin = float(self.visible.decision_function(evidence.features[None])[0]) - self.threshold
+        if self.unlike_alarms is not None and margin > 0 and not evidence.is_plain:
+            odds = self.unlike_alarms.inplace_predict(evidence.features[None, 1:], predict_type="margin")
+            margin = min(margin, float(odds[0]) - self.alarm_margin)
         confidence = next(name for name, least in CONFIDENCE_MARGINS.items() if abs(margin) >= least)
         if margin <= 0:
             return Label("not_visible", confidence)
@@ -64,39 +72,51 @@ class LearnedLabeller:
             (moved / spread, moved, moved * spread),
         )
 
-    def _named(self, card: Card, evidence: Evidence) -> np.ndarray:
+    def _named(self, card: Card, evidence: CardEvidence) -> np.ndarray:
         candidates = evidence.hypothesis.candidates
         if self.receiving is None or evidence.hypothesis.donor is None or not len(candidates):
             return candidates[candidates < len(card.sides)]
         return candidates[self.receiving.decision_function(evidence.receiver_features) > 0]
 
 
-@cached
-def learned_labels(study: Study, labeller: LearnedLabeller, cards: Sequence[Card]) -> list[Label]:
-    return list(map(labeller.label, cards, _weighed(study, cards)))
+def train_labeller(
+    study: Study, training: Sequence[KnownCard], placebo_rate: float, alarm_margin: float
+) -> LearnedLabeller | None:
+    """At most `placebo_rate` of the training placebos pass its threshold. None with too few cards to learn from.
 
-
-@cached
-def train_labeller(study: Study, training: Sequence[KnownCard], placebo_rate: float) -> LearnedLabeller | None:
-    """At most `placebo_rate` of the training placebos pass its threshold. None with too few cards to learn from."""
+    alarm_margin: the log odds by which a transfer must be likelier than one of the training alarms.
+    """
     every = zip(training, _weighed(study, [known.card for known in training]), strict=True)
     weighed = [(known, evidence) for known, evidence in every if evidence.assessable]
-    injected = np.array([known.injection is not None for known, _ in weighed], bool)
-    if min(injected.sum(), (~injected).sum()) < LEAST_OF_EACH_KIND:
+    kinds = np.array([known.kind for known, _ in weighed], str)
+    placebo, alarm = kinds == "placebo", kinds == "alarm"
+    injected = ~placebo & ~alarm
+    if min(injected.sum(), placebo.sum()) < LEAST_OF_EACH_KIND:
         return None
     features = np.array([evidence.features for _, evidence in weighed])
-    visible = _logistic(features, injected)
+    visible = _logistic(features[~alarm], injected[~alarm])
     odds = visible.decision_function(features)
     # Few placebos can set the threshold too low, so a transfer must also be likelier than not in a real log.
-    even_odds = logit(injected.mean()) - logit(VISIBLE_IN_A_LOG)
-    threshold = float(max(np.quantile(odds[~injected], 1 - placebo_rate, method="higher"), even_odds))
+    even_odds = logit(injected[~alarm].mean()) - logit(VISIBLE_IN_A_LOG)
+    threshold = float(max(np.quantile(odds[placebo], 1 - placebo_rate, method="higher"), even_odds))
+    # A plain step is never doubted, and a plain alarm is too often a transfer that was not logged.
+    doubted = (alarm | (injected & (odds > threshold))) & [not evidence.is_plain for _, evidence in weighed]
+    unlike_alarms = _trees(features[doubted, 1:], injected[doubted])
     rows, gained = [], []
     for (known, evidence), found in zip(weighed, odds > threshold, strict=True):
         if found and known.injection and evidence.hypothesis.donor is not None:
             rows += list(evidence.receiver_features)
             gained += list(np.isin(known.card.columns[evidence.hypothesis.candidates], known.injection.route.receivers))
     receiving = _logistic(np.array(rows), np.array(gained)) if len(set(gained)) == 2 else None
-    return LearnedLabeller(visible, threshold, receiving, fingerprint([features, injected, rows, gained]))
+    return LearnedLabeller(study, visible, threshold, unlike_alarms, alarm_margin, receiving)
+
+
+def _trees(features: np.ndarray, truth: np.ndarray) -> Booster | None:
+    """The alarms come in kinds (noise, jumpy spells, customers' stops) that no one line divides from transfers."""
+    if min(truth.sum(), (~truth).sum()) < LEAST_OF_EACH_KIND:
+        return None
+    settings = {"objective": "binary:logistic", "max_depth": 3, "eta": 0.1, "max_bin": 64, "nthread": 1}
+    return train(settings, DMatrix(features, truth, nthread=1), 100)
 
 
 def _logistic(features: np.ndarray, truth: np.ndarray) -> Pipeline:
@@ -107,13 +127,15 @@ def _damped(features: np.ndarray) -> np.ndarray:
     return np.asarray(np.arcsinh(features / 2))
 
 
-def _weighed(study: Study, cards: Sequence[Card]) -> Iterator[Evidence]:
-    if cards:
-        meter = StepMeter(study)
-        yield from (weigh(meter.of(card), study.linked) for card in cards)
+@cached
+def _weighed(study: Study, cards: Sequence[Card]) -> list[CardEvidence]:
+    if not cards:
+        return []
+    meter = StepMeter(study)
+    return [weigh(meter.of(card), study.linked) for card in cards]
 
 
-def _moved_mw(evidence: Evidence, named: np.ndarray) -> tuple[float, float]:
+def _moved_mw(evidence: CardEvidence, named: np.ndarray) -> tuple[float, float]:
     """From the donor's loss and the named receivers' gains together, with its standard error."""
     change, error, donor = evidence.sizes.change, evidence.sizes.change_error, evidence.hypothesis.donor
     estimates = [] if donor is None else [(-change[donor], error[donor])]

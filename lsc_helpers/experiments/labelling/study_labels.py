@@ -1,18 +1,11 @@
 """The labels that a page scores against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lsc_helpers.experiments.labelling.cards import real_cards
-from lsc_helpers.experiments.labelling.deck import deal_deck
-from lsc_helpers.experiments.labelling.gate_results import GateDesign, best_result, run_gate
-from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands, trusting_all
-from lsc_helpers.pages.parameters import NotebookParameters
+from lsc_helpers.pages.cells import run_cells
+from lsc_helpers.shifts.operations import logged_operations
 from lsc_helpers.shifts.tables import Shifts, make_shifts, shifts_from_rows
-from lsc_helpers.study.model import Study, sample_substations
-
-
-class GateParameters(NotebookParameters, GateDesign):
-    """The labeller gate's parameters, which the pages that use its labels read too."""
+from lsc_helpers.study.model import Study
 
 
 @dataclass(frozen=True)
@@ -29,19 +22,18 @@ class StudyLabels:
 
 
 def study_labels(study: Study, gate_notebook: str) -> StudyLabels:
-    """The user's labelled shifts, or else the labelled set that `gate_notebook` publishes. Each costly step is cached.
+    """The user's labelled shifts, or else the labelled set made by the cells of `gate_notebook` tagged `labels`.
 
-    A notebook that gives that name in quotes is rebuilt whenever the gate's parameters change.
+    The calling notebook lists that name in `depends_on`, and is rebuilt whenever the gate changes.
     """
     if study.labelled_shifts is not None:
-        return StudyLabels(trusting_all(shifts_from_rows(study.labelled_shifts)), "the study's own labelled shifts")
-    design = GateParameters.load(gate_notebook)
-    sample = sample_substations(study, design.most_substations)
-    if not (cards := real_cards(sample)):
-        return StudyLabels(trusting_all(make_shifts()), "no labels")
-    best = best_result(run_gate(sample, deal_deck(sample, design.cards, design.seed), design))
-    where = "" if sample is study else f" at {len(sample.ids)} sampled substations"
-    return StudyLabels(
-        labelled_set(sample, cards, best.labeller(cards), trusted_bands(best)),
-        f"the {best.name} labeller's labels of the switching log{where}",
-    )
+        return _trusting_all(shifts_from_rows(study.labelled_shifts), "the study's own labelled shifts")
+    if logged_operations(study).empty:
+        return _trusting_all(make_shifts(), "no labels")
+    gate = run_cells(gate_notebook, "labels", whole_study=study)
+    where = "" if gate["study"] is study else f" at {len(gate['study'].ids)} sampled substations"
+    return StudyLabels(gate["labelled"], f"the {gate['best']} labeller's labels of the switching log{where}")
+
+
+def _trusting_all(shifts: Shifts, source: str) -> StudyLabels:
+    return StudyLabels(replace(shifts, events=shifts.events.assign(dont_care=False)), source)

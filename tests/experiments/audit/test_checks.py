@@ -4,9 +4,9 @@ import pytest
 
 from lsc_helpers.evaluation.chance import week_shifts
 from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates, with_complete_log
-from lsc_helpers.experiments.audit.sources import Source
+from lsc_helpers.experiments.audit.sources import AlarmSource
 from lsc_helpers.shifts.matching import is_real
-from lsc_helpers.shifts.tables import concat_shifts, single_leg_shifts
+from lsc_helpers.shifts.tables import concat_shifts, make_shifts, single_leg_shifts
 from lsc_helpers.sources.simulator.simulate import simulate
 
 DAY = 48
@@ -21,6 +21,7 @@ def test_an_alarm_is_real_at_either_edge_of_a_transfer_on_its_own_substation(log
     truth = shifts_of(("true", "2023-01-11", "2023-01-21", "a", "b", 0))
     alarms = pd.DataFrame({"column": [0, 1, 0, 2], "stamp": np.array([9, 21, 15, 10]) * DAY})
     assert is_real(logged_chain(), alarms, truth, DAY).tolist() == [True, True, False, False]
+    assert not is_real(logged_chain(), alarms, make_shifts(), DAY).any()
 
 
 def test_random_alarms_give_an_excess_whose_interval_covers_zero_as_often_as_it_should(network):
@@ -42,9 +43,11 @@ def test_a_thin_log_lowers_the_published_estimate_but_not_the_rescaled_one(netwo
     real = network.shifts.where(network.shifts.events.visible & ~network.shifts.events.permanent)
     starts = rng.choice(len(study.times) - 200, 100, replace=False)
     noise = single_leg_shifts(study.power, rng.integers(12, size=100), starts, starts + 200, np.ones(100), np.ones(100))
-    sources = {"half real": Source(concat_shifts([real, noise]), "legs")}
+    sources = {"half real": AlarmSource(concat_shifts([real, noise]), "legs")}
     shifts = week_shifts(study, 30, (3, 100))
-    table = thinned_log_estimates(study, network.shifts, sources, Source(real, "legs"), [0, 0.5], 5, shifts, DAY, 100)
+    table = thinned_log_estimates(
+        study, network.shifts, sources, AlarmSource(real, "legs"), [0, 0.5], 5, shifts, DAY, 100
+    )
     error = table.groupby(["estimator", "missing"]).error.mean()
     assert 0.4 < table.true.iloc[0] < 0.7
     assert error["Published", 0.5] < -0.15 and abs(error["Published", 0]) < 0.1

@@ -3,7 +3,7 @@ import pandas as pd
 
 from lsc_helpers.detectors.single_series import measure_steps
 from lsc_helpers.experiments.audit.classes import CLASSES, Classifier
-from lsc_helpers.experiments.audit.sources import Source, at_budget, sure_source
+from lsc_helpers.experiments.audit.sources import AlarmSource
 from lsc_helpers.shifts.tables import make_shifts
 
 DAY = 48
@@ -19,19 +19,18 @@ def test_an_event_is_one_alarm_or_one_per_substation_and_edge(logged_chain, shif
     study = logged_chain()
     labels = shifts_of(("long", *LONG, "b", "a", 0), ("brief", *BRIEF, "c", "", 0))
     found = shifts_of(("x", *LONG, "b", "c", 5), ("y", *BRIEF, "", "c", 4))
-    assert rows(Source(found, "events").alarms(study, labels, ["long"])) == [
+    assert rows(AlarmSource(found, "events").alarms(study, labels, ["long"])) == [
         ["b", 10 * DAY, True, "long"],
         ["c", 31 * DAY + 16, True, ""],
     ]
     # Returns and the wrongly named receiver are not strict, and the brief shift's return merges into its start.
-    assert rows(Source(found, "legs").alarms(study, labels, ["long"])) == [
+    assert rows(AlarmSource(found, "legs").alarms(study, labels, ["long"])) == [
         ["b", 10 * DAY, True, "long"],
         ["b", 14 * DAY, False, ""],
         ["c", 10 * DAY, False, ""],
         ["c", 14 * DAY, False, ""],
         ["c", 31 * DAY + 16, True, ""],
     ]
-    assert sure_source(found).shifts.events.id.tolist() == ["x"]
 
 
 def test_merged_alarms_keep_a_strict_match_and_do_not_chain(logged_chain, shifts_of):
@@ -40,7 +39,7 @@ def test_merged_alarms_keep_a_strict_match_and_do_not_chain(logged_chain, shifts
         ("right", *LONG, "a", "", 3),
         ("late", "2023-01-11 18:00", None, "a", "", 1),
     )
-    alarms = Source(found, "steps").alarms(logged_chain(), shifts_of(("long", *LONG, "a", "", 0)), ["long"])
+    alarms = AlarmSource(found, "steps").alarms(logged_chain(), shifts_of(("long", *LONG, "a", "", 0)), ["long"])
     assert alarms.id.tolist() == ["right", "late"]
 
 
@@ -48,13 +47,7 @@ def test_no_shifts_and_shifts_outside_the_study_give_no_alarms(logged_chain, shi
     outside = shifts_of(("before", "2020-01-01", "2020-01-05", "a", "", 1), ("elsewhere", *LONG, "z", "", 1))
     for shifts in (make_shifts(), outside):
         for counting in ("events", "legs", "steps"):
-            assert Source(shifts, counting).alarms(logged_chain(), make_shifts()).empty
-
-
-def test_a_budget_charges_an_event_for_each_of_its_steps(logged_chain, shifts_of):
-    candidates = shifts_of(("pair", *LONG, "a", "b", 5), ("lone", "2023-03-01", "2023-03-05", "c", "", 4))
-    kept = [len(at_budget(logged_chain(), candidates, budget).shifts) for budget in (3, 4, 5, 6)]
-    assert kept == [0, 1, 1, 2]
+            assert AlarmSource(shifts, counting).alarms(logged_chain(), make_shifts()).empty
 
 
 def test_each_alarm_gets_the_first_class_that_applies(logged_chain):

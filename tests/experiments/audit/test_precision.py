@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.experiments.audit.precision import Audit, Evidence, published_figures, rescaled_figures
+from lsc_helpers.experiments.audit.precision import Audit, LogEvidence, published_figures, rescaled_figures
 
 
 def evidence(near, strict=False, label="", month=1):
     near = np.array(near, bool)
-    return Evidence(pd.DataFrame({"strict": strict, "label": label, "month": month}, range(len(near))), near)
+    return LogEvidence(pd.DataFrame({"strict": strict, "label": label, "month": month}, range(len(near))), near)
 
 
 @pytest.mark.parametrize(

@@ -6,20 +6,23 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from lsc_helpers.experiments.labelling.cards import Card, Label
-from lsc_helpers.experiments.labelling.gate import band_recall, judge, kappa, measure, outcomes, verdict
+from lsc_helpers.experiments.labelling.gate import band_recall, kappa, marked, measure
 from lsc_helpers.experiments.labelling.known_cards import KnownCard
-from lsc_helpers.experiments.labelling.study_labels import GateParameters
+from lsc_helpers.experiments.labelling.leakage import Separation
+from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.shifts.injection import Injection, Route
+from lsc_helpers.study.model import build_study
 
-BARS = GateParameters.load("03_labeller_gate", {}).bars
+TIMES = pd.date_range("2023-01-02", periods=300, freq="30min", tz="UTC")
+STUDY = build_study(pd.DataFrame(np.random.default_rng(0).normal(10, 1, (300, 5)), TIMES, list("abcde")), "UTC")
 UNSEEN = Label("not_visible")
 
 
 def known(kind, start=100, share=0.3, weights=(0.6, 0.3, 0.1)):
-    """Logged on rows 100 to 200; 2 MW go from column 0 to columns 1, 2 and 3."""
-    card = Card("C1", pd.NaT, pd.NaT, 100, 200, (0, 1), np.arange(5), np.empty(0))
+    """Logged on rows 100 to 200; 2 MW go from a to b, c and d."""
+    card = Card("C1", TIMES[100] + pd.Timedelta("29min"), TIMES[200], 100, 200, (0, 1), np.arange(5), np.empty(0))
     injection = Injection(Route(0, (1, 2, 3), weights), start, 200, np.full((200 - start, 4), -2.0), 0.5, share)
-    return KnownCard(card, kind, None if kind == "placebo" else injection)
+    return KnownCard(card, kind, None if kind in ("placebo", "alarm") else injection)
 
 
 def seen(start=100, end=200, mw=2.0, receivers=(1, 2)):
@@ -27,7 +30,29 @@ def seen(start=100, end=200, mw=2.0, receivers=(1, 2)):
 
 
 def scored(*pairs):
-    return outcomes([card for card, _ in pairs], [label for _, label in pairs])
+    return marked(STUDY, [card for card, _ in pairs], [label for _, label in pairs])
+
+
+def sat(found=10, large=10, false=0, placebos=20, label=seen(), alarms=0):  # noqa: B008
+    """The answers of a labeller that found some of the large transfers, and saw one in some placebos."""
+    injected = [(known("injected"), label if card < found else UNSEEN) for card in range(large)]
+    quiet = [(known("placebo"), Label("one_sided") if card < false else UNSEEN) for card in range(placebos)]
+    return scored(*injected, *quiet, *[(known("alarm"), seen())] * alarms)
+
+
+@pytest.fixture
+def gate_answer(answer_of):
+    def answer(rules=None, rereadings=None, **others):
+        answers = {"rules": sat(found=2) if rules is None else rules, **others}
+        return answer_of("03", answers=answers, rereadings=rereadings or {}, leakage=Separation(0.5, 0.5, ""), weeks=50)
+
+    return answer
+
+
+def test_the_truth_stands_beside_the_answer():
+    row = scored((known("jittered", 104), seen(103, mw=2.5, receivers=(4,)))).loc[1]
+    assert list(row[["true_donor", "true_receivers", "true_start", "true_mw"]]) == ["a", tuple("bcd"), TIMES[104], 2]
+    assert list(row[["donor", "receivers", "start", "end", "moved_mw"]]) == ["a", ("e",), TIMES[103], TIMES[200], 2.5]
 
 
 def test_every_check_on_cards_marked_one_by_one():
@@ -43,6 +68,7 @@ def test_every_check_on_cards_marked_one_by_one():
             (known("jittered", 106), seen(100)),
             (known("placebo"), Label("one_sided")),
             *[(known("placebo"), UNSEEN)] * 3,
+            (known("alarm"), seen()),
         )
     )
     assert {check: (row.hits, row.total) for check, row in table.dropna(subset="hits").iterrows()} == {
@@ -61,34 +87,58 @@ def test_every_check_on_cards_marked_one_by_one():
     assert table.value["event_f1"] == pytest.approx(2 * precision * recall / (precision + recall))
 
 
-def test_the_published_counts_give_the_published_interval_and_verdict():
-    found, missed = [(known("injected"), seen())] * 25, [(known("injected"), UNSEEN)] * 9
-    judged = judge(measure(scored(*found, *missed, *[(known("placebo"), UNSEEN)] * 120)), BARS, rules_f1=0.52)
-    assert list(judged.loc["recall", ["value", "low", "high"]]) == pytest.approx([0.74, 0.57, 0.85], abs=0.005)
-    assert judged.high["placebo_visible"] == pytest.approx(0.03, abs=0.005)
-    assert verdict(judged) == "partly supported"
+def test_the_published_counts_give_the_published_interval_and_verdict(gate_answer):
+    sonnet = sat(found=25, large=34, placebos=120)
+    assert list(measure(sonnet).loc["recall", ["value", "low", "high"]]) == pytest.approx([0.74, 0.57, 0.85], abs=0.005)
+    answer = gate_answer(rules=sat(22, 34, 3, 120), sonnet=sonnet)
+    assert (answer["verdict"], answer["tone"]) == ("Partly supported", "unclear")
+    assert "This agrees with the published result" in answer["html"]
+    assert "Those intervals overlap" in answer["html"]
 
 
 @pytest.mark.parametrize(
-    ("label", "placebo", "rules_f1", "wanted"),
+    ("answers", "wanted"),
     [
-        (seen(), UNSEEN, 1.0, "supported"),
-        (seen(), seen(), 0.0, "not supported"),
-        (seen(receivers=(1,)), UNSEEN, 0.0, "not supported"),
-        (seen(receivers=(1, 2, 4)), UNSEEN, 0.0, "not supported"),
-        (seen(mw=3), UNSEEN, 0.0, "not supported"),
-        (UNSEEN, UNSEEN, 0.0, "not supported"),
-        (seen(), UNSEEN, 1.1, "not supported"),
+        ({}, "Supported"),
+        ({"found": 8, "false": 1}, "Supported"),
+        ({"found": 7}, "Partly supported"),
+        ({"false": 2}, "Not supported"),
+        ({"label": seen(receivers=(1,))}, "Not supported"),
+        ({"label": seen(receivers=(1, 2, 4))}, "Not supported"),
+        ({"label": seen(mw=3)}, "Not supported"),
+        ({"label": seen(start=103)}, "Not supported"),
+        ({"found": 0}, "Not supported"),
     ],
 )
-def test_verdicts(label, placebo, rules_f1, wanted):
-    table = measure(scored((known("injected"), label), (known("placebo"), placebo)))
-    assert verdict(judge(table, BARS, rules_f1)) == wanted
+def test_the_pages_verdict(gate_answer, answers, wanted):
+    answer = gate_answer(rules=sat(**answers))
+    assert answer["verdict"] == wanted
+    assert ("This differs from the published result" in answer["html"]) == (wanted != "Partly supported")
 
 
-def test_no_cards_give_no_verdict():
-    assert verdict(judge(measure(scored()), BARS, 0)) == "not measurable"
+def test_the_best_verdict_beats_the_best_f1_and_the_rules_set_the_bar_on_f1(gate_answer):
+    assert "The careful labeller passes" in gate_answer(eager=sat(false=2), careful=sat(found=8))["html"]
+    assert gate_answer(rules=sat(false=2), careful=sat(found=8))["verdict"] == "Not supported"
+
+
+def test_alarm_cards_are_reported_but_decide_nothing(gate_answer):
+    answer = gate_answer(mine=sat(alarms=3))
+    assert (answer["verdict"], "3 of 3 timed at alarms" in answer["html"]) == ("Supported", True)
+
+
+def test_two_readers_who_disagree_fail_the_gate(gate_answer):
+    both = pd.DataFrame({"answer": list("aabb"), "answer_again": list("abab")})
+    assert gate_answer(rules=sat(), rereadings={"rules": both})["verdict"] == "Not supported"
+
+
+def test_no_cards_give_no_figures():
+    assert measure(scored()).value.isna().all()
     assert not band_recall(scored()).total.any()
+
+
+def test_a_misspelt_answer_is_refused():
+    with pytest.raises(LscError, match="one_sided"):
+        Label("visible")
 
 
 def test_band_recall_leaves_out_jittered_cards():

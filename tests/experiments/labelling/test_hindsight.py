@@ -12,7 +12,7 @@ from lsc_helpers.experiments.labelling.hindsight import (
 )
 from lsc_helpers.study.closures import during_closure
 
-MODEL = Hindsight(folds=2, rounds=8, rate=0.5, substations_refitted=1)
+MODEL = Hindsight(folds=2, rounds=8, rate=0.5, most_rows=3000, substations_refitted=1)
 
 
 @pytest.fixture(scope="module")

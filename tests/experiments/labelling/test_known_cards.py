@@ -6,20 +6,23 @@ from hypothesis import strategies as st
 
 from lsc_helpers.experiments.labelling.cards import SEARCH, rows_between
 from lsc_helpers.experiments.labelling.deck import deal_deck
-from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.shifts.injection import inject
 
 SMALL = {"injected": 30, "placebo": 30, "jittered": 10, "large": 10}
 
 
-def card_sets(**changes):
-    sets = {name: SMALL | changes.get(name, {}) for name in ("development", "test", "training", "unfamiliar")}
-    return GateParameters.load("03_labeller_gate", {"cards": sets}).cards
+@pytest.fixture(scope="module")
+def card_sets(gate_params):
+    def make(**changes):
+        names = ("development", "test", "training", "unfamiliar")
+        return gate_params({"cards": {name: SMALL | {"alarm": 0} | changes.get(name, {}) for name in names}}).cards
+
+    return make
 
 
 @pytest.fixture(scope="module")
-def deck(small_study):
+def deck(small_study, card_sets):
     return deal_deck(small_study, card_sets(), 0)
 
 
@@ -87,19 +90,19 @@ def test_unfamiliar_edges_are_slower_than_any_trained_on(deck):
 
 
 @pytest.mark.parametrize("change", [{"shapes": ["constant MW"]}, {"ramps": [1, 4]}])
-def test_unfamiliar_cards_that_would_be_trained_on_are_refused(change):
+def test_unfamiliar_cards_that_would_be_trained_on_are_refused(change, card_sets):
     with pytest.raises(LscError, match="trained on"):
         card_sets(unfamiliar=change)
 
 
-def test_a_study_with_no_log_borrows_plausible_operations(plain_study):
+def test_a_study_with_no_log_borrows_plausible_operations(plain_study, card_sets):
     deck = deal_deck(plain_study, card_sets(), 0)
     assert not deck.from_log
     assert len(deck.test) == 80
 
 
-def test_a_record_of_under_a_week_gives_no_cards(plain_study):
-    assert deal_deck(plain_study.subset(rows=slice(300)), card_sets(), 0).test == []
+def test_a_record_of_under_a_week_gives_no_cards(plain_study, card_sets):
+    assert deal_deck(plain_study.subset(rows=slice(300)), card_sets(test={"alarm": 10}), 0).test == []
 
 
 @given(st.integers(-20, 20), st.integers(1, 30))

@@ -1,16 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from lsc_helpers.experiments.labelling.cards import Label, real_cards
-from lsc_helpers.experiments.labelling.deck import Deck
-from lsc_helpers.experiments.labelling.gate_results import best_result, gate_result
-from lsc_helpers.experiments.labelling.known_cards import Dealer, borrowed_operations
-from lsc_helpers.experiments.labelling.labelled_set import labelled_set, trusted_bands
+from lsc_helpers.experiments.labelling.labelled_set import labelled_set
 from lsc_helpers.experiments.labelling.rules import rules_labels
-from lsc_helpers.experiments.labelling.study_labels import GateParameters
 from lsc_helpers.sources.load import load_study
 
 LARGE_AND_LONG = ("25% or more", "over 1 day")
@@ -64,22 +58,3 @@ def test_one_transfer_seen_from_two_operations_is_one_shift(logged_chain):
     )
     assert list(labelled_set(study, real_cards(study), [seen(2), seen(2)], []).events.id) == ["C2"]
     assert len(labelled_set(study, real_cards(study), [Label("not_visible")] * 2, [])) == 0
-
-
-def test_trust_goes_to_the_bands_that_a_passing_labeller_sees(small_study):
-    known = Dealer(small_study, borrowed_operations(small_study, 0)[0]).deal({"injected": 300, "placebo": 20}, [0])
-
-    def oracle(each):
-        truth = each.injection
-        if truth is None or truth.share_of_receiving < 0.25:
-            return Label("not_visible")
-        receivers = dict(zip(truth.route.receivers, truth.route.weights, strict=True))
-        return replace(seen(truth.moved_mw, truth.end - truth.start, receivers, truth.start), donor=truth.route.donor)
-
-    deck, bars = Deck([], known, [], [], True), GateParameters.load("03_labeller_gate", {}).bars
-    careful = gate_result("careful", lambda cards: [oracle(each) for each in known], deck, bars)
-    eager = gate_result("eager", lambda cards: [seen(1, card.stamps, start=card.start) for card in cards], deck, bars)
-    assert eager.judged.value["event_f1"] > careful.judged.value["event_f1"]
-    assert best_result([eager, careful]) is careful
-    assert {size for size, _ in trusted_bands(careful)} == {"25% or more"}
-    assert trusted_bands(eager) == []

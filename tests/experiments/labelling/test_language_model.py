@@ -9,14 +9,13 @@ from typing import get_args
 
 import anthropic
 import numpy as np
+import pandas as pd
 import pytest
 
 from lsc_helpers.experiments.labelling.brief import BRIEF
 from lsc_helpers.experiments.labelling.cards import Label, make_card
-from lsc_helpers.experiments.labelling.deck import deal_deck
-from lsc_helpers.experiments.labelling.gate_results import run_gate
 from lsc_helpers.experiments.labelling.language_model import MOST_OUTPUT_TOKENS, read_cards, second_reading_sample
-from lsc_helpers.experiments.labelling.study_labels import GateParameters
+from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.runtime.errors import LscError
 
 TRANSFER = {
@@ -78,17 +77,17 @@ def server(monkeypatch):
 
 
 @pytest.fixture
-def design(server, tmp_path):
+def design(server, tmp_path, gate_params):
     def make(**changes):
         local = {"address": f"http://127.0.0.1:{server.server_port}", "key_variable": "LSC_TEST_KEY"}
-        counts = {"injected": 0, "placebo": 0, "jittered": 0, "large": 0}
+        counts = {"injected": 0, "placebo": 0, "jittered": 0, "large": 0, "alarm": 0}
         overrides = {
             "language_model": local | {"replies_folder": tmp_path / "replies"} | changes,
             "cards": {"development": counts, "training": counts, "unfamiliar": counts}
             | {"test": counts | {"injected": 8, "placebo": 8}},
             "hindsight": {"folds": 2, "rounds": 2},
         }
-        return GateParameters.load("03_labeller_gate", overrides)
+        return gate_params(overrides)
 
     return make
 
@@ -220,9 +219,8 @@ def test_nothing_is_sent_without_a_key_or_a_place_to_keep_replies(read, server, 
 
 
 def test_a_key_alone_does_not_start_it(design, read, server, plain_study):
-    settings = design()
-    results = run_gate(plain_study, deal_deck(plain_study, settings.cards, 0), settings)
-    assert [result.name for result in results] == ["rules"]
+    page = run_cells("03", "labels", params=design(), whole_study=plain_study)
+    assert list(page["answers"]) == ["naive", "rules"]
     with pytest.raises(LscError, match="run: true"):
         read(1, run=False)
     assert not server.requests
@@ -234,15 +232,14 @@ def test_it_sits_the_gate_with_a_second_labeller(design, server, plain_study):
         unseen = [answer(card) | {"visibility": "not_visible", "transfer": None} for card in cards if card >= "8"]
         return message(json.dumps({"labels": seen + unseen}))
 
-    server.usual, settings = by_id, design(run=True)
-    _, model = run_gate(plain_study, deal_deck(plain_study, settings.cards, 0), settings)
-    visible = model.test.visible.sum()
-    assert [len(reading.labels) for reading in model.readings] == [16, visible + round((16 - visible) / 4)]
-    assert model.judged.value["kappa"] == model.visible_kappa.value == 1
-    assert model.judged.met["kappa"]
+    server.usual = by_id
+    page = run_cells("03", "labels", params=design(run=True), whole_study=plain_study)
+    visible = page["answers"]["language-model"].visible.sum()
+    assert len(page["rereadings"]["language-model"]) == visible + round((16 - visible) / 4)
+    assert page["values"]["language-model"]["kappa"] == 1
 
 
 def test_the_second_labeller_reads_the_visible_the_unsure_and_a_quarter_of_the_rest():
-    labels = [Label("one_sided"), Label("not_visible", "low"), *[Label("not_visible")] * 40]
-    sample = second_reading_sample(labels, 0)
+    first = pd.DataFrame({"visible": [True] + [False] * 41, "confidence": ["high", "low"] + ["high"] * 40})
+    sample = second_reading_sample(first, 0)
     assert (list(sample[:2]), len(set(sample))) == ([0, 1], 12)

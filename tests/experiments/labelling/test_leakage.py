@@ -4,10 +4,11 @@ import pytest
 
 from lsc_helpers.experiments.labelling.known_cards import Dealer
 from lsc_helpers.experiments.labelling.leakage import card_metadata, separation
-from lsc_helpers.experiments.labelling.study_labels import GateParameters
+from lsc_helpers.runtime.project import current_project
+from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.shifts.operations import plausible_operations
 
-LEVEL = GateParameters.load("03_labeller_gate", {}).leakage_level
+LEVEL = read_mapping(current_project() / "params" / "03_labeller_gate.yml")["leakage_level"]
 
 
 def moved(operations, by):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,15 +8,17 @@ import pytest
 
 from lsc_helpers.experiments.labelling.study_labels import study_labels
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
+from lsc_helpers.pages.inputs import page_fingerprint
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.shifts.matching import is_found
 
 GATE = "03_labeller_gate"
+CHECKOUT = Path(__file__).parents[3]
 
 
 @pytest.fixture
 def set_gate(monkeypatch):
-    quick = read_mapping(Path(__file__).parents[2] / "params" / f"{GATE}.yml")
+    quick = read_mapping(CHECKOUT / "tests" / "params" / f"{GATE}.yml")
     quick["cards"]["test"]["injected"] = 150
     return lambda **changes: monkeypatch.setenv(REPORT_VARIABLE, json.dumps({GATE: quick | changes}))
 
@@ -41,3 +44,18 @@ def test_the_labelled_set_is_true_and_follows_the_gates_parameters(small_simulat
     assert is_found(small_simulation.shifts, labels.scored, study.times[-1]).all()
     set_gate(bars={"mw_error": 0})
     assert len(study_labels(study, GATE).scored) == 0
+
+
+def test_a_labeller_added_in_the_notebook_alone_reaches_the_other_pages(small_study, set_gate, tmp_path, monkeypatch):
+    for folder in ("notebooks", "params"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    audit, gate = (tmp_path / "notebooks" / f"{name}.py" for name in ("04_alarm_audit", GATE))
+    (study_file := tmp_path / "study.yml").write_text("simulate: {seed: 1}")
+    inputs = [page_fingerprint(audit, study_file, {audit.stem: {}, GATE: {}})]
+    # Among equals the first is the best.
+    mine = '\nlabellers = {"mine": labellers[LEARNED]} | labellers\nlist(labellers)'
+    gate.write_text(gate.read_text(encoding="utf-8").replace("\nlist(labellers)", mine), encoding="utf-8")
+    set_gate()
+    assert study_labels(small_study, GATE).source.startswith("the mine labeller's")
+    assert page_fingerprint(audit, study_file, {audit.stem: {}, GATE: {}}) not in inputs
