@@ -126,6 +126,7 @@ class Parameters(lsc.NotebookParameters):
 
 QUESTION = "Does the screen find more of the large, long shifts than the best published method?"
 SCREEN, XGBOOST, REGRESSION = "Screen", "RO-NC on the XGBoost residual", "RO-NC on a regression's residual"
+AIMED = "Screen, aimed at large, long shifts (post hoc)"
 params = Parameters.load("01_load_shift_screen", overrides, globals())
 
 # %%
@@ -204,15 +205,32 @@ show.say(
     when=sample is not study,
 )
 
+# %% [markdown]
+# The screen ranks events of every size and length by their chance, so much of its budget goes on outages and on short
+# shifts, which RO-NC does not look for. A further arm, chosen **post hoc** and left out of the verdict, spends it as
+# the question asks: on the screen's candidates of about a day or more, ranked by chance times MW.
+
+
+# %% tags=["comparison"]
+def by_expected_mw(candidates: lsc.Shifts) -> lsc.Shifts:
+    events = candidates.events
+    # Each edge may be 2 hours out.
+    is_brief = events.end - events.start < pd.Timedelta(hours=20)
+    return lsc.Shifts(events.assign(score=(events.chance * events.moved_mw).mask(is_brief, 0)), candidates.legs)
+
+
+screened = lsc.screen(sample)
+rankings = {"screen": screened.screener.candidates, "aimed": by_expected_mw(screened.screener.candidates)}
+thresholds = pd.Series({name: budget_threshold(charged_alarms(sample, own), allowed) for name, own in rankings.items()})
+thresholds
+
 # %% tags=["comparison"]
 # The screen pays a pass over the record for each batch, so a batch takes just one of the three published shapes.
 shapes = np.arange(len(batches)) % len(HEADLINE_SHAPES)
 worlds = [batch_injections(sample, batch, HEADLINE_SHAPES[shape]) for batch, shape in zip(batches, shapes, strict=True)]
-_, screen_scores = screen_trials(sample, worlds)
-at_default = screen_scores > THRESHOLD
-screened = lsc.screen(sample)
-screen_threshold = budget_threshold(charged_alarms(sample, screened.screener.candidates), allowed)
-screen_threshold
+_, scores = screen_trials(sample, worlds, aimed=by_expected_mw)
+at_default = scores.screen > THRESHOLD
+scores
 
 
 # %% tags=["comparison"]
@@ -227,7 +245,8 @@ def published_method(expected: pd.DataFrame) -> np.ndarray:
 
 found = pd.DataFrame(
     {
-        SCREEN: screen_scores > screen_threshold,
+        SCREEN: scores.screen > thresholds.screen,
+        AIMED: scores.aimed > thresholds.aimed,
         XGBOOST: published_method(steps.expected),
         REGRESSION: published_method(lsc.expected_power(sample, Ridge())),
         "RO-NC on the screen's residual": published_method(screened.expected),
@@ -238,7 +257,7 @@ found
 # %% tags=["verdict"]
 large, hits = injected[is_large], found[is_large].astype(float)
 recall = {arm: lsc.weighted_recall(large, hits[arm]) for arm in found}
-gains = {arm: lsc.weighted_recall(large, hits[SCREEN] - hits[arm]) for arm in found if arm != SCREEN}
+gains = {arm: lsc.weighted_recall(large, hits[SCREEN] - hits[arm]) for arm in found if arm not in (SCREEN, AIMED)}
 rival = max(gains, key=lambda arm: recall[arm].value)
 rival
 
@@ -283,8 +302,12 @@ verdict, tone = (verdict, tone) if has_months else ("Too few months to tell", "u
 unbudgeted = np.average(at_default[is_large], weights=large.moved_mw)
 standing = "meets" if ours >= params.least_recall else "is under"
 others = lsc.weighted_recall(injected[~is_large], found[SCREEN][~is_large] * 1.0 - found[rival][~is_large])
+aimed_gain = lsc.weighted_recall(large, hits[AIMED] - hits[rival])
 beyond = (
-    f" Post hoc, on smaller or shorter transfers, which RO-NC was not built for, it is {beside(others, 0, '+.1%')}."
+    f" Post hoc, with its budget aimed at large, long shifts it finds {recall[AIMED].value:.1%}, a gain of"
+    f" {beside(aimed_gain, 0, '+.1%')}."
+) + (
+    f" On smaller or shorter transfers, which RO-NC was not built for, the gain is {beside(others, 0, '+.1%')}."
 ) * bool(np.isfinite(others.value))
 verdict
 

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from lsc_helpers.evaluation.recall import best_scores
+from lsc_helpers.expected.blocks import is_worth_processes
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.shifts.injection import Injection, injected_shifts
 from lsc_helpers.shifts.tables import Shifts, concat_shifts
@@ -23,7 +24,11 @@ def run_trials(
     It takes at least one world. Comparing the scores with a threshold is a separate step.
     """
     truths = [injected_shifts(study.power, injections, f"world{world}") for world, injections in enumerate(worlds)]
-    scores = parallel_map(partial(_try_world, detect, study.times[-1]), list(zip(worlds, truths, strict=True)), label)
+    try_world, is_large = (
+        partial(_try_world, detect, study.times[-1]),
+        is_worth_processes(study.power.size * len(worlds)),
+    )
+    scores = parallel_map(try_world, zip(worlds, truths, strict=True), label, in_processes=is_large)
     return concat_shifts(truths), pd.concat(scores, ignore_index=True)
 
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 QUIET_SECONDS = 3
 # Its watching thread would outlive the bar, and a process with other threads cannot safely fork.
 tqdm.monitor_interval = 0
+_inherited: list[Callable[[Any], Any]] = []
 
 
 def worker_count() -> int:
@@ -69,23 +70,28 @@ def _results(
             yield from Parallel(workers, prefer="threads", return_as="generator")(map(delayed(function), items))
         elif sys.platform == "linux" and threading.active_count() == 1:
             # A fork starts at once, where a new process spends a second on imports.
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _end_with_parent) as pool:
-                yield from pool.map(function, items)
+            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_fork, (function,)) as pool:
+                yield from pool.map(_in_fork, items)
         else:
             tasks = map(delayed(partial(_on_one_core, function)), items)
             yield from Parallel(workers, prefer="processes", return_as="generator", max_nbytes=None)(tasks)
 
 
-def _end_with_parent() -> None:
-    """Otherwise Ctrl-C prints each worker's traceback, and a killed run leaves its workers waiting for ever."""
+def _start_fork(function: Callable[[Any], Any]) -> None:
+    """A fork inherits its function, which so need not be picklable. It ends quietly with its parent, or at Ctrl-C."""
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
         os._exit(1)
 
+    _inherited.append(function)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=wait, daemon=True).start()
+
+
+def _in_fork(item: Any) -> Any:
+    return _inherited[0](item)
 
 
 def _on_one_core(function: Callable[[Item], Result], item: Item) -> Result:

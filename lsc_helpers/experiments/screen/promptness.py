@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.expected.blocks import is_worth_processes
 from lsc_helpers.history.screen import screen
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
@@ -31,7 +32,8 @@ def early_looks(
     history = min(history, len(study.times) * 2 // 3)
     ends = np.random.default_rng(seed).integers(history, len(study.times) + 1, looks)
     look = partial(_look, replace(study, closures=None), screen(study).shifts, history, hours, shares)
-    transfers, alarms = zip(*parallel_map(look, ends, "Early looks"), strict=True)
+    is_large = is_worth_processes(looks * history * len(study.ids))
+    transfers, alarms = zip(*parallel_map(look, ends, "Early looks", in_processes=is_large), strict=True)
     return pd.concat(transfers, ignore_index=True), pd.concat(alarms, keys=range(looks), names=["look", None])
 
 

@@ -1,9 +1,9 @@
 """The fitted screen on worlds of injected transfers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
+import pandas as pd
 
 from lsc_helpers.evaluation.trials import run_trials
 from lsc_helpers.runtime.cache import cached
@@ -14,12 +14,22 @@ from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study
 
 
+def screen_trials(
+    study: Study, worlds: Sequence[Sequence[Injection]], **rankings: Callable[[Shifts], Shifts]
+) -> tuple[Shifts, pd.DataFrame]:
+    """The truth about the worlds' transfers, and the best score for each: as `screen`, and under each of `rankings`,
+    which give the candidates other scores. A world costs a pass."""
+    fit_screener(study)
+    return run_trials(study, worlds, partial(_detect, study, rankings), "Trying the screen")
+
+
+def _detect(
+    study: Study, rankings: dict[str, Callable[[Shifts], Shifts]], injections: Sequence[Injection]
+) -> dict[str, Shifts]:
+    found = _candidates(study, injections)
+    return {"screen": found} | {name: rank(found) for name, rank in rankings.items()}
+
+
 @cached
-def screen_trials(study: Study, worlds: Sequence[Sequence[Injection]]) -> tuple[Shifts, np.ndarray]:
-    """The truth about the worlds' transfers, and the screen's best score for each. A world costs a pass."""
-    truth, scores = run_trials(study, worlds, partial(_detect, Trials(study, fit_screener(study))), "Trying the screen")
-    return truth, scores.screen.to_numpy()
-
-
-def _detect(trials: Trials, injections: Sequence[Injection]) -> dict[str, Shifts]:
-    return {"screen": trials.candidates(injections)}
+def _candidates(study: Study, injections: Sequence[Injection]) -> Shifts:
+    return Trials(study, fit_screener(study)).candidates(injections)

@@ -37,7 +37,7 @@ def sensitivity_trials(study: Study, durations: Mapping[str, int], worlds: int, 
             "substation": truth.legs.substation,
             "duration": events.stamps.map({stamps: name for name, stamps in durations.items()}),
             "moved_mw": events.moved_mw,
-            "found": best > THRESHOLD,
+            "found": best.screen > THRESHOLD,
         }
     )
 
