@@ -160,7 +160,6 @@ def table(
     links: Mapping[str, Iterable[str | None]] | None = None,
     plots: bool = True,
     empty: str | None = None,
-    max_rows: int = 0,
 ) -> None:
     """A table that the reader can search, filter, sort and download. A named index is shown.
 
