@@ -1,9 +1,10 @@
 record_days: 20
 copies: 2
 further_copies: 1
-most_substations: 3
-published_controls: 1
-published: { profile_days: 10, unit_step_mw: 0.5 }
+controls: 1
+replay_substations: 1
+replay_sizes: [1.0]
+published_model: { profile_weeks: 2, unit_step_mw: 0.5 }
 spell_rates: [2.0]
 floors_mva: [0.5]
 power_factors: []
