@@ -127,6 +127,7 @@ class Parameters(lsc.NotebookParameters):
 QUESTION = "Does the screen find more of the large, long shifts than the best published method?"
 SCREEN, XGBOOST, REGRESSION = "Screen", "RO-NC on the XGBoost residual", "RO-NC on a regression's residual"
 AIMED = "Screen, aimed at large, long shifts (post hoc)"
+RIVAL_AIMED = "RO-NC on the screen's residual, aimed likewise (post hoc)"
 params = Parameters.load("01_load_shift_screen", overrides, globals())
 
 # %%
@@ -208,7 +209,8 @@ show.say(
 # %% [markdown]
 # The screen ranks events of every size and length by their chance, so much of its budget goes on outages and on short
 # shifts, which RO-NC does not look for. A further arm, chosen **post hoc** and left out of the verdict, spends it as
-# the question asks: on the screen's candidates of about a day or more, ranked by chance times MW.
+# the question asks: on the screen's candidates of about a day or more, ranked by chance times MW. RO-NC is
+# also tried with that ranking.
 
 
 # %% tags=["comparison"]
@@ -234,10 +236,11 @@ scores
 
 
 # %% tags=["comparison"]
-def published_method(expected: pd.DataFrame) -> np.ndarray:
+def published_method(expected: pd.DataFrame, aimed: bool = False) -> np.ndarray:
     """Which transfers RO-NC finds on this residual. It is trained and held to the budget afresh."""
     own = measure_steps(sample.power - expected, expected)
-    score = fit_logistic(*training_examples(sample, own), SAME_SIGN_FEATURES)
+    odds = fit_logistic(*training_examples(sample, own), SAME_SIGN_FEATURES)
+    score = (lambda rows: expit(odds(rows)) * rows.own_step.to_numpy() * own.unit[rows.column]) if aimed else odds
     arm = hold_to_budget(charge(sample, candidate_features(sample, own)), score, allowed)
     by_shape = run_step_trial(sample, own, batches, ["first return"]).best(score, "first return")
     return by_shape[injected.index, np.repeat(shapes, list(map(len, batches)))] > arm.threshold
@@ -250,6 +253,7 @@ found = pd.DataFrame(
         XGBOOST: published_method(steps.expected),
         REGRESSION: published_method(lsc.expected_power(sample, Ridge())),
         "RO-NC on the screen's residual": published_method(screened.expected),
+        RIVAL_AIMED: published_method(screened.expected, aimed=True),
     }
 )
 found
@@ -257,7 +261,11 @@ found
 # %% tags=["verdict"]
 large, hits = injected[is_large], found[is_large].astype(float)
 recall = {arm: lsc.weighted_recall(large, hits[arm]) for arm in found}
-gains = {arm: lsc.weighted_recall(large, hits[SCREEN] - hits[arm]) for arm in found if arm not in (SCREEN, AIMED)}
+gains = {
+    arm: lsc.weighted_recall(large, hits[SCREEN] - hits[arm])
+    for arm in found
+    if arm not in (SCREEN, AIMED, RIVAL_AIMED)
+}
 rival = max(gains, key=lambda arm: recall[arm].value)
 rival
 
@@ -302,12 +310,14 @@ verdict, tone = (verdict, tone) if has_months else ("Too few months to tell", "u
 unbudgeted = np.average(at_default[is_large], weights=large.moved_mw)
 standing = "meets" if ours >= params.least_recall else "is under"
 others = lsc.weighted_recall(injected[~is_large], found[SCREEN][~is_large] * 1.0 - found[rival][~is_large])
-aimed_gain = lsc.weighted_recall(large, hits[AIMED] - hits[rival])
+strongest = max(rival, RIVAL_AIMED, key=lambda arm: recall[arm].value)
+aimed_gain = lsc.weighted_recall(large, hits[AIMED] - hits[strongest])
 beyond = (
     f" Post hoc, with its budget aimed at large, long shifts it finds {recall[AIMED].value:.1%}, a gain of"
-    f" {beside(aimed_gain, 0, '+.1%')}."
+    f" {beside(aimed_gain, 0, '+.1%')} over RO-NC at its best, aimed or not."
 ) + (
-    f" On smaller or shorter transfers, which RO-NC was not built for, the gain is {beside(others, 0, '+.1%')}."
+    f" On smaller or shorter transfers, which RO-NC was not built for, the plain screen gains"
+    f" {beside(others, 0, '+.1%')}."
 ) * bool(np.isfinite(others.value))
 verdict
 

@@ -220,8 +220,9 @@ pd.DataFrame({"At injected onsets": positives[FEATURES].mean(), "Unexplained": n
 #     "Sum of steps": lambda rows: rows.own_step + rows.opposite_step,
 #     "Two-feature logistic": fit_logistic(positives, negatives, ["own_step", "partner_ratio"]),
 #
-# It then gets a threshold, a row in each table and a gain over the single series. To have it judged by the
-# pre-registered rule too, name it in the parameters cell: `planned = {"scores": ["Logistic", "Sum of steps"]}`.
+# It then gets a threshold, a row in the tables of alarms and recall, and a gain over the single series.
+# To have it judged by the pre-registered rule too, name it in the parameters cell:
+# `planned = {"scores": ["Logistic", "Sum of steps"]}`.
 
 # %% tags=["experiment"]
 scores = {
@@ -337,7 +338,10 @@ months = len(set(month_numbers(injected.start)))
 
 
 def judge(over_single: lsc.Estimate, over_others: list[lsc.Estimate], least_gain: float) -> str:
-    return gain_verdict(over_single, over_others, least_gain) if months >= params.least_months else "inconclusive"
+    verdict = gain_verdict(over_single, over_others, least_gain)
+    # By the rule of three, so few transfers could all miss a gain of that size, and resampling them cannot show it.
+    is_blind = verdict == "refuted" and len(injected) * least_gain < 3
+    return "inconclusive" if is_blind or months < params.least_months else verdict
 
 
 def gain_text(estimate: lsc.Estimate, least_gain: float = plan.least_gain) -> str:
@@ -369,6 +373,7 @@ show.say(
     f"A score is *supported* if it gains at least {plan.least_gain:.1%} over the single series, with intervals above"
     f" zero against the {listing(name.lower() for name in [SINGLE, *plan.must_also_beat])}. It is *refuted* if its"
     f" interval against the single series lies below {plan.least_gain:.1%}, even where the gain is above zero."
+    f" That takes at least {np.ceil(3 / plan.least_gain):,.0f} transfers, or such a gain could go unseen."
 )
 show.say(f"Transfers fall in only {count(months, 'month')}, too few for either.", when=months < params.least_months)
 show.say("\n".join(f"- **{plain(name)}: {verdicts[name]}.** It gains {gain_text(gain(name))}." for name in verdicts))
@@ -439,7 +444,7 @@ recall
 show.answer(
     QUESTION,
     f"A substation's own step finds {recall[SINGLE]:.1%} of the load in {count(len(injected), 'injected transfer')}."
-    f" The {plain(best.lower())} score, which adds its neighbours' steps, finds {recall[best]:.1%}, a change of"
+    f" The {plain(best.lower())} score finds {recall[best]:.1%}, a change of"
     f" {gain_text(gain(best))}. {meaning} {plan.least_gain:.1%}.\n\n{follow_text}",
     headline,
     tone,
@@ -563,8 +568,8 @@ show.table(
 # %% [markdown]
 # ## Why the figures differ from the published ones
 #
-# The method is the same, but the readings are not: NGED's are private. Recall depends above all on how large a
-# transfer is in noise units, on whether its receiver is metered, and on how high the noise pushes the threshold.
+# The method departs a little from the published one, and NGED's readings are private. Recall depends most on how large
+# a transfer is in noise units, on whether its receiver is metered, and on how high the noise pushes the threshold.
 
 # %%
 there, metered = params.published, injected.metered_receiver

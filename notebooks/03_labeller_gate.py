@@ -68,7 +68,7 @@ from lsc_helpers.experiments.labelling.learned import train_labeller
 from lsc_helpers.experiments.labelling.rules import rules_labels
 from lsc_helpers.figures.readings import substation_labels
 from lsc_helpers.pages.parameters import PublishedFigure
-from lsc_helpers.pages.prose import beside, count, listing, percent, plain, spec_beside
+from lsc_helpers.pages.prose import beside, count, heading, listing, percent, plain, spec_beside
 from lsc_helpers.shifts.matching import is_real
 from lsc_helpers.study.closures import during_closure
 from lsc_helpers.study.time import DAY, WEEK
@@ -228,7 +228,7 @@ def separation_text(result: Separation, sets: str, warning: str) -> str:
     area = f"Its area under the ROC curve is {result.auc:.2f}, where guessing gives 0.50 (p-value {chance})."
     if result.p_value < params.leakage_level:
         return f"**The classifier tells {sets}, so {warning}.** {area} The plainest difference is in “{result.column}”."
-    return f"**The classifier cannot tell {sets}.** {area}"
+    return f"**The classifier does not tell {sets} at the level set, p < {params.leakage_level:g}.** {area}"
 
 
 show.say(separation_text(leakage, "injected cards from placebos", "the gate may be too easy"))
@@ -347,6 +347,9 @@ values.assign(bar=limits)
 # %% tags=["labels", "verdict"]
 missed = values.lt(limits, axis="index").loc[values.index]
 missed.loc[UPPER_LIMITS] = values.gt(limits, axis="index").loc[UPPER_LIMITS]
+# Finding none of the cards that are off their logged times is no way to pass that check.
+for name, rows in answers.items():
+    missed.loc["jittered", name] |= (rows.kind == "jittered").any() and np.isnan(values[name]["jittered"])
 missed
 
 
@@ -366,7 +369,7 @@ best = min(answers, key=lambda name: (VERDICTS.index(verdicts[name]), -values[na
 verdicts, best
 
 # %%
-ours = pd.DataFrame({name.capitalize(): estimates(rows) for name, rows in measured.items()}).reindex(CHECKS)
+ours = pd.DataFrame({heading(name): estimates(rows) for name, rows in measured.items()}).reindex(CHECKS)
 checks = pd.DataFrame({"Check": CHECKS, "Must be": "at least"})
 checks.loc[UPPER_LIMITS, "Must be"] = "at most"
 checks = checks.assign(Bar=limits).join(ours.dropna(how="all"), how="inner")
@@ -380,7 +383,7 @@ show.table(
 
 # %%
 def verdict_line(name: str) -> str:
-    judged = ~missed[name][values[name].notna()]
+    judged = ~missed[name][values[name].notna() | missed[name]]
     misses = [f"“{CHECKS[check]}”" for check in judged.index[~judged]]
     line = f"- The {plain(name)} labeller meets {tally(judged)} bars, and is **{verdicts[name]}**."
     return line + f" It misses {listing(misses)}." * bool(misses)
@@ -470,7 +473,7 @@ def with_receivers(rows: pd.DataFrame, which: str) -> pd.DataFrame:
 
 
 recalls = {
-    name.capitalize(): {which: share(with_receivers(gate.large_and_long(rows), which).visible) for which in RECEIVERS}
+    heading(name): {which: share(with_receivers(gate.large_and_long(rows), which).visible) for which in RECEIVERS}
     for name, rows in answers.items()
 }
 for name, found in params.published.found.items():
@@ -490,7 +493,7 @@ show.figure(
 # %%
 def band_figure(which: str) -> Figure:
     bands = {name: estimates(gate.band_recall(with_receivers(rows, which))) for name, rows in answers.items()}
-    series = {name.capitalize(): {"\n".join(band): each for band, each in rows.items()} for name, rows in bands.items()}
+    series = {heading(name): {"\n".join(band): each for band, each in rows.items()} for name, rows in bands.items()}
     return lsc.interval_figure(series, "Transfers found", ".0%", params.bars.recall)
 
 
@@ -535,7 +538,7 @@ def named_by_group(rows: pd.DataFrame) -> dict[str, lsc.Estimate]:
     return {group: share(main.is_among[chosen.to_numpy()]) for group, chosen in groups.items()}
 
 
-named = pd.DataFrame({name.capitalize(): named_by_group(rows) for name, rows in answers.items()})
+named = pd.DataFrame({heading(name): named_by_group(rows) for name, rows in answers.items()})
 named["Published Sonnet"] = pd.Series({group: lsc.wilson(*hits) for group, hits in params.published.receivers.items()})
 show.table(
     named.rename_axis("Main receivers"),
@@ -570,7 +573,7 @@ def seen_at_alarms(rows: pd.DataFrame) -> dict[str, lsc.Estimate]:
     }
 
 
-at_alarms = pd.DataFrame({name.capitalize(): seen_at_alarms(rows) for name, rows in compared.items()})
+at_alarms = pd.DataFrame({heading(name): seen_at_alarms(rows) for name, rows in compared.items()})
 show.table(
     at_alarms.rename_axis("Share"),
     f"{count(kinds.get('alarm', 0), 'card')} at alarms of the single-series detector that the log does not explain. "
@@ -609,7 +612,7 @@ def unfamiliar_column(rows: pd.DataFrame) -> dict[str, lsc.Estimate]:
 
 odd = params.cards.unfamiliar
 show.table(
-    pd.DataFrame({name.capitalize(): unfamiliar_column(rows) for name, rows in unfamiliar.items()}).rename_axis(
+    pd.DataFrame({heading(name): unfamiliar_column(rows) for name, rows in unfamiliar.items()}).rename_axis(
         "On unfamiliar cards"
     ),
     f"{count(len(deck.unfamiliar), 'card')} of 6 hours or more with an unfamiliar shape ({listing(odd.shapes)}) and "
@@ -625,7 +628,7 @@ show.export(every_answer.reset_index(), "answers.csv", "every labeller's answer 
 rules_recall, published_recall = estimates(measured[RULES])["recall"], lsc.wilson(*params.published.found[RULES]["All"])
 alike = PublishedFigure(**published_recall._asdict()).agrees_with(rules_recall)
 comparison = (
-    f"The published verdict is {params.published.verdict}: Sonnet found "
+    f"The published verdict, on another labeller, is {params.published.verdict}: Sonnet found "
     f"{lsc.wilson(*params.published.found['Sonnet']['All']).value:.0%} of the large, long transfers, and "
     f"{lsc.wilson(*params.published.alarms).value:.0%} of unexplained alarms were called visible. The rules, which ran "
     "in both, have a recall of "
@@ -638,6 +641,7 @@ comparison
 top, recall, placebo_rate = answers[best], values[best]["recall"], values[best]["placebo_visible"]
 outcome = {"supported": "passes the gate", "partly supported": "meets every bar but recall"}
 alarm_cards = top.visible[top.kind == "alarm"]
+odd_cards = gate.large_and_long(unfamiliar.get(best, top[:0])).visible
 show.answer(
     QUESTION,
     f"The {plain(best)} labeller {outcome.get(verdicts[best], 'is the best here, but does not pass the gate')}. It "
@@ -645,6 +649,8 @@ show.answer(
     f"{tally(top.visible[top.kind == 'placebo'])} quiet placebos"
     + f" and in {tally(alarm_cards)} timed at alarms" * bool(len(alarm_cards))
     + "."
+    + f" Of large transfers with an unfamiliar shape, which no bar rests on, it found {tally(odd_cards)}."
+    * bool(len(odd_cards))
     + " The test cards leaked their answers, so these figures may be too kind."
     * (leakage.p_value < params.leakage_level)
     + f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." * (weeks < 12),

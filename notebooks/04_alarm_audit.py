@@ -735,4 +735,4 @@ show.table(
 # - The rescaled estimator assumes that the sure alarms are all real, and that they are logged as often as other
 #   shifts. It reads high if some are false.
 # - A fixed budget forces false alarms on any detector, however good, so those rows say little about the default.
-# - The screen's threshold is set on the same readings, though never with the log or the labels.
+# - The budgets' thresholds are set on the same readings, with the log. The screen's default threshold uses neither.

@@ -349,7 +349,8 @@ fitted = fitted_on(tests[K2])
 fitted.profile
 
 # %% [markdown] tags=["working"]
-# A model is a function from a `Replay` to a `Detection`. Add one to `models` and it takes every test.
+# A model is a function from a `Replay` to a `Detection`. Add one to `models` and it takes this section's tests.
+# The controls, the replays and the verdict are about the first two.
 
 # %%
 models = {OURS: trials.our_model, PUBLISHED: partial(trials.published_model, model=fitted)}
@@ -449,7 +450,8 @@ show.table(
 
 # %%
 is_read = study.power.fillna(0) != 0
-testable = set(trials.testable_substations(study)) - {name, hidden and hidden.substation}
+# An engine that the scan found may be real, so its flags could not be called false.
+testable = set(trials.testable_substations(study)) - {name, hidden and hidden.substation, *with_engine}
 others = [site for site in rng.permutation(study.ids).tolist() if site in testable]
 
 
@@ -468,7 +470,8 @@ rows = [
 at_controls = pd.DataFrame(rows, columns=["Substation", "Model", *scores.SCORES]).set_index(["Substation", "Model"])
 show.table(
     at_controls[["flagged_share", "active_days_a_month"]].rename(columns=NAMES),
-    "Flags at other substations, drawn at random. The published model looks for the test's unit size at each.",
+    "Flags at other substations, drawn at random from those where the scan finds no engine. That favours our model,"
+    " whose finds are all listed above. The published model looks for the test's unit size at each.",
     FORMATS,
     empty="The study has no other substation to count them at.",
 )

@@ -29,6 +29,11 @@ def plain(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
 
 
+def heading(name: str) -> str:
+    """With a capital first, and the rest as it is: `str.capitalize` would spoil "MW"."""
+    return name[:1].upper() + name[1:]
+
+
 def number(value: float, digits: int = 2) -> str:
     """`digits` decimals with thousands separated, or "not known" for NaN."""
     return f"{value:z,.{digits}f}" if math.isfinite(value) else UNKNOWN

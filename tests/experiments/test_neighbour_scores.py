@@ -9,11 +9,14 @@ from lsc_helpers.runtime.errors import LscError
 ARMS = ["Single series", "Neighbour gate", "Neighbour veto", "Lookup", "Logistic", "Logistic with same-sign count"]
 
 
-def tables(gains, months=12):
+def tables(gains, months=12, a_month=15):
     """The single series finds 60% of each month's load, and an arm finds its gain more: one value, or one a month."""
     injected = pd.DataFrame({"start": pd.date_range("2022-02", periods=months, freq="2MS", tz="UTC"), "moved_mw": 1.0})
     found = pd.DataFrame({arm: 0.6 + np.resize(gains.get(arm, 0.0), months) for arm in [*ARMS, *gains]})
-    return {"injected": injected, "found": found}
+    return {
+        name: pd.concat([each] * a_month, ignore_index=True)
+        for name, each in (("injected", injected), ("found", found))
+    }
 
 
 @pytest.mark.parametrize(
@@ -31,6 +34,11 @@ def test_the_verdict_follows_the_pre_registered_rule(answer_of, gains, months, v
     answer = answer_of("02", **tables(gains, months))
     assert answer["verdict"] == verdict
     assert f"This {relation} the published result" in answer["html"]
+
+
+def test_a_few_transfers_on_which_the_arms_agree_refute_nothing(answer_of):
+    assert answer_of("02", **tables({}, a_month=3))["verdict"] == "Inconclusive"
+    assert answer_of("02", **tables({}))["verdict"] == "No useful gain"
 
 
 def test_a_near_miss_is_not_rounded_up_to_the_bar(answer_of):

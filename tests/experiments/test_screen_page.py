@@ -10,6 +10,7 @@ from lsc_helpers.shifts.injection import Injection, Route, inject
 
 ARMS = ["Screen", "RO-NC on the XGBoost residual", "RO-NC on a regression's residual", "A third rival"]
 AIMED = {"Screen, aimed at large, long shifts (post hoc)": 0.99}
+AIMED["RO-NC on the screen's residual, aimed likewise (post hoc)"] = 0.97
 
 
 @pytest.mark.parametrize(
@@ -17,7 +18,7 @@ AIMED = {"Screen, aimed at large, long shifts (post hoc)": 0.99}
     [
         ([0.95, 0.7, 0.8, 0.85], "Yes", ["meets the bar", "A third rival, finds 85.0%", "This agrees with"]),
         ([0.8996, 0.7, 0.6, 0.6], "Yes", ["89.96%", "is under the bar", "This differs from"]),
-        ([0.92, 0.7, 0.8, 0.95], "No", ["gain is -3.0%", "finds 99.0%, a gain of +4.0%"]),
+        ([0.92, 0.7, 0.8, 0.95], "No", ["gain is -3.0%", "finds 99.0%, a gain of +2.0%"]),
         ([0.92, 0.7, 0.8, [0.8, 0.8, 1.0, 1.0, 1.0, 1.0]], "Not clearly", []),
     ],
 )

@@ -44,7 +44,14 @@ def sat(found=10, large=10, false=0, placebos=20, label=seen(), alarms=0):  # no
 def gate_answer(answer_of):
     def answer(rules=None, rereadings=None, **others):
         answers = {"rules": sat(found=2) if rules is None else rules, **others}
-        return answer_of("03", answers=answers, rereadings=rereadings or {}, leakage=Separation(0.5, 0.5, ""), weeks=50)
+        return answer_of(
+            "03",
+            answers=answers,
+            rereadings=rereadings or {},
+            unfamiliar={"mine": sat(found=6)},
+            leakage=Separation(0.5, 0.5, ""),
+            weeks=50,
+        )
 
     return answer
 
@@ -124,6 +131,15 @@ def test_the_best_verdict_beats_the_best_f1_and_the_rules_set_the_bar_on_f1(gate
 def test_alarm_cards_are_reported_but_decide_nothing(gate_answer):
     answer = gate_answer(mine=sat(alarms=3))
     assert (answer["verdict"], "3 of 3 timed at alarms" in answer["html"]) == ("Supported", True)
+
+
+def test_the_answer_gives_the_recall_on_unfamiliar_cards(gate_answer):
+    assert "no bar rests on, it found 6 of 10" in gate_answer(mine=sat())["html"]
+
+
+def test_finding_no_jittered_card_fails_that_check(gate_answer):
+    answers = pd.concat([sat(), scored((known("jittered", 104), UNSEEN))], ignore_index=True)
+    assert gate_answer(rules=answers)["verdict"] == "Not supported"
 
 
 def test_two_readers_who_disagree_fail_the_gate(gate_answer):
