@@ -450,8 +450,7 @@ show.table(
 
 # %%
 is_read = study.power.fillna(0) != 0
-# An engine that the scan found may be real, so its flags could not be called false.
-testable = set(trials.testable_substations(study)) - {name, hidden and hidden.substation, *with_engine}
+testable = set(trials.testable_substations(study)) - {name, hidden and hidden.substation}
 others = [site for site in rng.permutation(study.ids).tolist() if site in testable]
 
 
@@ -470,8 +469,8 @@ rows = [
 at_controls = pd.DataFrame(rows, columns=["Substation", "Model", *scores.SCORES]).set_index(["Substation", "Model"])
 show.table(
     at_controls[["flagged_share", "active_days_a_month"]].rename(columns=NAMES),
-    "Flags at other substations, drawn at random from those where the scan finds no engine. That favours our model,"
-    " whose finds are all listed above. The published model looks for the test's unit size at each.",
+    "Flags at other substations, drawn at random. All count as false, so a real engine at one of them counts against"
+    " both models. The published model looks for the test's unit size at each.",
     FORMATS,
     empty="The study has no other substation to count them at.",
 )
