@@ -142,14 +142,15 @@ def test_headline_counts_and_energy_agree_across_pages_and_with_the_tables(brows
         unlogged = downloaded(page, page.locator("figure.table", has_text="ask the control room"))
     assert sorted(rows.Shift) == sorted(result.shifts.events.id)
     temporary = rows[rows.Kind == "temporary"]
+    permanent, summaries = (rows.Kind == "permanent").sum(), {"index", "planning", "01_load_shift_screen"}
     changes, covered = (peaks[name].astype(float) for name in ("Peak change", "Period covered"))
     assert len(unlogged) == (temporary.Closure == "unlogged").sum()
     # Each figure, wherever it stands, and the pages that must give it.
     figures = [
-        (r"(\d[\d,]*) temporary shifts", len(temporary), {"index", "planning"}),
-        (r"(\d[\d,]*) permanent move", (rows.Kind == "permanent").sum(), {"index"}),
+        (r"(\d[\d,]*) temporary shifts", len(temporary), summaries),
+        (r"(\d[\d,]*) permanent move", permanent, {"index"} if permanent else set()),
         (r"moved (\d[\d,]*) MWh", round(temporary["Energy (MWh)"].astype(float).sum()), {"index"}),
-        (r"No log entry explains (\d+)", len(unlogged), {"index", "planning"}),
+        (r"No log entry explains (\d+)", len(unlogged), summaries),
         (r"(\d+) of them match no log entry", len(unlogged), {"index"}),
         (r"(\d+) of them are seen on both", ((temporary.Donor != "") & (temporary.Receivers != "")).sum(), {"index"}),
         (r"In (\d+) of the \d+ temporary", ((temporary.Donor != "") & (temporary.Receivers != "")).sum(), {"index"}),
@@ -165,7 +166,7 @@ def test_headline_counts_and_energy_agree_across_pages_and_with_the_tables(brows
     }
     for pattern, value, pages in figures:
         found = {(name, text.replace(",", "")) for name in PAGES for text in re.findall(pattern, texts[name])}
-        assert {text for _, text in found} == {str(value)}, (pattern, found)
+        assert {text for _, text in found} <= {str(value)}, (pattern, found)
         assert {name for name, _ in found} >= pages, pattern
 
 
