@@ -68,9 +68,3 @@ def shift_labels(study: Study, shifts: Shifts, first: int = 1) -> list[str]:
         f"{place}. {row.start.tz_convert(study.timezone):%Y-%m-%d %H:%M}, {route}, {row.moved_mw:,.2f} MW"
         for place, (row, route) in enumerate(zip(rows.itertuples(), shift_routes(study, rows), strict=True), first)
     ]
-
-
-def shift_figures(study: Study, expected: pd.DataFrame, shifts: Shifts) -> dict[str, go.Figure]:
-    """Every event's figure by its label, for `show.gallery`."""
-    figures = (shift_figure(study, expected, shifts, event_id) for event_id in shifts.events.id)
-    return dict(zip(shift_labels(study, shifts), figures, strict=True))
