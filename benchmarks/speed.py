@@ -60,7 +60,7 @@ def growth(folder: Path, usual: tuple[int, float], tenfold: tuple[int, float]) -
 
 def report_rows(name: str, cost: Cost, out: Path, most_seconds: float, most_mb: float) -> Iterator[Row]:
     yield from rows(name, cost, most_seconds)
-    for notebook, seconds in re.findall(r"\] (\w+)\n(?:[^\[]|\[\d\d:)*?ran in (\d+) s", cost.messages):
+    for notebook, seconds in re.findall(r"(\w+) ran in (\d+) s", cost.messages):
         yield Row(f"{name}, {notebook}: seconds", float(seconds), spec=".0f")
     largest = max(page.stat().st_size for page in out.glob("*.html"))
     yield Row(f"{name}: largest page, MB", largest / 1e6, at_most=most_mb, spec=".1f")

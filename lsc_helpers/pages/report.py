@@ -21,10 +21,13 @@ from lsc_helpers.pages.render import site_files
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.folders import replacing_together
+from lsc_helpers.runtime.parallel import in_threads, worker_count
 from lsc_helpers.runtime.project import current_project, full_name, published_notebooks
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.study_file import study_path
 
+# A second notebook fills the cores that the first leaves idle. Each holds the study in memory.
+AT_ONCE = 2
 # Every release's pages have this.
 _OUR_PAGE = b"<dt>Data fingerprint</dt>"
 _STUDY_NAME = re.compile(r"<dt>Study</dt>\s*<dd>(.*?)\. Times are in", re.DOTALL)
@@ -55,13 +58,18 @@ def build_report(
     data = data_fingerprint(study_file)
     out.mkdir(parents=True, exist_ok=True)
     pages, executed, record = {}, {}, {"study_file": str(study_file), "data": data}
-    for place, name in enumerate((name for name in notebooks if name in chosen), start=1):
-        print(f"[{place}/{len(chosen)}] {name}", file=sys.stderr)
+    names = [name for name in notebooks if name in chosen]
+
+    def run(name: str) -> _Run:
         used = [name, *(full_name(other, list(notebooks)) for other in declared_dependencies(notebooks[name]))]
-        pages[name], notebook = _page(notebooks[name], study_file, {other: overrides[other] for other in used})
+        sys.stderr.write(f"[{names.index(name) + 1}/{len(names)}] {name}\n")
+        return _page(notebooks[name], study_file, {other: overrides[other] for other in used})
+
+    for name, (blocks, notebook) in zip(names, in_threads(run, names, min(worker_count(), AT_ONCE)), strict=True):
+        pages[name] = blocks
         executed[f"{name}.ipynb"] = json.dumps(notebook | {"metadata": notebook["metadata"] | {_RECORD: record}})
-        if place == 1 and not replace:
-            _refuse_another_study(out, list(notebooks), pages[name], record)
+        if name == names[0] and not replace:
+            _refuse_another_study(out, list(notebooks), blocks, record)
     kept = {name: text.encode() for name, text in executed.items()}
     records = _records(str(study_file), screen_fingerprint(study_file)) if linked_substations(pages) else None
     _write_changed(out, site_files(pages, notebooks, data, standalone, records) | kept, is_whole=not only)
@@ -119,7 +127,7 @@ def _page(file: Path, study_file: Path, overrides: dict[str, Any]) -> _Run:
     try:
         return _run(str(file), str(study_file), overrides, page_fingerprint(file, study_file, overrides))
     except _InputsChangedError as changed:
-        print("      its inputs changed while it ran, so the next report will run it again", file=sys.stderr)
+        sys.stderr.write(f"      {file.stem}: its inputs changed while it ran, so the next report will run it again\n")
         return changed.args
 
 
@@ -130,7 +138,7 @@ def _run(file: str, study_file: str, overrides: dict[str, Any], inputs: str) -> 
 
     started = time.monotonic()
     run = run_notebook(Path(file), Path(study_file), overrides)
-    print(f"      ran in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    sys.stderr.write(f"      {Path(file).stem} ran in {time.monotonic() - started:.0f} s\n")
     if page_fingerprint(Path(file), Path(study_file), overrides) != inputs:
         raise _InputsChangedError(*run)
     return run

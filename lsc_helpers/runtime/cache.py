@@ -6,12 +6,13 @@ import pickle
 import time
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 from zipfile import BadZipFile, ZipFile
 
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
@@ -43,17 +44,27 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         call.apply_defaults()
         key = fingerprint([function.__qualname__, code, call.arguments])
         entry = cache_folder() / "results" / f"{function.__name__}-{key}.zip"
-        # Damage to a zip's own headers can raise any of these.
-        with suppress(OSError, EOFError, BadZipFile, KeyError, ValueError, RuntimeError, zlib.error):
-            stored: Result = _load(entry)
-            return stored
-        result = function(*args, **kwargs)
-        # A full or read-only disk costs the saving, not the result.
-        with suppress(OSError):
-            _store(entry, result)
-        return result
+        with _turn(f"{function.__name__}-{key[:3]}"):
+            # Damage to a zip's own headers can raise any of these.
+            with suppress(OSError, EOFError, BadZipFile, KeyError, ValueError, RuntimeError, zlib.error):
+                stored: Result = _load(entry)
+                return stored
+            result = function(*args, **kwargs)
+            # A full or read-only disk costs the saving, not the result.
+            with suppress(OSError):
+                _store(entry, result)
+            return result
 
     return recalled
+
+
+def _turn(name: str) -> ExitStack:
+    """Wait for any run that is working out the same result. A short name bounds the number of lock files."""
+    held = ExitStack()
+    with suppress(OSError, NotImplementedError):
+        (folder := cache_folder() / "locks").mkdir(parents=True, exist_ok=True, mode=0o700)
+        held.enter_context(FileLock(folder / name))
+    return held
 
 
 def _load(entry: Path) -> Any:

@@ -67,7 +67,7 @@ def _results(
             return
     with _libraries().limit(limits=1, user_api="blas"):
         if not in_processes or workers == 1 or multiprocessing.parent_process():
-            yield from Parallel(workers, prefer="threads", return_as="generator")(map(delayed(function), items))
+            yield from in_threads(function, items, workers)
         elif sys.platform == "linux" and threading.active_count() == 1:
             # A fork starts at once, where a new process spends a second on imports.
             with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_fork, (function,)) as pool:
@@ -75,6 +75,11 @@ def _results(
         else:
             tasks = map(delayed(partial(_on_one_core, function)), items)
             yield from Parallel(workers, prefer="processes", return_as="generator", max_nbytes=None)(tasks)
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """Always on this machine, for work that needs its files."""
+    yield from Parallel(workers, prefer="threads", return_as="generator")(map(delayed(function), items))
 
 
 def _start_fork(function: Callable[[Any], Any]) -> None:
