@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help report report-nz test lab models bench
+.PHONY: help install report report-nz test lab models bench
 
 PYTHON ?= python3
 
@@ -23,6 +23,8 @@ export STUDY OUT
 
 help: ## This list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+
+install: $(INSTALLED) ## Only set up the environment, as every other target does first
 
 report: $(INSTALLED) ## Rebuild the write-ups: the demo's in published/, or with STUDY=file another's in reports/
 	@study="$$STUDY"; case "$$study" in "~/"*) study="$$HOME/$${study#"~/"}";; esac; \

@@ -83,7 +83,7 @@ def rerun(project, monkeypatch):
     def build(*more):
         ran.clear()
         assert main(project.arguments(*more)) == 0
-        return list(ran)
+        return sorted(ran)
 
     monkeypatch.setattr(execute, "run_notebook", run_notebook)
     return build

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -130,3 +131,16 @@ def test_tables_have_one_fingerprint_exactly_when_they_are_equal(first, second):
 def test_a_function_cannot_be_a_key():
     with pytest.raises(TypeError, match="Cannot fingerprint"):
         fingerprint.fingerprint(len)
+
+
+def test_runs_that_want_the_same_result_work_it_out_once(load):
+    class Slow(list):
+        def append(self, factor):
+            time.sleep(0.2)
+            super().append(factor)
+
+    module = load()
+    module.calls = Slow()
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(module.scaled, [4] * 3)) == [8] * 3
+    assert module.calls == [2]

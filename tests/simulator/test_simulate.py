@@ -130,6 +130,8 @@ def test_half_of_the_customers_spells_start_within_an_hour():
 
 
 @pytest.mark.parametrize("log", ["workbook", "table"])
-def test_closures_with_no_end_survive_an_export(demo, tmp_path, log):
+def test_closures_with_no_end_survive_an_export(tmp_path, log):
+    demo = simulate(seed=1, substations=6, years=2.0)
+    assert demo.study.closures.end.isna().any()
     brief = replace(demo, readings=demo.readings.head(96), study=demo.study.subset(rows=slice(96)))
     pd.testing.assert_frame_equal(load_study(export_study(brief, tmp_path, log=log)).closures, demo.study.closures)

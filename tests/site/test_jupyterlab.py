@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from lsc_helpers.sources.starter import init_folder
 
-pytestmark = pytest.mark.xdist_group("site")
+pytestmark = pytest.mark.xdist_group("lab")
 
 PATIENCE_MS = 180_000
 LINES = ".js-plotly-plot .scatterlayer .js-line"
