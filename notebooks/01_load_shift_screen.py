@@ -207,7 +207,7 @@ show.say(
 )
 
 # %% [markdown]
-# The screen ranks events of every size and length by their chance, so much of its budget goes on outages and on short
+# The screen ranks events of every size and length by their chance, so its budget can go on outages and on short
 # shifts, which RO-NC does not look for. A further arm, chosen **post hoc** and left out of the verdict, spends it as
 # the question asks: on the screen's candidates of about a day or more, ranked by chance times MW. RO-NC is
 # also tried with that ranking.

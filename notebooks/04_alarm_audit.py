@@ -295,7 +295,8 @@ screens = classed.alarm_class[classed.source == SCREEN]
 show.require(
     has_log and moves.size,
     f"That cannot be estimated without {'two weeks of readings' if has_log else 'a switching log'}. The screen raises "
-    f"{count(len(screens), 'alarm')}. Other evidence, such as a balanced opposite step at a neighbour, supports "
+    f"{count(len(screens), 'alarm')}, counted before the sizing and the decisions that give the other pages' shifts. "
+    "The published tests for other evidence, such as a balanced opposite step at a neighbour, support "
     f"{screens.isin([STRICT, NEAR, BALANCED]).sum():,}. Of the rest, a holiday, a clock change or a meter fault could "
     f"explain {screens.isin([CALENDAR, FAULT]).sum():,}. {NO_COMPARISON}",
     QUESTION,

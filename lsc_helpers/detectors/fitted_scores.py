@@ -66,7 +66,7 @@ def fit_logistic(
     if positives.empty or negatives.empty:
         return Logistic(list(features), None)
     examples = pd.concat([positives, negatives])[list(features)].to_numpy(float)
-    regression = LogisticRegression(C=1.0, class_weight="balanced", solver="newton-cholesky", tol=1e-8)
+    regression = LogisticRegression(class_weight="balanced", solver="newton-cholesky", tol=1e-8)
     model = make_pipeline(StandardScaler(), regression).fit(examples, np.arange(len(examples)) < len(positives))
     return Logistic(list(features), model)
 

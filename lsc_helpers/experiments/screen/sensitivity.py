@@ -48,7 +48,8 @@ def smallest_found(mw: np.ndarray, found: np.ndarray, chance: float) -> float:
         return np.nan
     if found.all():
         return float(mw.min())
-    curve = LogisticRegression(C=30).fit(np.log(mw)[:, None], found)
+    # Heavy weights make the penalty slight, and need no option that scikit-learn is renaming.
+    curve = LogisticRegression().fit(np.log(mw)[:, None], found, np.full(len(mw), 30))
     slope = curve.coef_[0, 0]
     log_mw = (logit(chance) - curve.intercept_[0]) / slope if slope > 0 else np.inf
     return float(max(np.exp(log_mw), mw.min())) if log_mw <= np.log(mw.max()) else np.nan
