@@ -436,6 +436,9 @@ headline, tone, meaning = {
     "refuted": ("No useful gain", "no", "That is clearly under the pre-registered bar of"),
     "inconclusive": ("Inconclusive", "unclear", "The pre-registered rule can neither confirm nor rule out a gain of"),
 }[verdicts[best]]
+if verdicts[best] == "inconclusive" and judge(gain(best), [], plan.least_gain) == "supported":
+    rivals = listing(plain(name.lower()) for name in plan.must_also_beat)
+    meaning = f"It does not clearly beat the {rivals}, which the pre-registered rule asks for beside a gain of"
 reference = params.published.gains.get(best, {}).get(SINGLE)
 is_comparable = reference is not None and months >= params.least_months and params.end_rule == "strongest opposite step"
 recall

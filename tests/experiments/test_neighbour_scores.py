@@ -41,6 +41,11 @@ def test_a_few_transfers_on_which_the_arms_agree_refute_nothing(answer_of):
     assert answer_of("02", **tables({}))["verdict"] == "No useful gain"
 
 
+def test_a_clear_gain_that_fails_on_another_baseline_says_so(answer_of):
+    html = answer_of("02", **tables({"Logistic": 0.03, "Neighbour gate": 0.04}))["html"]
+    assert "does not clearly beat the neighbour gate" in html
+
+
 def test_a_near_miss_is_not_rounded_up_to_the_bar(answer_of):
     answer = answer_of("02", **tables({"Logistic": 0.0197}))
     assert (answer["tone"], "+1.97%" in answer["html"]) == ("no", True)
