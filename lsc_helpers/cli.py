@@ -190,6 +190,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> int:
     """`main` as a whole process. Searching the libraries' objects for garbage would take a tenth of a short run."""
     gc.set_threshold(100_000)
+    if "lab" not in sys.argv[1:2]:
+        # The parallel map has no use for these threads, and they spin on a core while they wait.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A pipe on Windows cannot carry every letter of a name.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()

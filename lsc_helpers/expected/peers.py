@@ -70,7 +70,8 @@ def _daily_levels(logs: np.ndarray, calendar: np.ndarray, barred: Sequence[np.nd
     for _ in range(2):
         own = anomaly - shared
         own -= running_median(own, 365)
-        signal = shared + _while_small(own, 7, 2 * _sizes(_changes(own, 7)), 4 * _sizes(_changes(own, 1)))
+        limits = 2 * _sizes(_changes(own, 7)), 4 * _sizes(_changes(own, 1))
+        signal = shared + _while_small(own, running_median(own, 7), *limits)
         signal_changes = _changes(signal, *CHANGE_DAYS)
         for row, (chosen, k) in enumerate(zip(peers, known, strict=True)):
             penalty = np.r_[np.full(len(calendar), CALENDAR_PENALTY), np.full(len(chosen), PEER_PENALTY)]
@@ -83,9 +84,9 @@ def _shared_anomaly(
     anomaly: np.ndarray, usable: np.ndarray, slot: np.ndarray, barred: Sequence[np.ndarray]
 ) -> np.ndarray:
     """The part of each half-hourly anomaly that the peers share, over half-hours, hours and days."""
-    rows = thinned(max(anomaly.shape[1] - 6, 0))
+    sample = thinned(max(anomaly.shape[1] - 6, 0))
     peers, unit = (
-        _alike(anomaly.take(rows + 6, axis=1) - anomaly.take(rows, axis=1), barred, HOURLY_PEERS),
+        _alike(anomaly.take(sample + 6, axis=1) - anomaly.take(sample, axis=1), barred, HOURLY_PEERS),
         _sizes(anomaly),
     )
     shared = _middle_peer(anomaly / unit, peers, 5) * unit
@@ -96,10 +97,14 @@ def _shared_anomaly(
     def fresh(series: np.ndarray, at: np.ndarray) -> np.ndarray:
         return np.asarray(series.take(at + 1, axis=-1) - MEMORY * series.take(at, axis=-1))
 
-    for _ in range(2):
+    # The first pass only prepares the second, so it makes do with half the rows.
+    for rows in (sample[::2], sample):
         for row, own in enumerate(anomaly - shared):
             slow_limit = 2.5 * _sizes(_changes(daily_means(own[None]), 2))[0]
-            signal = shared[row] + _while_small(own, DAY + 1, slow_limit, 4 * _sizes(_changes(own[None], 6))[0])
+            # Every third stamp gives much the same day's median, in a quarter of the time.
+            slow = np.repeat(running_median(own[::3], DAY // 3 + 1), 3)[1 : len(own) + 1]
+            slow = np.pad(slow, (0, len(own) - len(slow)), "edge")
+            signal = shared[row] + _while_small(own, slow, slow_limit, 4 * _sizes(_changes(own[None], 6))[0])
             bands[:, row] = signal, uniform_filter1d(signal, 9), uniform_filter1d(signal, DAY + 1)
         sampled, weights = fresh(bands, rows), np.zeros((len(peers), len(bands), len(peers)), "float32")
         for row, chosen in enumerate(peers):
@@ -116,9 +121,8 @@ def _shared_anomaly(
     return np.asarray(shared)
 
 
-def _while_small(own: np.ndarray, window: int, slow_limit: np.ndarray, quick_limit: np.ndarray) -> np.ndarray:
+def _while_small(own: np.ndarray, slow: np.ndarray, slow_limit: np.ndarray, quick_limit: np.ndarray) -> np.ndarray:
     """The series, with its lasting and its brief departures each faded out beyond their limit."""
-    slow = running_median(own, window)
     parts = (slow, slow_limit), (_or_zero(own - slow), quick_limit)
     return np.asarray(sum(part / (1 + np.square(np.square(part / limit))) for part, limit in parts))
 

@@ -91,7 +91,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
     changes = list_changes(before, result.shifts)
     written: dict[str, Path] = {}
     histories = {"normal_power": result.history.normal, "current_power": result.history.current}
-    with replacing_together(folder) as pending, ThreadPoolExecutor(1) as aside:
+    with replacing_together(folder) as pending, ThreadPoolExecutor(len(histories)) as aside:
         refuse_others_files(result.study, folder)
 
         def scratch(name: str) -> Path:

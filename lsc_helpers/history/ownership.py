@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.parallel import in_threads, worker_count
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.study.model import Study
 
@@ -33,7 +34,7 @@ _COLUMNS = {
 
 def record_text(study: Study, files: Mapping[str, Path]) -> str:
     """The content of `RECORD` for a run that wrote these files."""
-    digests = {name: _digest(file) for name, file in files.items()}
+    digests = dict(zip(files, in_threads(_digest, files.values(), worker_count()), strict=True))
     return json.dumps({"study": study.name, "study_file": _study_file(study), "files": digests}, indent=1)
 
 

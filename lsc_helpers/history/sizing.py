@@ -107,10 +107,12 @@ def _fit(
         load is conserved wherever it nearly is.
     """
     firsts = np.cumsum([0, *(len(move.columns) for move in moves)])
-    legs_at = defaultdict(list)
+    legs_at: dict[int, list[tuple[int, Move, float]]] = defaultdict(list)
     for move, first in zip(moves, firsts, strict=False):
         for place, column in enumerate(move.columns.tolist()):
             legs_at[column].append((first + place, move, move.shares[place]))
+    # The busiest first, so that the workers finish together.
+    legs_at = dict(sorted(legs_at.items(), key=lambda item: -len(item[1])))
     jobs = [(remainder.sites[c], remainder.series[c], [leg[1:] for leg in legs]) for c, legs in legs_at.items()]
     spans = dict(zip(legs_at, parallel_map(_spans, jobs, "Sizing"), strict=True))
     numbers = {column: np.array([leg[0] for leg in legs]) for column, legs in legs_at.items()}
@@ -190,21 +192,21 @@ def _spans(job: tuple[Site, np.ndarray, list[tuple[Move, float]]]) -> _Spans:
     middles, levels, effects, counts = (
         each[is_read] for each in ((cuts + stops) / 2, levels, effects, np.maximum(counts, 1))
     )
-    apart, variances = np.abs(middles[:, None] - middles), _wander_variances(series, daily)
+    apart, variances = np.abs(np.subtract.outer(middles, middles, dtype="f4")), _wander_variances(series, daily)
     temporary = effects[:, [not move.is_permanent for move, _ in legs]]
     moved = temporary @ temporary.T
-    baseline, drifting = np.zeros((2, len(levels), len(levels)))
-    blur = counts[:, None] / 8 + counts / 8
-    for lasting, variance, drift in zip(LASTING[::-1], variances[::-1], DRIFT[::-1], strict=True):
+    baseline, drifting = np.zeros((2, len(levels), len(levels)), "float32")
+    blur = np.add.outer(counts, counts, dtype="float32") / 8
+    for lasting, variance, drift in np.array([LASTING, variances, DRIFT], "float32").T[::-1]:
         # A span's mean keeps only part of a wander that is briefer than the span.
-        kept = (1 + counts / (2.5 * lasting)) ** -0.5
+        kept = (1 + counts / (2.5 * lasting)).astype("float32") ** -0.5
         # Without a floor, the far corners hold numbers so small that the processor slows tenfold.
         correlation = np.exp(np.maximum(-apart / (lasting + blur), -40)) * np.outer(kept, kept)
         drifting += drift**2 * correlation
         baseline += variance * (lasting > LASTING[0]) * correlation
     covariance = baseline + drifting * moved + variances[0] * correlation
     kept = (1 + counts / (2.5 * LASTING[-1])) ** -0.5
-    level = site.load**2
+    level = np.float64(site.load) ** 2
     covariance += level + np.diag(0.05 * (covariance.diagonal() - variances[-1] * kept**2) + LEAST_NOISE_MW**2)
     # A span that its neighbours cannot predict holds something else, and is trusted less.
     weights = np.linalg.inv(covariance + PRIOR_WIDTH**2 * 0.01 * effects @ effects.T)

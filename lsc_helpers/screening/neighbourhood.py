@@ -26,6 +26,7 @@ PADDING = 16 * DAY
 class Tracks:
     """A site with the series that every neighbourhood around it reads.
 
+    notability: by stamp, the z of each step that stands out, and zero elsewhere.
     peaks: the stamps of its strongest steps. sample: clipped z, for correlations.
     scale: MW per MW of the residual, at an edge. usual_totals: the running totals of its usual power.
     padded: its strongest and its quick z and its clear steps, with `PADDING` zeros at either end.
@@ -39,8 +40,9 @@ class Tracks:
         self.clear_stamps, self.near_clear = np.flatnonzero(is_clear), running_max(is_clear, LEAD)
         is_notable = np.zeros_like(is_clear)
         is_notable[notable(self.strongest)] = is_notable[notable(edges.z[WITH_LEVEL])] = True
-        self.is_notable = is_notable & (is_clear | ~running_max(self.near_clear, LEAD - 1))
-        self.strong_stamps = np.flatnonzero(self.is_notable & (np.abs(self.strongest) > 4))
+        is_notable &= is_clear | ~running_max(self.near_clear, LEAD - 1)
+        self.notability = np.maximum(np.abs(self.strongest), np.abs(edges.z[WITH_LEVEL])) * is_notable
+        self.strong_stamps = np.flatnonzero(is_notable & (np.abs(self.strongest) > 4))
         self.peaks = notable(self.strongest, reach=4)
         self.sample = np.clip(edges.z[1, :: thinning(len(site.power))], -3, 3)
         self.scale: np.ndarray = like.scale if like else _edge_scale(site.usual)

@@ -14,6 +14,8 @@ from lsc_helpers.screening.table import Table, range_max, spread, stack
 from lsc_helpers.study.time import DAY, YEAR
 
 LEAST_EDGE_UNITS = 2.4
+# A glance tries only the edges of so many units, and this share of the usual number of pairs.
+GLANCE_UNITS, GLANCE_SHARE = 3.0, 0.35
 SHORTEST = 3
 # So many of a year's edges are tried against returns so many stamps on. Long shifts have a shortlist of their own.
 BRIEF_REACHES = ((400, SHORTEST, 16 * DAY),)
@@ -105,17 +107,17 @@ def surprisal(z: np.ndarray) -> np.ndarray:
     return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log1p(z * z / TAIL_FREEDOM))
 
 
-def propose(around: Neighbourhood, horizon: int) -> Table:
+def propose(around: Neighbourhood, horizon: int, at_a_glance: bool = False) -> Table:
     """The stamps and ramps of each event's edges. One that does not return within `horizon` stamps ends at the
-    record's length."""
+    record's length. A glance is quicker, and sees only the plain events."""
     variance = around.level_noise[0] ** 2
     # Each simple route's moved level, as a weighted mean of the donor's loss and the receiver's gain.
     gain = np.r_[0, variance[0] / (variance[0] + variance[1:])]
     to_routes = np.diag(gain).astype("float32")
     to_routes[0] = gain - 1
     level_noise = np.sqrt(variance @ to_routes**2).astype("float32")
-    falls, rises = _find_edges(around, to_routes)
-    years = max(around.length / YEAR, 0.25)
+    falls, rises = _find_edges(around, to_routes, GLANCE_UNITS if at_a_glance else 0)
+    years = max(around.length / YEAR, 1 if at_a_glance else 0.25) * (GLANCE_SHARE if at_a_glance else 1)
     parts = []
     for onsets, returns, share in ((falls, rises, 1.0), (rises.mirrored(), falls.mirrored(), GAINS_SHARE)):
         long = onsets.lasting(), returns.lasting()
@@ -128,9 +130,9 @@ def propose(around: Neighbourhood, horizon: int) -> Table:
     return stack(parts)
 
 
-def _find_edges(around: Neighbourhood, to_routes: np.ndarray) -> tuple[_Edges, _Edges]:
+def _find_edges(around: Neighbourhood, to_routes: np.ndarray, least_units: float) -> tuple[_Edges, _Edges]:
     """Edges at which the donor falls, and at which it rises, judged together with any one neighbour."""
-    stamps = np.flatnonzero(np.logical_or.reduce([member.is_notable for member in around.members]))
+    stamps = np.flatnonzero(np.logical_or.reduce([member.notability > least_units for member in around.members]))
     z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0].T for ramp in range(ANY_RAMP)])
     slow = np.concatenate([member.levels.gradual_stamps for member in around.members])
     slow_z = _along_simple_routes(around, *around.sizes(slow, np.full(len(slow), GRADUAL)))[0]

@@ -69,14 +69,16 @@ def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker:
         table = table | {"odds": odds} | {name: np.full(len(odds), mark) for name, mark in marks.items()}
         return take(table, odds > LEAST_ODDS)
 
-    length, proposals = len(block.covariates.slot), _propose(block, tracks, horizon)
-    parts = [first := marked(proposals, ranker(proposals))]
-    sure = select(take(first, first["odds"] > SURE_ODDS - 4), length, len(first["odds"]))
-    sure = take(sure, (sure["odds"] > SURE_ODDS) & (sure["end"] < length) & (sure["gradual"] == 0))
-    if rounds > 1 and len(sure["odds"]):
+    length, parts = len(block.covariates.slot), []
+    if rounds > 1:
+        proposals = _propose(block, tracks, horizon, at_a_glance=True)
+        first = marked(proposals, ranker(proposals))
+        sure = select(take(first, first["odds"] > SURE_ODDS - 4), length, len(first["odds"]))
+        sure = take(sure, (sure["odds"] > SURE_ODDS) & (sure["end"] < length) & (sure["gradual"] == 0))
         _peel(block, tracks, sure)
-        proposals = _propose(block, tracks, horizon)
-        parts = [marked(proposals, ranker(proposals)), sure | {"round": 0 * sure["round"]}]
+        parts.append(sure | {"round": 0 * sure["round"]})
+    proposals = _propose(block, tracks, horizon)
+    parts.insert(0, marked(proposals, ranker(proposals)))
     if block.logged:
         proposals = _propose(block, tracks, horizon, at_log=True)
         parts.append(marked(proposals, logged_odds(proposals), at_log=True))
@@ -99,11 +101,13 @@ def _peel(block: Block, tracks: dict[int, Tracks], sure: Table) -> None:
         tracks[place] = own.without(spans[rows], mw[rows, legs], left[rows])
 
 
-def _propose(block: Block, tracks: dict[int, Tracks], horizon: int, at_log: bool = False) -> Table:
+def _propose(
+    block: Block, tracks: dict[int, Tracks], horizon: int, at_log: bool = False, at_a_glance: bool = False
+) -> Table:
     tables = []
     for donor in block.logged if at_log else block.linked:
         places = [donor, *block.linked[donor]]
         around = Neighbourhood([tracks[place] for place in places], block.covariates)
-        proposals = logged_proposals(block.logged[donor]) if at_log else propose(around, horizon)
+        proposals = logged_proposals(block.logged[donor]) if at_log else propose(around, horizon, at_a_glance)
         tables.append(weigh_events(around, proposals, block.columns[places], horizon))
     return stack(tables)
