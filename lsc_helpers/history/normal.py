@@ -13,7 +13,7 @@ from lsc_helpers.history.moves import Move, Remainder, legs_by_column, make_move
 from lsc_helpers.history.profiles import fit_profiles
 from lsc_helpers.history.sizing import size_together
 from lsc_helpers.screening.table import stack
-from lsc_helpers.shifts.tables import FAULT, Shifts
+from lsc_helpers.shifts.tables import FAULT, Shifts, among
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, STAMP
@@ -28,6 +28,8 @@ LEAST_SUPPORT = 0.2
 SHARE_DRIFT = 0.1
 # A shift is sized by the levels within about this time of it.
 NEARBY = pd.Timedelta(days=14)
+# More changes than this are a new threshold's doing, and not one decision's.
+MOST_CHANGES_AT_ONCE = 40
 _SIZED_BY = ("moved_mw", "kind", "source", "permanent", "undone")
 
 
@@ -54,6 +56,7 @@ class History:
     doubted: those to drop if, once all are sized together, they are left with next to no load. They are then listed in
         `unsupported`.
     earlier: the history of nearly the same shifts. Only those that differ, and any beside them, are then sized again.
+    wanted: where many differ, size only those at these substations. The rest are `waiting`, for a later history.
     """
 
     def __init__(
@@ -63,11 +66,12 @@ class History:
         shifts: Shifts,
         doubted: Collection[str] = (),
         earlier: "History | None" = None,
+        wanted: Collection[str] | None = None,
     ) -> None:
         self.study, self.noise, self.sites, self.shifts = study, noise, noise.sites, shifts
-        self._undone = set(shifts.events.id[shifts.events.undone])
-        stale: set[str] = set() if earlier is None else earlier._stale(shifts, doubted)
-        fresh = shifts if earlier is None else shifts.where(shifts.events.id.isin(stale))
+        self._undone = set(shifts.events.id[shifts.events.undone].tolist())
+        stale, self.waiting = earlier._stale(shifts, doubted, wanted) if earlier else (set(), shifts.legs[:0])
+        fresh = shifts if earlier is None else shifts.where(among(shifts.events.id, pd.Index(stale)))
         outages, settled = (
             [move for move in moves if move.id not in stale]
             for moves in ((earlier.outages, earlier.moves) if earlier else ([], []))
@@ -80,15 +84,31 @@ class History:
         self.moves: list[Move] = settled + (moves and self._fitted(moves, settled, doubted))
         self.unsupported = sorted(self._weak.intersection(doubted))
         self.normal: Restored = self._normal(earlier, stale)
+        # Each shift as it was when it was last sized.
+        self._sized: pd.DataFrame = self._versions(shifts, doubted)
+        if earlier and len(self.waiting):
+            new, old, ids = self._sized, earlier._sized, self.waiting.id
+            self._sized = pd.concat([new[~among(new.id, ids)], old[among(old.id, ids)]])
 
-    def _stale(self, shifts: Shifts, doubted: Collection[str]) -> set[str]:
-        """The ids of the shifts that differ from its own, and of those at the same substations around the same time."""
-        versions = pd.concat([each.timed_legs(*_SIZED_BY) for each in (self.shifts, shifts)], ignore_index=True)
-        ids = {*versions.id[~versions.duplicated(keep=False)], *self._weak.intersection(doubted) ^ {*self.unsupported}}
+    def _versions(self, shifts: Shifts, doubted: Collection[str]) -> pd.DataFrame:
+        legs = shifts.timed_legs(*_SIZED_BY)
+        return legs.assign(is_dropped=among(legs.id, pd.Index(self._weak.intersection(doubted))))
+
+    def _stale(
+        self, shifts: Shifts, doubted: Collection[str], wanted: Collection[str] | None
+    ) -> tuple[set[str], pd.DataFrame]:
+        """Of the shifts that differ from its own, and those at the same substations around the same time: the ids to
+        size now, and the legs of those that wait."""
+        versions = pd.concat([self._sized, self._versions(shifts, doubted)], ignore_index=True)
         legs = versions[["id", "substation", "start", "end"]]
-        pairs = legs[legs.id.isin(ids)].merge(legs, on="substation", suffixes=("", "_other"))
+        changed = legs[among(legs.id, legs.id[~versions.duplicated(keep=False)])]
+        is_due = ~among(changed.id, self.waiting.id)
+        is_due = (is_due & (changed.id[is_due].nunique() <= MOST_CHANGES_AT_ONCE)) | (wanted is None)
+        is_due = among(changed.id, changed.id[is_due | changed.substation.isin(wanted or [])])
+        pairs = changed[is_due].merge(legs, on="substation", suffixes=("", "_other"))
         is_apart = (pairs.start > pairs.end_other + NEARBY) | (pairs.start_other > pairs.end + NEARBY)
-        return ids.union(pairs.id_other[~is_apart])
+        due = pd.concat([pairs.id, pairs.id_other[~is_apart]])
+        return set(due.tolist()), changed[~among(changed.id, due)]
 
     def _fitted(self, moves: list[Move], settled: list[Move], doubted: Collection[str]) -> list[Move]:
         """Those that the readings bear out, sized and shaped."""

@@ -1,6 +1,7 @@
 """`screen(study)`: every load shift in a study's readings, and the readings without them."""
 
 import reprlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -176,12 +177,15 @@ def screen(
     before = previous.events if previous is not None and threshold is None else None
     undecided = with_known(candidates, study)
     undecided = Shifts(undecided.events.assign(**_context(undecided, study)), undecided.legs)
-    return _decided(study, screener, undecided, THRESHOLD if threshold is None else threshold, before, None)
+    return _decided(study, screener, undecided, THRESHOLD if threshold is None else threshold, before)
 
 
-def revised(result: Screen, threshold: float) -> Screen:
-    """The result at this threshold, under the decisions as they now stand. It is quick, as little is sized again."""
-    return _decided(result.study, result.screener, result.undecided, threshold, None, result.history)
+def revised(result: Screen, threshold: float, wanted: Collection[str] | None = None) -> Screen:
+    """The result at this threshold, under the decisions as they now stand. It is quick, as little is sized again.
+
+    wanted: the only substations whose history must follow a new threshold at once. By default all do.
+    """
+    return _decided(result.study, result.screener, result.undecided, threshold, None, result.history, wanted)
 
 
 def _decided(
@@ -190,7 +194,8 @@ def _decided(
     undecided: Shifts,
     threshold: float,
     before: pd.DataFrame | None,
-    earlier: History | None,
+    earlier: History | None = None,
+    wanted: Collection[str] | None = None,
 ) -> Screen:
     candidates, unplaced = apply_decisions(undecided, study)
     candidates = _annotated(candidates, study, threshold, before)
@@ -198,7 +203,7 @@ def _decided(
     may_drop = events.alarm & (events.status == "unreviewed") & (events.source != KNOWN) & (threshold == THRESHOLD)
     doubted = set(events.id[may_drop].tolist()) - set([] if before is None else before.id[before.alarm])
     noise = earlier.noise if earlier else links_noise(study, screener.links)
-    history = History(study, noise, candidates.where(events.alarm), doubted, earlier)
+    history = History(study, noise, candidates.where(events.alarm), doubted, earlier, wanted)
     candidates = _resized(candidates, history)
     alarms = candidates.where(candidates.events.alarm)
     return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided)
@@ -235,12 +240,13 @@ def _annotated(candidates: Shifts, study: Study, threshold: float, before: pd.Da
     permanent = events.permanent.astype("boolean").fillna(is_old).astype(bool) | (events.status == "permanent")
     # Unless a person says otherwise, a lone step that has not returned may be a customer lost or won.
     is_doubtful = (events.end.isna() & (events.kind != TRANSFER)) | (events.kind == CUSTOMER)
-    is_own = events.source == ANALYST
-    own = _context(candidates.where(is_own), study).set_axis(events.index[is_own])
-    context = pd.concat([events.loc[~is_own, own.columns].astype(own.dtypes), own])
-    events = events.drop(columns=own.columns).assign(
+    context = events[["approximate", "closure"]]
+    if (is_own := events.source == ANALYST).any():
+        own = _context(candidates.where(is_own), study).set_axis(events.index[is_own])
+        context = pd.concat([context[~is_own], own])
+    events = events.drop(columns=context.columns).assign(
         permanent=permanent,
-        **context,
+        **context.astype({"approximate": bool, "closure": "str"}),
         provisional=events.end.fillna(events.start) > study.times[-1] - PROVISIONAL,
         alarm=alarm,
         undone=alarm & ~permanent & ~(is_doubtful & is_unreviewed & (events.source == READINGS)),

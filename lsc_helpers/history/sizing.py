@@ -24,6 +24,8 @@ from lsc_helpers.study.time import DAY
 # Spans end this far from each edge, and every `LONGEST_SPAN` besides.
 CUTS = np.array([2, 8, DAY, 4 * DAY, 14 * DAY])
 LONGEST_SPAN = 45 * DAY
+# A span is predicted from at least this many on either side. From all, the work would grow with their cube.
+NEIGHBOURING_SPANS = 32
 # The baseline is a sum of wanders that last these many stamps. The first is too quick to be part of it.
 LASTING = np.array([3, DAY // 2, 4 * DAY, 30 * DAY, 300 * DAY])
 # The moved load drifts by these shares over the same times.
@@ -208,12 +210,20 @@ def _spans(job: tuple[Site, np.ndarray, list[tuple[Move, float]]]) -> _Spans:
     kept = (1 + counts / (2.5 * LASTING[-1])) ** -0.5
     level = np.float64(site.load) ** 2
     covariance += level + np.diag(0.05 * (covariance.diagonal() - variances[-1] * kept**2) + LEAST_NOISE_MW**2)
-    # A span that its neighbours cannot predict holds something else, and is trusted less.
-    weights = np.linalg.inv(covariance + PRIOR_WIDTH**2 * 0.01 * effects @ effects.T)
-    surprise = (weights @ levels) ** 2 / weights.diagonal()
-    covariance += np.diag(np.maximum(surprise / 4 - 1, 0) / weights.diagonal())
+    covariance += np.diag(_excess_variance(levels, covariance + PRIOR_WIDTH**2 * 0.01 * effects @ effects.T))
     pulls = np.linalg.solve(covariance, np.column_stack([levels, effects]))
     return _Spans(middles, effects.T @ pulls[:, 1:], effects.T @ pulls[:, 0], (baseline + level) @ pulls)
+
+
+def _excess_variance(levels: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """A span that its neighbours cannot predict holds something else, and is trusted less."""
+    excess = np.empty(len(levels))
+    for first in range(0, len(levels), 2 * NEIGHBOURING_SPANS):
+        near = slice(max(first - NEIGHBOURING_SPANS, 0), first + 3 * NEIGHBOURING_SPANS)
+        weights = np.linalg.inv(covariance[near, near])
+        surprise = (weights @ levels[near]) ** 2 / weights.diagonal()
+        excess[first : near.stop] = (np.maximum(surprise / 4 - 1, 0) / weights.diagonal())[first - near.start :]
+    return excess
 
 
 def _wander_variances(series: np.ndarray, daily: np.ndarray) -> np.ndarray:

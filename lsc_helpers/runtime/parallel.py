@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache, partial
@@ -22,6 +23,8 @@ Result = TypeVar("Result")
 QUIET_SECONDS = 3
 # Its watching thread would outlive the bar, and a process with other threads cannot safely fork.
 tqdm.monitor_interval = 0
+# joblib replaces a worker that has grown by 300 MB, as any does on a fleet. No work is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
 _inherited: list[Callable[[Any], Any]] = []
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from codecs import BOM_UTF8
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -43,8 +44,14 @@ _TIMES = ("time", "start", "end", "screen_start", "screen_end")
 
 def read_decision_rows(path: Path | None, timezone: str) -> pd.DataFrame:
     """No rows if there is no file."""
+    return _decision_rows(path, timezone, path.read_bytes() if path is not None and path.exists() else b"").copy()
+
+
+@lru_cache(1)
+def _decision_rows(path: Path | None, timezone: str, content: bytes) -> pd.DataFrame:
+    """One verdict reads the file three times, so it is parsed again only when its `content` changes."""
     tables = []
-    if path is not None and path.exists() and path.read_bytes().strip():
+    if path is not None and content.strip():
         source = Source(None, TableKeys(files=(str(path),)), [path], timezone, Findings())
         tables = list(read_lists(source, lambda name: name_key(name) in map(name_key, COLUMNS)))
     for table in filter(len, tables):

@@ -1,6 +1,6 @@
 """What the workbench knows: a study, its screen, the chosen detector and threshold. No widgets here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,6 +75,7 @@ class Session:
             **{name: each.threshold for name, each in STEP_DETECTORS.items()},
         }
         self._step_candidates: dict[str, Shifts] = {}
+        self._on_show: list[str] = []
         self._saved: list[tuple[str, int]] = []
         self._trials = Trials(study, self.result.screener, self.result.history.noise)
 
@@ -103,6 +104,12 @@ class Session:
 
     def neighbours(self, substation: str) -> pd.Index:
         return self.study.ids[self.linked[self.study.ids.get_loc(substation)]]
+
+    def look_at(self, substations: Iterable[str]) -> None:
+        """Bring their history up to the threshold. A whole fleet's would take a minute at each move of it."""
+        self._on_show = list(substations)
+        if self.result.history.waiting.substation.isin(self._on_show).any():
+            self._screen_again()
 
     def corrected(self, substation: str) -> pd.Series:
         return pd.Series(self.result.history.normal.power[self.study.ids.get_loc(substation)], self.study.times)
@@ -146,9 +153,8 @@ class Session:
         unsized = unsized.reindex(columns=self.result.shifts.events.columns)
         now = self.result.history
         others = now.shifts if replaces is None else now.shifts.where(~now.shifts.events.id.isin(replaces.events.id))
-        together = History(
-            self.study, now.noise, concat_shifts([others, Shifts(unsized, shift.legs)]), now.unsupported, now
-        )
+        alarms, wanted = concat_shifts([others, Shifts(unsized, shift.legs)]), shift.legs.substation.tolist()
+        together = History(self.study, now.noise, alarms, now.unsupported, now, wanted)
         (move,) = (move for move in together.moves if move.id == unsized.id[0])
         legs = {"id": move.id, "substation": self.study.ids[move.columns], "mw": move.shares * move.mean_mw}
         return Shifts(shift.events.assign(moved_mw=move.mean_mw), pd.DataFrame(legs))
@@ -186,5 +192,5 @@ class Session:
     def _screen_again(self) -> None:
         # The log is read first, so that no row counts as seen unless the result has it.
         self.log = read_log(self.study)
-        self.result = revised(self.result, self.thresholds[SCREEN])
+        self.result = revised(self.result, self.thresholds[SCREEN], self._on_show)
         vars(self).pop("peak_effects", None)

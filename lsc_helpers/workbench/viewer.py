@@ -80,6 +80,7 @@ class Viewer(Panel):
         """The chosen substation, with the others of the marked shift if it is one of them."""
         session, name, roles = self.session, self.substation.value, self._roles()
         roles = roles if name in roles else {name: ""}
+        session.look_at(roles)
         alarms = session.alarms
         periods = {label: shifts.timed_legs() for label, shifts in {"Alarm": alarms, **self._marked}.items()}
         periods["Logged closure"] = session.closures

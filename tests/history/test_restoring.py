@@ -13,6 +13,7 @@ from lsc_helpers import screen
 from lsc_helpers.history.decision_log import record_decision
 from lsc_helpers.history.files import in_force_text, write_screen
 from lsc_helpers.history.screen import revised
+from lsc_helpers.history.sizing import _excess_variance
 from lsc_helpers.study.model import CLOSURE_COLUMNS
 
 pytestmark = pytest.mark.xdist_group("history")
@@ -224,3 +225,32 @@ def test_a_revised_result_follows_each_decision_as_a_fresh_screen_does(chain, qu
         pd.testing.assert_frame_equal(result.normal_power, fresh.normal_power, atol=0.02)
         assert result.flags.equals(fresh.flags)
     assert revised(result, np.inf).normal_power.equals(screen(study, threshold=np.inf).normal_power)
+
+
+def test_a_new_threshold_reaches_each_substation_when_it_is_wanted(chain, quiet, monkeypatch):
+    monkeypatch.setattr("lsc_helpers.history.normal.MOST_CHANGES_AT_ONCE", 1)
+    study = chain.study(chain.moved(chain.moved(quiet, 1000, 1500, "b", "a", 0.3), 3000, 3300, "e", "f", 0.4))
+    first = screen(study)
+    partly = revised(first, np.inf, wanted=["a"])
+    assert not len(partly.shifts)
+    assert set(partly.history.waiting.substation) == {"e", "f"}
+    assert partly.normal_power[["a", "b"]].equals(study.power[["a", "b"]])
+    assert partly.normal_power.e.equals(first.normal_power.e)
+    assert revised(partly, np.inf, wanted=["f"]).normal_power.equals(study.power)
+    back = revised(partly, first.threshold, wanted=[])
+    assert back.history.waiting.empty
+    pd.testing.assert_frame_equal(back.normal_power, first.normal_power, atol=0.02)
+
+
+def test_a_long_record_is_searched_for_odd_spans_as_a_whole_one_would_be():
+    rng, times = np.random.default_rng(0), np.arange(300)
+    covariance = np.exp(-np.abs(times[:, None] - times) / 5) + 0.1 * np.eye(300)
+    levels = rng.multivariate_normal(np.zeros(300), covariance)
+    levels[[0, 63, 64, 299]] += 8
+    expected = []
+    for span in times:
+        others = times != span
+        pull = np.linalg.solve(covariance[np.ix_(others, others)], covariance[others, span])
+        error, variance = levels[span] - pull @ levels[others], covariance[span, span] - pull @ covariance[others, span]
+        expected.append(max(error**2 / 4 - variance, 0))
+    assert _excess_variance(levels, covariance) == pytest.approx(expected, abs=1e-6)
