@@ -21,6 +21,8 @@ RARELY_EMPTY = 0.02
 CUSTOMER_OCCASIONS = 3
 # A level that has lasted this many times as long as the record before it is the normal one.
 NEW_NORMAL = 4
+# The stamps around an edge in which the readings' bends are compared with the usual ones.
+AROUND_EDGE = np.arange(-6, 6)
 
 
 def as_shifts(table: Table, times: pd.DatetimeIndex, ids: pd.Index) -> Shifts:
@@ -41,6 +43,17 @@ def _is_dead(table: Table) -> np.ndarray:
     return np.asarray((table["members"][:, 1] < 0) & (table["emptied"] > DEAD_TIME))
 
 
+def _is_smoother_than_usual(table: Table, sites: Sequence[Site], rows: np.ndarray) -> np.ndarray:
+    """For these events at one substation, whether its readings bend less at their edges than its usual power does."""
+    edges = np.column_stack([table["start"], table["end"]])[rows, :, None] + AROUND_EDGE
+    series = np.empty((2, *edges.shape))
+    for place, column in enumerate(table["members"][rows].max(axis=1)):
+        site, near = sites[column], edges[place]
+        series[:, place] = site.power.take(near, mode="clip") + site.offset, site.usual.take(near, mode="clip")
+    (bends, usual_bends), (level, usual_level) = (np.diff(series, 2) ** 2).sum((2, 3)), series.sum((2, 3)) ** 2
+    return np.asarray(bends * usual_level < usual_bends * level)
+
+
 def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
     """Chosen events as users see them: with a lasting id, a kind, whether they are permanent, and the MW interval."""
     length, alone = len(study.times), (table["members"] >= 0).sum(axis=1) == 1
@@ -50,6 +63,9 @@ def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
     at_service_edge = apart <= DAY + table["blur"][:, 0]
     # A meter that starts or stops, with no neighbour to give or take its load, is no shift.
     is_shift = ~(alone & at_service_edge)
+    # Nor is a regular load that fails to come on, as off-peak water heating may. Switching would leave steps.
+    is_brief = alone & (table["end"] - table["start"] < DAY // 2) & (table["end"] < length)
+    is_shift[is_brief] &= ~_is_smoother_than_usual(table, sites, is_brief)
     table, at_service_edge = take(table, is_shift), at_service_edge[is_shift]
     held, days_before = length - table["start"], np.expm1(table["days_before"])
     is_new_normal = (

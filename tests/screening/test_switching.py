@@ -132,3 +132,15 @@ def test_the_real_returns_at_hobson_street_are_not_shifts_the_other_way(shared_d
     june = june[june.donor.isin(["HOB1101", "PEN1101"])]
     assert june[["donor", "receivers"]].to_numpy().tolist() == [["HOB1101", ("PEN1101",)]] * 3
     assert result.peaks.set_index(["substation", "year"]).normal_peak["ALB1101", "2025"] < 73
+
+
+def test_water_heating_that_fails_to_come_on_is_no_shift_but_a_brief_loss_is(chain):
+    power = chain.readings(240)
+    heating = np.isin(np.arange(len(power)) % DAY, range(20, 28)) * 4.0
+    heating[100 * DAY : 103 * DAY] = 0
+    power["c"] += heating
+    for day in (170, 171, 172):
+        power = chain.moved(power, day * DAY + 34, day * DAY + 44, "c", None, 0.4)
+    result = screen(chain.study(power))
+    assert sorted(listed(result, "c").start // DAY) == [170, 171, 172]
+    assert result.normal_power.c[: 160 * DAY].equals(result.study.power.c[: 160 * DAY])
