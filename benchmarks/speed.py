@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.common import Cost, Row, cost_of, print_targets
+from benchmarks.common import UNSEEN_SEEDS, Cost, Row, cost_of, print_targets
 from lsc_helpers.sources.simulator.export import export_study
 from lsc_helpers.sources.simulator.simulate import simulate
 
 LSC = ["-m", "lsc_helpers"]
-SEED, YEARS, FLEET = 301, 4.5, 1161
+SEED, YEARS, FLEET = UNSEEN_SEEDS[0], 4.5, 1161
 MOST_GROWTH = 11
 
 

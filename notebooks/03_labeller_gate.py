@@ -233,6 +233,15 @@ def separation_text(result: Separation, sets: str, warning: str) -> str:
 
 show.say(separation_text(leakage, "injected cards from placebos", "the gate may be too easy"))
 
+# %% tags=["labels"]
+logged = real_cards(study)
+len(logged)
+
+# %%
+logged_metadata = card_metadata(study, logged)
+likeness = separation(logged_metadata, metadata)
+likeness
+
 # %% [markdown]
 # ## The labellers
 #
@@ -653,6 +662,8 @@ show.answer(
     * bool(len(odd_cards))
     + " The test cards leaked their answers, so these figures may be too kind."
     * (leakage.p_value < params.leakage_level)
+    + " The log's own operations differ from the test cards, so these figures may not carry over."
+    * (likeness.p_value < params.leakage_level)
     + f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." * (weeks < 12),
     verdicts[best].capitalize(),
     {"supported": "yes", "not supported": "no"}.get(verdicts[best], "unclear"),
@@ -686,10 +697,6 @@ show.export(
     "example-card.txt",
     "the language model's brief, and card 1 as it would be sent, with features F1 to F7.",
 )
-
-# %% tags=["labels"]
-logged = real_cards(study)
-len(logged)
 
 # %%
 show.require(logged, "The labelled set and the checks beside closures: no logged operation lasts 2 hours to 60 days.")
@@ -741,8 +748,6 @@ def profile(rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-logged_metadata = card_metadata(study, logged)
-likeness = separation(logged_metadata, metadata)
 show.say(separation_text(likeness, "the log's cards from the test cards", "the gate's figures may not carry over"))
 profiles = pd.DataFrame([profile(logged_metadata), profile(metadata)], pd.Index(["The log", "Test cards"], name="Set"))
 show.table(

@@ -44,7 +44,7 @@ ATTEMPTS_PER_TRANSFER = 4
 
 
 @dataclass(frozen=True)
-class Transfer:
+class UnshapedTransfer:
     """A transfer that is yet to be given a shape. `seed` gives every shape the same drift and mean MW."""
 
     route: Route
@@ -57,7 +57,7 @@ class Transfer:
     duration: str
 
 
-Batch = list[Transfer]
+Batch = list[UnshapedTransfer]
 
 
 def draw_batches(
@@ -105,7 +105,9 @@ def draw_batches(
                     follows = profile_shares[int(follows * len(profile_shares))]
                 drift_seed = int(rng.integers(2**32))
                 batches[batch].append(
-                    Transfer(route, start, start + int(length), share, float(follows), drift_seed, size, duration)
+                    UnshapedTransfer(
+                        route, start, start + int(length), share, float(follows), drift_seed, size, duration
+                    )
                 )
                 break
     return [each for each in batches if each]

@@ -24,7 +24,7 @@ def renumbered(shifts: Shifts, ids: pd.Series, clash: pd.Series, taken: pd.Serie
     ids = ids.copy()
     if clash.any():
         stems = [row.donor or row.receivers[0] for row in shifts.where(clash).rows().itertuples()]
-        ids[clash] = lasting_ids(shifts.events.start[clash], stems, study.timezone, [*ids, *taken])
+        ids.loc[clash] = lasting_ids(shifts.events.start[clash], stems, study.timezone, [*ids, *taken])
     return with_ids(shifts, list(ids))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsc_helpers.shifts.injection import Injection, Route, Shape, make_injection, spread_route
 from lsc_helpers.shifts.operations import UNMETERED_SHARE
-from lsc_helpers.shifts.programmes import Move, Programme, log_uniform, single
+from lsc_helpers.shifts.programmes import PlannedMove, Programme, log_uniform, single
 from lsc_helpers.study.time import DAY
 
 # The published limit on the share of a transfer's readings that may be missing.
@@ -134,7 +134,7 @@ def make_moves(
     power: np.ndarray,
     route: Route,
     start: int,
-    moves: Sequence[Move],
+    moves: Sequence[PlannedMove],
     share: float,
     slowest: int = LONGEST_RAMP,
     shapes: Sequence[Shape] = ("fitted mix",),

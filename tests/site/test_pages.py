@@ -43,7 +43,7 @@ def opened(browser, file, absent=(), **options):
         allowed = (file.parent.as_uri(), "data:", "blob:", *absent)
         page.on("request", lambda request: request.url.startswith(allowed) or problems.append(request.url))
         page.on("console", lambda message: message.type != "error" or absent or problems.append(message.text))
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.goto(file.as_uri())
         page.wait_for_selector("body[data-drawn-ms]")
         yield page

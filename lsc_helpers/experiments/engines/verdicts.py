@@ -28,6 +28,8 @@ LEAST_GAIN_PER_START = 0.75
 MOST_MIRRORED_SHARE = 0.33
 # One spell alone may be a load shift.
 LEAST_SPELLS = 2
+# Where fewer of the flagged months pass, they pass by luck.
+LEAST_PASSING_SHARE = 0.1
 LEAST_READINGS = 7 * DAY
 # A step of this many noise scales is one that an engine could be seen by, and hide among where they are common.
 JUMP_SCALES = 5
@@ -97,6 +99,7 @@ def judge_months(months: np.ndarray, steps: LargeSteps, detection: Detection, fi
             "the mirrored residual is flagged too": (flagged > 0) & (mirror > MOST_MIRRORED_SHARE * flagged),
             "jumps or another size fit as well": (flagged > 0) & (gain < needed),
         }
+        doubts["nearly all its other flagged months fail"] = lucky_months(flagged > 0, np.any([*doubts.values()], 0))
     reason = np.select(list(doubts.values()), list(doubts), "")
     verdict = np.select([reason != "", flagged > 0], [CANNOT_TELL, ENGINE], NONE)
     columns = {
@@ -111,6 +114,11 @@ def judge_months(months: np.ndarray, steps: LargeSteps, detection: Detection, fi
         "reason": reason,
     }
     return pd.DataFrame(columns)
+
+
+def lucky_months(is_flagged: np.ndarray, is_doubted: np.ndarray) -> np.ndarray:
+    passes = is_flagged & ~is_doubted
+    return np.asarray(passes & (passes.sum() < LEAST_PASSING_SHARE * is_flagged.sum()))
 
 
 def gain_over_blocks(fit: Fit, groups: np.ndarray) -> np.ndarray:

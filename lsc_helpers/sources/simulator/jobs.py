@@ -10,7 +10,7 @@ from lsc_helpers.shifts import programmes
 from lsc_helpers.shifts.injection import Injection, Route, draw_route
 from lsc_helpers.shifts.operations import plausible_operations
 from lsc_helpers.shifts.placing import LONGEST_RAMP, make_moves
-from lsc_helpers.shifts.programmes import FOR_GOOD, Move, log_uniform
+from lsc_helpers.shifts.programmes import FOR_GOOD, PlannedMove, log_uniform
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, STAMP, TIME_TYPE, YEAR, to_stamps
 
@@ -34,7 +34,7 @@ class Job:
     time: pd.Timestamp
     start: int
     route: Route
-    moves: list[Move]
+    moves: list[PlannedMove]
     logged: bool
 
 
@@ -85,7 +85,7 @@ def permanent_moves(
     rng: np.random.Generator, demand: np.ndarray, job: Job, move_mw: float
 ) -> tuple[list[Injection], list[Injection]]:
     """The job's transfers, and the same feeders' load as if they had moved before the record began."""
-    from_the_first = [Move(0, FOR_GOOD, move.part) for move in job.moves]
+    from_the_first = [PlannedMove(0, FOR_GOOD, move.part) for move in job.moves]
     always = make_moves(rng, demand, job.route, 0, from_the_first, _share(demand, job, move_mw), slowest=0)
     made = []
     for move, whole in zip(job.moves, always, strict=True):

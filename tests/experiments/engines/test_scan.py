@@ -5,6 +5,7 @@ import pytest
 from lsc_helpers.cli import main
 from lsc_helpers.experiments.engines.expectation import expectation, peer_loads
 from lsc_helpers.experiments.engines.scan import Scan, find_engine, scan_engines
+from lsc_helpers.experiments.engines.verdicts import lucky_months
 from lsc_helpers.sources.simulator.engine import engine_output, jumpy_noise
 from lsc_helpers.sources.simulator.noise import heavy_noise, smooth_noise
 from lsc_helpers.study.model import build_study
@@ -98,6 +99,13 @@ def test_peers_take_the_weather_out_of_expected_power(chain):
     assert len(peers) == 6  # Neither itself nor its neighbour.
     with_peers, alone = (np.std(demand - expectation(study, some, half_hour)(demand)) for some in (peers, peers[:0]))
     assert with_peers < alone / 2
+
+
+def test_one_month_in_fifty_passes_by_luck_but_one_of_a_few_does_not():
+    months = np.arange(60)
+    assert np.flatnonzero(lucky_months(months < 50, months != 7)).tolist() == [7]
+    assert not lucky_months(months < 8, months != 7).any()
+    assert not lucky_months(months < 50, months >= 5).any()
 
 
 def test_months_are_local():

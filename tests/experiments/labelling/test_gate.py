@@ -42,7 +42,7 @@ def sat(found=10, large=10, false=0, placebos=20, label=seen(), alarms=0):  # no
 
 @pytest.fixture
 def gate_answer(answer_of):
-    def answer(rules=None, rereadings=None, **others):
+    def answer(rules=None, rereadings=None, likeness=0.5, **others):
         answers = {"rules": sat(found=2) if rules is None else rules, **others}
         return answer_of(
             "03",
@@ -50,10 +50,16 @@ def gate_answer(answer_of):
             rereadings=rereadings or {},
             unfamiliar={"mine": sat(found=6)},
             leakage=Separation(0.5, 0.5, ""),
+            likeness=Separation(0.5, likeness, ""),
             weeks=50,
         )
 
     return answer
+
+
+def test_the_answer_says_when_the_log_is_unlike_the_test_cards(gate_answer):
+    assert "may not carry over" in gate_answer(likeness=1e-6)["html"]
+    assert "may not carry over" not in gate_answer()["html"]
 
 
 def test_the_truth_stands_beside_the_answer():
