@@ -69,6 +69,7 @@ class History:
         wanted: Collection[str] | None = None,
     ) -> None:
         self.study, self.noise, self.sites, self.shifts = study, noise, noise.sites, shifts
+        self.doubted = doubted
         self._undone = set(shifts.events.id[shifts.events.undone].tolist())
         stale, self.waiting = earlier._stale(shifts, doubted, wanted) if earlier else (set(), shifts.legs[:0])
         fresh = shifts if earlier is None else shifts.where(among(shifts.events.id, pd.Index(stale)))

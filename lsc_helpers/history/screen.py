@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from numbers import Real
@@ -186,6 +186,14 @@ def revised(result: Screen, threshold: float, wanted: Collection[str] | None = N
     wanted: the only substations whose history must follow a new threshold at once. By default all do.
     """
     return _decided(result.study, result.screener, result.undecided, threshold, None, result.history, wanted)
+
+
+def caught_up(result: Screen, wanted: Collection[str]) -> Screen:
+    """With the shifts that `revised` left waiting at these substations sized too."""
+    now = result.history
+    history = History(result.study, now.noise, now.shifts, now.doubted, now, wanted)
+    candidates = _resized(result.candidates, history)
+    return replace(result, candidates=candidates, shifts=candidates.where(candidates.events.alarm), history=history)
 
 
 def _decided(

@@ -19,7 +19,7 @@ from lsc_helpers.history.decision_log import (
 )
 from lsc_helpers.history.identity import SIZE_FACTOR, like_pairs
 from lsc_helpers.history.normal import History
-from lsc_helpers.history.screen import revised, screen
+from lsc_helpers.history.screen import caught_up, revised, screen
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Injection, injected_shifts, route_readings
@@ -109,7 +109,7 @@ class Session:
         """Bring their history up to the threshold. A whole fleet's would take a minute at each move of it."""
         self._on_show = list(substations)
         if self.result.history.waiting.substation.isin(self._on_show).any():
-            self._screen_again()
+            self.result = caught_up(self.result, self._on_show)
 
     def corrected(self, substation: str) -> pd.Series:
         return pd.Series(self.result.history.normal.power[self.study.ids.get_loc(substation)], self.study.times)

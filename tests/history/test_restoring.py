@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from lsc_helpers import screen
 from lsc_helpers.history.decision_log import record_decision
 from lsc_helpers.history.files import in_force_text, write_screen
-from lsc_helpers.history.screen import revised
+from lsc_helpers.history.screen import caught_up, revised
 from lsc_helpers.history.sizing import _excess_variance
 from lsc_helpers.study.model import CLOSURE_COLUMNS
 
@@ -236,7 +236,7 @@ def test_a_new_threshold_reaches_each_substation_when_it_is_wanted(chain, quiet,
     assert set(partly.history.waiting.substation) == {"e", "f"}
     assert partly.normal_power[["a", "b"]].equals(study.power[["a", "b"]])
     assert partly.normal_power.e.equals(first.normal_power.e)
-    assert revised(partly, np.inf, wanted=["f"]).normal_power.equals(study.power)
+    assert caught_up(partly, ["f"]).normal_power.equals(study.power)
     back = revised(partly, first.threshold, wanted=[])
     assert back.history.waiting.empty
     pd.testing.assert_frame_equal(back.normal_power, first.normal_power, atol=0.02)
