@@ -1,5 +1,6 @@
 """Digests of data and code, which change whenever a result made from them could."""
 
+import ast
 import dataclasses
 import datetime
 import hashlib
@@ -13,7 +14,6 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 NUMERIC_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "hmmlearn", "holidays", "numba")
 _PLAIN = (str, bytes, int, float, bool, type(None), datetime.date, datetime.timedelta)
-_OWN_IMPORT = re.compile(rf"\b(?:from {PACKAGE.name}[\w.]* import (?:\([^)]*\)|\w.*)|import {PACKAGE.name}\b.*)")
 
 
 def fingerprint(value: object) -> str:
@@ -63,10 +63,11 @@ def _feed_array(digest: "hashlib._Hash", value: object) -> None:
 def _named_files(source: str) -> frozenset[Path]:
     """The package's files that this source imports."""
     modules: set[str] = set()
-    # Parsing whole files would add a tenth of a second to every command.
-    for statement in _OWN_IMPORT.findall(source):
-        words = re.findall(r"[\w.]+", statement)
-        modules.update(words, (f"{words[1]}.{word}" for word in words))
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            modules.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules.update([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
     stems = [PACKAGE.parent.joinpath(*name.split(".")) for name in modules if re.match(rf"{PACKAGE.name}\b", name)]
     return frozenset(
         file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.exists()

@@ -69,6 +69,18 @@ def test_code_that_a_module_reaches_counts_and_other_code_does_not(tmp_path, mon
     assert fingerprint.code_fingerprint(package / "top.py") != first
 
 
+@pytest.mark.parametrize(
+    ("source", "reached"),
+    [
+        ("from lsc_helpers import *", "__init__.py"),
+        ("import os, lsc_helpers", "__init__.py"),
+        ("from lsc_helpers.shifts import (  # (all)\n    programmes,\n)", "shifts/programmes.py"),
+    ],
+)
+def test_every_spelling_of_an_import_is_followed(source, reached):
+    assert fingerprint.PACKAGE / reached in fingerprint._named_files(source)
+
+
 def test_a_cut_off_entry_is_made_again(load):
     module = load()
     module.scaled(np.ones(100))
