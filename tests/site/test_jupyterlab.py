@@ -171,7 +171,7 @@ def test_a_decision_and_the_place_outlive_the_kernel(page):
 
 def test_every_notebook_names_its_kernel_and_is_saved_back_unchanged(checkout):
     config = jupytext.config.load_jupytext_config(str(checkout / "notebooks/workbench.py"))
-    assert "ipynb,py:percent" in config.formats
+    assert config.formats == ["ipynb,py:percent"]
     for file in checkout.glob("notebooks/[!_]*.py"):
         notebook = jupytext.read(file, config=config)
         assert notebook.metadata.get("kernelspec", {}).get("name") == "python3", file.name
