@@ -103,9 +103,10 @@ class History:
         versions = pd.concat([self._sized, self._versions(shifts, doubted)], ignore_index=True)
         legs = versions[["id", "substation", "start", "end"]]
         changed = legs[among(legs.id, legs.id[~versions.duplicated(keep=False)])]
-        is_due = ~among(changed.id, self.waiting.id)
-        is_due = (is_due & (changed.id[is_due].nunique() <= MOST_CHANGES_AT_ONCE)) | (wanted is None)
-        is_due = among(changed.id, changed.id[is_due | changed.substation.isin(wanted or [])])
+        is_new = ~among(changed.id, self.waiting.id)
+        are_few = changed.id[is_new].nunique() <= MOST_CHANGES_AT_ONCE
+        is_wanted = wanted is None or changed.substation.isin(wanted)
+        is_due = among(changed.id, changed.id[(is_new & are_few) | is_wanted])
         pairs = changed[is_due].merge(legs, on="substation", suffixes=("", "_other"))
         is_apart = (pairs.start > pairs.end_other + NEARBY) | (pairs.start_other > pairs.end + NEARBY)
         due = pd.concat([pairs.id, pairs.id_other[~is_apart]])
