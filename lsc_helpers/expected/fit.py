@@ -72,7 +72,7 @@ def _yearly_level(readings: np.ndarray, training: np.ndarray) -> np.ndarray:
     last = np.minimum(first + TREND_DAYS, len(days))
     sums, counts = (
         np.pad(np.add.reduceat(values, days, dtype=float).cumsum(axis=0), ((1, 0), (0, 0)))
-        for values in (readings * training, training)
+        for values in (np.where(training, readings, 0), training)
     )
     # One reading's worth of the overall mean carries the level across long gaps.
     overall = sums[-1] / np.maximum(counts[-1], 1)

@@ -45,7 +45,7 @@ def paired_steps(
 
     def against(values: np.ndarray, patterns: np.ndarray) -> np.ndarray:
         windows = sliding_window_view(values, lags, axis=1)[series, begins]
-        return np.asarray(windows @ patterns[:, None, :, :, None])[..., 0] * seen
+        return np.where(seen, (windows @ patterns[:, None, :, :, None])[..., 0], 0)
 
     score, information = step_sums(errors, weight, shapes, against)
     middle_score, middle_information = (each[:, :, :1, middle, None].copy() for each in (score, information))

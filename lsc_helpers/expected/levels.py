@@ -5,63 +5,81 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.expected.edges import WITH_LEVEL, Edges, mean_change, notable
+from lsc_helpers.expected.edges import LEAST_NOISY_LOAD, Edges
 from lsc_helpers.expected.noise import Site
+from lsc_helpers.expected.ramps import GRADUAL, WITH_LEVEL
 from lsc_helpers.expected.scales import LEAST_NOISE_MW, typical_size
-from lsc_helpers.expected.smoothing import bridged, daily_means, running_median, running_totals
+from lsc_helpers.expected.smoothing import bridged, daily_means, mean_change, notable, running_median, running_totals
 from lsc_helpers.study.time import DAY
 
+# A span's level is the running median over the longest of these that fits in it.
 MEDIAN_DAYS = np.array([5, 15, 45, 135, 365])
+# A level's noise is measured from one span of so many days to the next.
 NOISE_DAYS = (1, 5, 15, 45)
+DAY_NOISE, WEEK_NOISE, MONTH_NOISE, SEASON_NOISE = range(len(NOISE_DAYS))
 # A gradual step compares the medians of two spans of this many days, either side of as many.
 GRADUAL_DAYS = 7
-GRADUAL_UNITS = 3.0
-LEAST_GRADUAL_SHARE = 0.05
-TIMING = 4 * DAY
+# It must be this many noise units, and this share of the load. It is timed within so many stamps of its day.
+GRADUAL_UNITS, LEAST_GRADUAL_SHARE, TIMING_STAMPS = 3.0, 0.05, 4 * DAY
+# A reading under this share of the load is next to nothing.
 EMPTY_SHARE = 0.04
 
 
 class Levels:
     """In the residual's MW.
 
+    first, last: the rows in which it has a level. Before it opens and after it closes, that is the level of no load.
+    totals: the residual's running totals. medians: by `MEDIAN_DAYS` and day.
     noise: the usual change of level from one span to the next, for each of `NOISE_DAYS`.
-    gradual: by day, the change of level that no clear step made. gradual_stamps: where that stands out.
+    gradual, gradual_error: by day, the change of level that no clear step made. gradual_stamps: where that stands out.
     """
 
     def __init__(self, site: Site, edges: Edges) -> None:
         residual = np.where(edges.known, edges.residual, np.nan)
         self.first, self.last = int(edges.known.argmax()), len(residual) - int(edges.known[::-1].argmax())
         if site.in_service.start:
-            residual[: site.in_service.start], self.first = site.offset - site.load, 0
+            residual[: site.in_service.start] = site.empty_residual
+            self.first = 0
         if site.in_service.stop < len(residual):
-            residual[site.in_service.stop :], self.last = site.offset - site.load, len(residual)
+            residual[site.in_service.stop :] = site.empty_residual
+            self.last = len(residual)
         self.totals = running_totals(bridged(residual))
+        self._empty_stamps = np.flatnonzero(np.abs(site.power) < EMPTY_SHARE * site.load)
+
         daily = daily_means(residual)
         self.medians = np.array([running_median(daily, days) for days in MEDIAN_DAYS], "float32")
+        # Clear steps may be shifts or the substation's habit, so levels are judged both with and without them.
+        views = daily, daily - daily_means(edges.clear.cumsum())
         is_read = np.isfinite(daily_means(site.power))
-        stepless = daily - daily_means(edges.clear.cumsum())
-        self.noise = np.array([min(_noise(each, is_read, days) for each in (daily, stepless)) for days in NOISE_DAYS])
-        both = [mean_change(running_median(each, GRADUAL_DAYS), 1, GRADUAL_DAYS - 1) for each in (daily, stepless)]
-        self.gradual = np.median([*both, np.zeros(len(daily))], axis=0).astype("float32")
-        self.gradual_error = np.maximum(1 + self.medians[1] / site.load, 0.4) * self.noise[2].astype("float32")
-        days = notable(uniform_filter1d(self.gradual / self.gradual_error, GRADUAL_DAYS), GRADUAL_UNITS, GRADUAL_DAYS)
-        days = days[np.abs(self.gradual[days]) > LEAST_GRADUAL_SHARE * site.load]
-        # Each is timed where a sharp edge and the days either side of it agree best.
-        near = np.clip(days[:, None] * DAY + np.arange(-TIMING, TIMING), 0, len(residual) - 1)
-        before, after = span_levels([self], np.array([near - TIMING, near]), np.array([near, near + TIMING]), False)[0]
-        change = (after - before) / self.noise[0]
-        best = ((edges.z[WITH_LEVEL, near] + 2 * change) * np.sign(self.gradual[days, None])).argmax(axis=1)
-        self.gradual_stamps = near[np.arange(len(days)), best]
-        self._empty = np.flatnonzero(np.abs(site.power) < EMPTY_SHARE * site.load)
+        self.noise = np.array([min(_noise(view, is_read, days) for view in views) for days in NOISE_DAYS])
+
+        self.gradual = _gradual_change(views)
+        relative_load = np.maximum(1 + self.medians[1] / site.load, LEAST_NOISY_LOAD)
+        self.gradual_error = relative_load * self.noise[MONTH_NOISE].astype("float32")
+        self.gradual_stamps = self._time_gradual_steps(site, edges)
 
     def empty(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """The share of each [first, last) in which the substation read next to nothing."""
         first, last = self.cut(first, last)
-        return np.asarray((self._empty.searchsorted(last) - self._empty.searchsorted(first)) / (last - first), "f4")
+        count = self._empty_stamps.searchsorted(last) - self._empty_stamps.searchsorted(first)
+        return np.asarray(count / (last - first), "float32")
 
     def cut(self, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each span cut to the rows that have a level, and left at least one stamp long."""
         first = np.minimum(np.maximum(first, self.first), self.last - 1)
         return first, np.minimum(np.maximum(last, first + 1), self.last)
+
+    def _time_gradual_steps(self, site: Site, edges: Edges) -> np.ndarray:
+        """Each is put where a sharp edge and, counting double, the days either side of it agree best."""
+        units = uniform_filter1d(self.gradual / self.gradual_error, GRADUAL_DAYS)
+        days = notable(units, GRADUAL_UNITS, GRADUAL_DAYS)
+        days = days[np.abs(self.gradual[days]) > LEAST_GRADUAL_SHARE * site.load]
+        near = np.clip(days[:, None] * DAY + np.arange(-TIMING_STAMPS, TIMING_STAMPS), 0, len(site.power) - 1)
+        firsts = np.array([near - TIMING_STAMPS, near])
+        before, after = span_levels([self], firsts, firsts + TIMING_STAMPS, robust=False)[0]
+        change = (after - before) / self.noise[DAY_NOISE]
+        best = ((edges.z[WITH_LEVEL, near] + 2 * change) * np.sign(self.gradual[days, None])).argmax(axis=1)
+        return np.asarray(near[np.arange(len(days)), best])
 
 
 def span_levels(levels: Sequence[Levels], first: np.ndarray, last: np.ndarray, robust: bool = True) -> np.ndarray:
@@ -74,18 +92,34 @@ def span_levels(levels: Sequence[Levels], first: np.ndarray, last: np.ndarray, r
     # Most records begin and end together, and so share the work of placing the spans.
     for extent, model in {(each.first, each.last): each for each in levels}.items():
         low, high = model.cut(first.ravel(), last.ravel())
-        windows = (high - low >= (MEDIAN_DAYS * DAY)[:, None]).sum(axis=0, dtype="int8") * robust
-        at = (windows - 1).astype(int) * model.medians.shape[1] + (low + high) // (2 * DAY)
-        (brief,) = np.nonzero(windows == 0)
-        low, high = low[brief], high[brief]
+        if robust:
+            windows_that_fit = (high - low >= (MEDIAN_DAYS * DAY)[:, None]).sum(axis=0, dtype="int8")
+        else:
+            windows_that_fit = np.zeros(len(low), "int8")
+        middle_day = (low + high) // (2 * DAY)
+        place_in_medians = (windows_that_fit - 1).astype(int) * model.medians.shape[1] + middle_day
+        (by_mean,) = np.nonzero(windows_that_fit == 0)
+        low, high = low[by_mean], high[by_mean]
         for row, each in zip(found, levels, strict=True):
             if (each.first, each.last) == extent:
-                row[:] = each.medians.take(at)
-                row[brief] = (each.totals.take(high) - each.totals.take(low)) / (high - low)
+                row[:] = each.medians.take(place_in_medians)
+                row[by_mean] = (each.totals.take(high) - each.totals.take(low)) / (high - low)
     return found.reshape(len(levels), *first.shape)
+
+
+def changing_stamps(ramps: np.ndarray) -> np.ndarray:
+    """The stamps either side of each edge in which the level may still be changing."""
+    return np.where(ramps == GRADUAL, GRADUAL_DAYS * DAY // 2, 0)
+
+
+def _gradual_change(views: Sequence[np.ndarray]) -> np.ndarray:
+    """By day, as much of the change of level as shows in both views."""
+    changes = [mean_change(running_median(view, GRADUAL_DAYS), 1, GRADUAL_DAYS - 1) for view in views]
+    return np.asarray(np.median([*changes, np.zeros(len(views[0]))], axis=0), "float32")
 
 
 def _noise(daily: np.ndarray, is_read: np.ndarray, days: int) -> float:
     medians = running_median(daily, days)[is_read]
+    # A short record still gets several changes to go by.
     days = max(min(days, len(medians) // 4), 1)
     return typical_size(medians[days:] - medians[:-days]) + LEAST_NOISE_MW

@@ -42,7 +42,7 @@ def linear_inputs(study: Study, each_weekday: bool = True, with_christmas: bool 
         offset > offset.min(),
         *(christmas_terms if with_christmas else []),
         *waves,
-        *(wave * ~working_day for wave in waves[:2]),
+        *(np.where(working_day, 0, wave) for wave in waves[:2]),
         *_weather_terms(study),
     ]
     return np.column_stack(columns).astype("float32")

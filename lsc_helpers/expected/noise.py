@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
@@ -17,12 +18,14 @@ from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, WEEK, thinned
 
+# Peers come from a pool of at most this many nearby substations.
 POOL = 64
 # Where generation takes the readings near or below zero, load is counted from this share of their range further down.
 LEAST_LOAD_OF_RANGE = 0.6
+# The fleet's step is the median of up to so many substations' steps, each between means of so many stamps.
+FLEET_SAMPLE, FLEET_WINDOW = 32, 4
 LEAST_FLEET = 4
-FLEET_SAMPLE = 32
-FLEET_WINDOW = 4
+LEAST_LOAD_MW = 1e-3
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class Site:
     def residual(self) -> np.ndarray:
         """MW at the mean load, NaN in gaps. Moved load rises and falls with the rest, so here it is about flat."""
         return self.residual_of(self.power)
+
+    @property
+    def empty_residual(self) -> float:
+        """The residual when it carries no load."""
+        return self.offset - self.load
 
     def residual_of(self, power: np.ndarray) -> np.ndarray:
         return np.asarray((power + self.offset) / self.usual - self.load, "float32")
@@ -88,14 +96,18 @@ def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True
 def _usual_power(study: Study, linked: list[np.ndarray], use_peers: bool) -> list[tuple[np.ndarray, float, float]]:
     """Each substation's `usual`, `load` and `offset`."""
     power, pools = study.power.to_numpy().T, split_fleet(linked, POOL)
-    jobs = [
-        ([power[own] for own in pool], [np.flatnonzero(np.isin(pool, linked[own]) | (not use_peers)) for own in pool])
-        for pool in pools
-    ]
+    jobs = [([power[own] for own in pool], _barred_peers(pool, linked, use_peers)) for pool in pools]
     fit_pool = partial(_fit_pool, _calendar_model(study, use_peers).inputs(study))
     fits = parallel_map(fit_pool, jobs, "Usual power", in_processes=is_worth_processes(power.size))
     by_pool = [each for usual, load, offset in fits for each in zip(usual, load.tolist(), offset.tolist(), strict=True)]
     return [by_pool[place] for place in np.argsort(np.concatenate(pools))]
+
+
+def _barred_peers(pool: np.ndarray, linked: list[np.ndarray], use_peers: bool) -> list[np.ndarray]:
+    """For each substation, the places in its pool of those that may not be its peers."""
+    if not use_peers:
+        return [np.arange(len(pool))] * len(pool)
+    return [np.flatnonzero(np.isin(pool, linked[own])) for own in pool]
 
 
 def _calendar_model(study: Study, use_peers: bool) -> Ridge:
@@ -107,13 +119,18 @@ def _calendar_model(study: Study, use_peers: bool) -> Ridge:
 
 def _fit_pool(inputs: np.ndarray, job: tuple[list[np.ndarray], list[np.ndarray]]) -> tuple[np.ndarray, ...]:
     power, barred = np.array(job[0]), job[1]
-    samples = [known[thinned(len(known))] for known in (series[np.isfinite(series)] for series in power)]
-    low, middle, high = np.array([np.quantile(each if len(each) else 0, [0.1, 0.5, 0.9]) for each in samples], "f4").T
+    low, middle, high = np.array([_deciles(series) for series in power], "float32").T
     offset = np.maximum(LEAST_LOAD_OF_RANGE * (high - low) - low, 0)
-    load = np.maximum(middle + offset, 1e-3)
+    load = np.maximum(middle + offset, LEAST_LOAD_MW)
     usual = usual_shares((power + offset[:, None]) / load[:, None], inputs, barred)
     mean = usual.mean(axis=1)
     return usual / mean[:, None], load * mean, offset
+
+
+def _deciles(series: np.ndarray) -> np.ndarray:
+    """The first, the fifth and the ninth, or zeros if nothing was read."""
+    read = series[np.isfinite(series)]
+    return np.quantile(read[thinned(len(read))], [0.1, 0.5, 0.9]) if len(read) else np.zeros(3)
 
 
 def _in_service(faults: np.ndarray) -> slice:
@@ -123,7 +140,9 @@ def _in_service(faults: np.ndarray) -> slice:
 
 def _near_holiday(study: Study) -> np.ndarray:
     calendar = study.calendar
-    unusual = calendar.holiday | (calendar.days_from_christmas.between(-1, 7) & bool(study.holidays))
+    unusual = calendar.holiday
+    if study.holidays:
+        unusual = unusual | calendar.days_from_christmas.between(-1, 7)
     return np.asarray(maximum_filter1d(unusual.to_numpy(), DAY // 2 + 1))
 
 
@@ -131,7 +150,7 @@ def _fleet_step(sites: list[Site]) -> np.ndarray:
     """Of the readings themselves, less the step that the same half-hour usually brings."""
     if len(sites) < LEAST_FLEET:
         return np.zeros(len(sites[0].power), "float32")
-    sample = sites[:: -(-len(sites) // FLEET_SAMPLE)]
+    sample = sites[:: ceil(len(sites) / FLEET_SAMPLE)]
     means = uniform_filter1d(np.array([bridged(site.power) / site.load for site in sample]), FLEET_WINDOW, axis=1)
     # One stamp is skipped on each side of the edge, where a ramp would blur the step.
     reach = FLEET_WINDOW // 2 + 1

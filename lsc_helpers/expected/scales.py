@@ -1,5 +1,6 @@
 """How large noise is: robust standard deviations, the noise of a daily level, and the local scale at each stamp."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,13 @@ from scipy.ndimage import convolve1d, uniform_filter, uniform_filter1d
 from lsc_helpers.study.time import DAY, thinning
 
 LEAST_NOISE_MW = 5e-4
-MAD_TO_SD = 1.4826
+# For a normal distribution: the SD over the median size and over the mean size, and the size that holds 80% of it.
+MAD_TO_SD, MEAN_SIZE_TO_SD, NORMAL_80 = 1.4826, 1.25, 1.28
+# Sizes are clipped to these multiples of the scale so far, so that an edge barely raises its own bar.
+LEAST_RELATIVE = 0.15
+MOST_OF_TYPICAL, MOST_IN_MONTH, MOST_IN_SLOT, MOST_NEARBY = 12, 8, 4, 3.5
+# The part of a half-hour's size that is pooled with the half-hours beside it.
+SLOT_POOLING = 0.4
 REGIME_DAYS = 31
 RESTLESS_DAYS = 9
 NEARBY_SLOTS = 5
@@ -25,11 +32,11 @@ def typical_size(values: np.ndarray) -> float:
     """A robust SD about zero that, unlike `mad_sd`, survives a coarse meter's many equal readings."""
     if not len(values):
         return 1.0
-    # This is `np.quantile`, at a tenth of its cost.
+    # This is `np.quantile`, at half its cost or less. A screen calls it thousands of times.
     ordered = np.sort(np.abs(values[:: thinning(len(values))]))
     rank, part = divmod(0.8 * (len(ordered) - 1), 1)
-    low, high = float(ordered[int(rank)]), float(ordered[int(rank) + (part > 0)])
-    return (low + part * (high - low)) / 1.28 + 1e-6
+    low, high = float(ordered[int(rank)]), float(ordered[ceil(rank + part)])
+    return (low + part * (high - low)) / NORMAL_80 + 1e-6
 
 
 def daily_noise(residual: np.ndarray, known: np.ndarray, days_apart: int = 1) -> float:
@@ -40,22 +47,28 @@ def daily_noise(residual: np.ndarray, known: np.ndarray, days_apart: int = 1) ->
 
 
 def noise_scale(errors: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.ndarray:
-    """MW: the innovations' SD by hour, season and day. Sizes are clipped, so an edge barely raises its own bar."""
-    size = np.abs(errors) * known
+    """MW: the innovations' SD at each stamp, as a product of factors that are each fitted to what the last one left."""
+    size = np.where(known, np.abs(errors), 0)
     if not size.any():
         return np.full(len(errors), LEAST_NOISE_MW, "float32")
-    size = np.minimum(size, 12 * typical_size(size[known])) + LEAST_NOISE_MW
-    scale = (np.bincount(slot, size * known, DAY) + size[known].mean()) / (np.bincount(slot, known, DAY) + 1)
-    scale = scale.astype("float32")[slot]
+    size = np.minimum(size, MOST_OF_TYPICAL * typical_size(size[known])) + LEAST_NOISE_MW
+
+    # The half-hour of the day. One reading's worth of the overall mean serves a half-hour that is never read.
+    totals, counts = np.bincount(slot, np.where(known, size, 0), DAY), np.bincount(slot, known, DAY)
+    scale = ((totals + size[known].mean()) / (counts + 1)).astype("float32")[slot]
 
     def relative(limit: float) -> np.ndarray:
-        return np.where(known, np.clip(size / scale, 0.15, limit), np.float32(1))
+        return np.where(known, np.clip(size / scale, LEAST_RELATIVE, limit), np.float32(1))
 
-    scale *= uniform_filter1d(relative(8), 29 * DAY + 1)
-    days = relative(4)
-    days = np.resize(uniform_filter1d(days, 3) * 0.4 + days * 0.6, (-(-len(size) // DAY), DAY))
-    scale *= uniform_filter1d(days, 31, axis=0).ravel()[: len(size)]
-    return np.asarray(1.25 * (scale * restlessness(size / scale, known)))
+    # The month.
+    scale *= uniform_filter1d(relative(MOST_IN_MONTH), 29 * DAY + 1)
+    # The half-hour within that month.
+    left = relative(MOST_IN_SLOT)
+    left = uniform_filter1d(left, 3) * SLOT_POOLING + left * (1 - SLOT_POOLING)
+    days = np.resize(left, (ceil(len(size) / DAY), DAY))
+    scale *= uniform_filter1d(days, REGIME_DAYS, axis=0).ravel()[: len(size)]
+    # The nearest hours and days.
+    return np.asarray(MEAN_SIZE_TO_SD * (scale * restlessness(size / scale, known)))
 
 
 def restlessness(relative: np.ndarray, known: np.ndarray, stamps: int = 25, trust: float = 0.8) -> np.ndarray:
@@ -63,8 +76,9 @@ def restlessness(relative: np.ndarray, known: np.ndarray, stamps: int = 25, trus
 
     relative: each innovation's size over the usual mean size. trust: a power under 1 shrinks the answer towards 1.
     """
-    clipped = np.where(known, np.clip(relative, 0.15, 3.5), np.float32(1))
-    return np.asarray((0.5 * uniform_filter1d(clipped, stamps) + 0.5 * uniform_filter1d(clipped, 4 * DAY + 1)) ** trust)
+    clipped = np.where(known, np.clip(relative, LEAST_RELATIVE, MOST_NEARBY), np.float32(1))
+    hours, days = uniform_filter1d(clipped, stamps), uniform_filter1d(clipped, 4 * DAY + 1)
+    return np.asarray(((hours + days) / 2) ** trust)
 
 
 def stamps_waited(known: np.ndarray, before: int = 1) -> np.ndarray:

@@ -6,6 +6,7 @@ from scipy.ndimage import median_filter
 from lsc_helpers.expected.scales import typical_size
 from lsc_helpers.study.time import DAY
 
+# The fewest stamps that give a day a mean.
 LEAST_OF_DAY = 40
 
 
@@ -42,7 +43,8 @@ def running_median(values: np.ndarray, window: int) -> np.ndarray:
     if values.ndim > 1:
         return np.array([running_median(series, window) for series in values])
     known, medians = np.isfinite(values), values.copy()
-    medians[known] = median_filter(values[known], min(window, np.count_nonzero(known) // 2 * 2 + 1))
+    longest_odd_window = np.count_nonzero(known) // 2 * 2 + 1
+    medians[known] = median_filter(values[known], min(window, longest_odd_window))
     return bridged(medians)
 
 
@@ -62,12 +64,30 @@ def running_max(values: np.ndarray, reach: int) -> np.ndarray:
     return largest
 
 
+def mean_change(values: np.ndarray, window: int, skipped: int = 0) -> np.ndarray:
+    """The mean of `window` values from each one on, less that of as many before, each `skipped` further out."""
+    reach = window + skipped
+    totals = running_totals(np.pad(values, reach, mode="edge"))
+    means = ((totals[window:] - totals[:-window]) / window).astype("float32")
+    return np.asarray(means[reach + skipped :][: len(values)] - means[: len(values)])
+
+
+def notable(z: np.ndarray, units: float, reach: int = 2) -> np.ndarray:
+    """The positions where |z| is over `units` and the largest within `reach`."""
+    size = np.abs(z)
+    return np.flatnonzero((size > units) & (size >= running_max(size, reach)))
+
+
 def robust_fit(inputs: np.ndarray, target: np.ndarray, penalty: float | np.ndarray, rounds: int = 3) -> np.ndarray:
-    """Ridge coefficients that ignore large errors. `penalty` is each one's prior precision."""
+    """Ridge coefficients that ignore large errors, by iteratively reweighted least squares (Holland and Welsch, 1977).
+
+    inputs: terms by rows. penalty: each coefficient's prior precision.
+    """
     coefficients = np.zeros(len(inputs), inputs.dtype)
     for turn in range(rounds):
         errors = target - coefficients @ inputs if turn else target
         size = typical_size(errors)
+        # The square root of each row's weight. An error of twice the typical size leaves about a third of it.
         root = (1 + (errors / size) ** 2 / 4) ** -0.75
         weighted = inputs * root
         # A matrix times its own transpose takes half the work.

@@ -1,4 +1,7 @@
-"""Each substation's whitening filter. An innovation is what the residual's own past does not predict."""
+"""Each substation's whitening filter. An innovation is what the residual's own past does not predict.
+
+The filter is an autoregression on differences (Box and Jenkins, 1970), with lags grouped to keep it small.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,6 +12,10 @@ from lsc_helpers.expected.smoothing import running_totals
 from lsc_helpers.study.time import DAY, WEEK, thinning
 
 FFT_BLOCK = 4096
+# Innovations are weighted as Student-t errors with this many degrees of freedom would be.
+FREEDOM = 5
+# The penalty is worth this many readings, which keeps a short record's filter tame.
+PRIOR_READINGS = 10
 
 
 def _days(days: range | list[int], offset: int) -> list[int]:
@@ -34,36 +41,42 @@ def hold_over_gaps(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def fit_filter(residual: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.ndarray:
     """Taps that turn a residual into its innovations. They sum to zero, so a level alone gives none."""
+    stride = thinning(len(residual))
+    means = _lagged_means(residual, stride)
+    now, last, earlier = means[0], means[1], means[2:]
+    is_read = (known & np.roll(known, 1))[::stride]
+    terms, target = np.where(is_read, earlier - last, 0), np.where(is_read, now - last, 0)
+    scale = noise_scale(np.diff(residual, prepend=residual[0]), known, slot)[::stride]
+    errors = target
+    for _ in range(2):
+        root = 1 / np.sqrt(scale**2 + errors**2 / FREEDOM)
+        weighted = terms * root
+        gram = (weighted @ weighted.T).astype(float)
+        penalty = 1e-6 + PRIOR_READINGS * np.diag(gram) / max(np.count_nonzero(is_read), 1)
+        coefficients = np.linalg.solve(gram + np.diag(penalty), weighted @ (target * root))
+        errors = target - coefficients.astype("float32") @ terms
+    taps = -np.r_[1 - coefficients.sum(), coefficients] @ _LAG_MEANS
+    taps[0] = 1
+    return np.asarray(taps, "float32")
+
+
+def _lagged_means(residual: np.ndarray, stride: int) -> np.ndarray:
+    """At every `stride`-th stamp: the residual itself, then its mean over each of `LAG_GROUPS`."""
     padded = np.pad(residual, (LONGEST_LAG, 0), mode="edge")
-    totals, stride = running_totals(padded), thinning(len(residual))
+    totals = running_totals(padded)
 
     def lagged(values: np.ndarray, lag: int) -> np.ndarray:
         return values[LONGEST_LAG - lag :][: len(residual) : stride]
 
-    means = np.array(
-        [
-            (lagged(totals, group[0] - 1) - lagged(totals, group[-1])) / len(group)
-            if group[-1] - group[0] == len(group) - 1 > 0
-            else sum(lagged(padded, lag) for lag in group) / len(group)
-            for group in [[0], *LAG_GROUPS]
-        ],
-        "float32",
-    )
-    is_read = (known & np.roll(known, 1))[::stride]
-    x, y = (means[2:] - means[1]) * is_read, (means[0] - means[1]) * is_read
-    scale = noise_scale(np.diff(residual, prepend=residual[0]), known, slot)[::stride]
-    errors = y
-    for _ in range(2):
-        root = 1 / np.sqrt(scale**2 + errors**2 / 5)
-        weighted = x * root
-        gram = (weighted @ weighted.T).astype(float)
-        # The penalty is worth a few readings, which keeps a short record's filter tame.
-        penalty = 1e-6 + 10 * np.diag(gram) / max(np.count_nonzero(is_read), 1)
-        coefficients = np.linalg.solve(gram + np.diag(penalty), weighted @ (y * root))
-        errors = y - coefficients.astype("float32") @ x
-    taps = -np.r_[1 - coefficients.sum(), coefficients] @ _LAG_MEANS
-    taps[0] = 1
-    return np.asarray(taps, "float32")
+    means = []
+    for group in [[0], *LAG_GROUPS]:
+        is_unbroken = len(group) > 1 and group[-1] - group[0] == len(group) - 1
+        if is_unbroken:
+            total = lagged(totals, group[0] - 1) - lagged(totals, group[-1])
+        else:
+            total = sum(lagged(padded, lag) for lag in group)
+        means.append(total / len(group))
+    return np.array(means, "float32")
 
 
 def innovations(residual: np.ndarray, taps: np.ndarray) -> np.ndarray:

@@ -127,12 +127,19 @@ def record_decision(
         row |= {"start": event.start, "end": event.end, "moved_mw": round(event.moved_mw, 4)}
         row |= {"screen_start": screened.start, "screen_end": screened.end, "screen_legs": _legs_text(shown)}
         for before in standing[standing.id == name].to_dict("records"):
-            # An edited shift still refers to what the screen first found, and only another edit changes its figures.
-            carried = (AS_SCREENED + FIGURES * (status not in OWN_FIGURES)) * before["edited"]
-            row |= {key: before[key] for key in ["status", *carried, *["note"] * (status != "unreviewed")]}
+            row |= {key: before[key] for key in _carried_over(status, before["edited"])}
         row |= {key: value for key, value in {"status": status, "note": note}.items() if value is not None}
         _append(path, study, row, author)
     return str(name)
+
+
+def _carried_over(status: Status | None, was_edited: bool) -> list[str]:
+    """What a new row takes from the shift's standing decision."""
+    carried = ["status"] if status == "unreviewed" else ["status", "note"]
+    if was_edited:
+        # It still refers to what the screen first found, and only another edit changes its figures.
+        carried += AS_SCREENED if status in OWN_FIGURES else AS_SCREENED + FIGURES
+    return carried
 
 
 def undo_decision(study: Study, name: str, place: int, author: str | None = None) -> None:

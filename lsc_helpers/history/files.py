@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsc_helpers.history.changes import list_changes
-from lsc_helpers.history.normal import FLAGS, Restored
 from lsc_helpers.history.ownership import RECORD, record_text, refuse_others_files
+from lsc_helpers.history.restored import FLAGS, Restored
 from lsc_helpers.history.screen import Screen
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.folders import held, replacing_together
@@ -44,7 +44,8 @@ def in_force_text(result: Screen) -> str:
         lines.append(
             f"  {row.moved_mw:,.1f} MW {what}, since {row.start.tz_convert(zone):%Y-%m-%d %H:%M %Z} ({row.id})"
         )
-    lines += ["  The rest are in in_force.csv."] * (len(rows) > IN_FORCE_PRINTED)
+    if len(rows) > IN_FORCE_PRINTED:
+        lines.append("  The rest are in in_force.csv.")
     return "\n".join(map(printable, lines))
 
 

@@ -50,7 +50,9 @@ def like_pairs(earlier: Shifts, later: Shifts, study: Study) -> pd.DataFrame:
     )
     is_exact = (slip == 0) & (end_slip == 0) & (old.is_open == new.is_open)
     is_like = is_exact | ((size_gap <= np.log(SIZE_FACTOR)) & ((slip <= FOUND.onset_stamps) | is_same_period))
-    distance = (size_gap + 1 - overlap + slip / DAY + has_other_receivers).mask(is_exact, size_gap / 10)
+    distance = size_gap + 1 - overlap + slip / DAY
+    # Other receivers count as much as a day's slip. With the very same times, size only breaks ties.
+    distance = distance.mask(has_other_receivers, distance + 1).mask(is_exact, size_gap / 10)
     pairs = pairs.assign(distance=distance.round(2), place=old.place)[is_like & ~has_other_donor]
     pairs = pairs.sort_values(["distance", "place"], kind="stable", ignore_index=True)
     return pd.DataFrame({"earlier": pairs.known_id, "later": pairs.found_id})

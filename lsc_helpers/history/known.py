@@ -48,6 +48,6 @@ def _timed(known: Shifts, candidates: Shifts, study: Study) -> Shifts:
     for edge in ("start", "end"):
         local = events[edge].dt.tz_convert(study.timezone).dt.tz_localize(None)
         is_date, hour = local == local.dt.normalize(), best[edge].reindex(events.index)
-        events[f"{edge}_slack_hours"] = 24.0 * (is_date & hour.isna())
+        events[f"{edge}_slack_hours"] = np.where(is_date & hour.isna(), 24.0, 0.0)
         events[edge] = events[edge].mask(is_date & hour.notna(), hour)
     return Shifts(events.reset_index(), known.legs)

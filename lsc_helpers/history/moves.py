@@ -1,27 +1,30 @@
 """Shifts as load on the half-hourly grid, and the residuals that are left once that load is taken out."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lsc_helpers.expected.noise import Site
+from lsc_helpers.expected.scales import NORMAL_80
 from lsc_helpers.shifts.tables import ANALYST, KNOWN, Shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import HOUR, to_stamps
 
 # The stamps either side of a listed edge in which its switching may have been under way.
 EDGE_REACH = 5
-UNSIZED_SHARE = 0.1
-USUAL_DOUBT = 0.3
-NORMAL_80 = 1.28
+# A shift with no size is first guessed at this share of its donor. One with no interval has this SD, as a share.
+UNSIZED_SHARE, USUAL_DOUBT = 0.1, 0.3
 
 
 @dataclass
 class Move:
     """One shift's load. `start` and `end` are its listed rows, and the arrays cover `rows`, which reach past them.
 
+    reach: how far past each. columns: each leg's substation, the donor first.
     shares: each leg's signed MW per MW moved. The first is the substation whose profile the load follows.
     full: the MW that would move at each row. on: the part of that which had moved.
     doubt: the SD of its size, as a share. is_stated: a person gave the size, so it stays. error: the SD of `full`.
@@ -53,8 +56,26 @@ class Move:
     def mean_mw(self) -> float:
         return float(self.mw.sum(dtype=float) / (self.end - self.start))
 
+    @property
+    def has_donor(self) -> bool:
+        """Whether the substation that lost the load is metered."""
+        return bool(self.shares[0] < 0)
 
-def make_moves(study: Study, sites: list[Site], shifts: Shifts) -> list[Move]:
+    @contextmanager
+    def keeping_stated_size(self) -> Iterator[None]:
+        """However the block reshapes it, a size that a person gave stays its mean."""
+        stated_mw = self.mean_mw
+        yield
+        if self.is_stated:
+            self.full *= np.float32(stated_mw / max(self.mean_mw, 1e-9))
+
+
+class Leg(NamedTuple):
+    move: Move
+    share: float
+
+
+def moves_of(shifts: Shifts, study: Study, sites: list[Site]) -> list[Move]:
     """The shifts that lie in the record, largest first, each following its donor's usual power at its listed size."""
     events, length = shifts.events, len(study.times)
     starts, ends = (to_stamps(events[edge], study.times).clip(0, length) for edge in ("start", "end"))
@@ -62,45 +83,52 @@ def make_moves(study: Study, sites: list[Site], shifts: Shifts) -> list[Move]:
     columns, sizes = study.ids.get_indexer(shifts.legs.substation), shifts.legs.mw.to_numpy()
     moves = []
     for event, start, end in zip(events.itertuples(), starts.tolist(), ends.tolist(), strict=True):
-        if end <= start:
-            continue
-        own = legs[event.id][np.argsort(np.where(sizes[legs[event.id]] < 0, -np.inf, -sizes[legs[event.id]]))]
-        is_sized, is_given = bool(event.moved_mw > 0), event.source in (KNOWN, ANALYST)
-        site = next((sites[c] for c in columns[own] if np.isfinite(sites[c].power).any()), sites[columns[own[0]]])
-        slack = np.nan_to_num([event.start_slack_hours, event.end_slack_hours]) * HOUR
-        before, after = (int(max(EDGE_REACH, each)) for each in slack)
-        rows = slice(max(start - before, 0), min(end + after, length))
-        on = np.zeros(rows.stop - rows.start, "float32")
-        on[start - rows.start : end - rows.start] = 1
-        mw = event.moved_mw if is_sized else UNSIZED_SHARE * site.load
-        doubt = np.log(event.moved_mw_high / event.moved_mw_low) / (2 * NORMAL_80)
-        moves.append(
-            Move(
-                event.id,
-                start,
-                end,
-                (before, after),
-                rows,
-                columns[own],
-                shares=sizes[own] / (event.moved_mw if is_sized else max(-sizes[own].min(), sizes[own].sum())),
-                full=site.usual[rows] * np.float32(mw / site.usual[start:end].mean()),
-                on=on,
-                doubt=float(np.nan_to_num(doubt, nan=USUAL_DOUBT)),
-                is_permanent=event.permanent,
-                is_stated=is_sized and is_given,
-                # A table of known transfers names the receivers, but not their shares.
-                is_guessed=not is_sized or (event.source == KNOWN and int((sizes[own] > 0).sum()) > 1),
-                is_found=not is_given and (event.undone or event.permanent),
-            )
-        )
+        if start < end:
+            own = legs[event.id]
+            donor_then_largest = own[np.argsort(np.where(sizes[own] < 0, -np.inf, -sizes[own]))]
+            moves.append(_move(event, start, end, columns[donor_then_largest], sizes[donor_then_largest], sites))
     return sorted(moves, key=lambda move: -move.full.mean())
 
 
-def legs_by_column(moves: Iterable[Move]) -> dict[int, list[tuple[Move, float]]]:
+def _move(event: Any, start: int, end: int, columns: np.ndarray, leg_mw: np.ndarray, sites: list[Site]) -> Move:
+    """`event` is a row of shifts.csv."""
+    is_sized, is_given = bool(event.moved_mw > 0), event.source in (KNOWN, ANALYST)
+    site = next((sites[column] for column in columns if np.isfinite(sites[column].power).any()), sites[columns[0]])
+    slack = np.nan_to_num([event.start_slack_hours, event.end_slack_hours]) * HOUR
+    before, after = (int(max(EDGE_REACH, each)) for each in slack)
+    rows = slice(max(start - before, 0), min(end + after, len(site.power)))
+    on = np.zeros(rows.stop - rows.start, "float32")
+    on[start - rows.start : end - rows.start] = 1
+    if is_sized:
+        mw, shares = event.moved_mw, leg_mw / event.moved_mw
+    else:
+        mw, shares = UNSIZED_SHARE * site.load, leg_mw / max(-leg_mw.min(), leg_mw.sum())
+    doubt = np.log(event.moved_mw_high / event.moved_mw_low) / (2 * NORMAL_80)
+    # A table of known transfers names the receivers, but not their shares.
+    lacks_shares = event.source == KNOWN and len(leg_mw[leg_mw > 0]) > 1
+    return Move(
+        id=event.id,
+        start=start,
+        end=end,
+        reach=(before, after),
+        rows=rows,
+        columns=columns,
+        shares=shares,
+        full=site.usual[rows] * np.float32(mw / site.usual[start:end].mean()),
+        on=on,
+        doubt=float(np.nan_to_num(doubt, nan=USUAL_DOUBT)),
+        is_permanent=event.permanent,
+        is_stated=is_sized and is_given,
+        is_guessed=lacks_shares or not is_sized,
+        is_found=not is_given and (event.undone or event.permanent),
+    )
+
+
+def legs_by_column(moves: Iterable[Move]) -> dict[int, list[Leg]]:
     legs = defaultdict(list)
     for move in moves:
         for column, share in zip(move.columns.tolist(), move.shares.tolist(), strict=True):
-            legs[column].append((move, share))
+            legs[column].append(Leg(move, share))
     return legs
 
 
@@ -113,7 +141,7 @@ class _Residuals(dict[int, np.ndarray]):
     def __missing__(self, column: int) -> np.ndarray:
         site = self.sites[column]
         self[column] = series = site.residual
-        series[: site.in_service.start] = series[site.in_service.stop :] = site.offset - site.load
+        series[: site.in_service.start] = series[site.in_service.stop :] = site.empty_residual
         for outage, _ in self.outages[column]:
             series[outage.rows] = np.nan
         for move, share in self.settled[column]:
@@ -130,17 +158,26 @@ class Remainder:
     def __init__(self, sites: list[Site], moves: list[Move], outages: list[Move], settled: list[Move]) -> None:
         self.sites, self.series = sites, _Residuals(sites, outages, settled)
         for move in moves:
-            self.add(move, -1)
+            self.take_out(move)
 
-    def add(self, move: Move, sign: int) -> None:
+    def take_out(self, move: Move) -> None:
         for column, share in zip(move.columns.tolist(), move.shares, strict=True):
-            self.series.add(column, move, sign * share)
+            self.series.add(column, move, -share)
+
+    def put_back(self, move: Move) -> None:
+        for column, share in zip(move.columns.tolist(), move.shares, strict=True):
+            self.series.add(column, move, share)
+
+    @contextmanager
+    def changing(self, move: Move) -> Iterator[None]:
+        """Keep up with whatever the block does to the move."""
+        self.put_back(move)
+        yield
+        self.take_out(move)
 
     def excess(self, move: Move, baselines: dict[int, np.ndarray]) -> np.ndarray:
         """Legs by rows: the MW above each substation's baseline."""
+        rows = move.rows
         return np.array(
-            [
-                (self.series[c][move.rows] - baselines[c][move.rows]) * self.sites[c].usual[move.rows]
-                for c in move.columns
-            ]
+            [(self.series[each][rows] - baselines[each][rows]) * self.sites[each].usual[rows] for each in move.columns]
         )

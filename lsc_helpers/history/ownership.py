@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +84,7 @@ def _is_same_study(study: Study, record: dict, readings: Path) -> bool:
         if is_same_file or 2 * len(shared) <= max(len(names), len(study.ids)):
             return is_same_file and bool(shared)
         agrees = []
-        for group, name in shared[:: -(-len(shared) // SUBSTATIONS_COMPARED)]:
+        for group, name in shared[:: ceil(len(shared) / SUBSTATIONS_COMPARED)]:
             before = file.read_row_group(group).to_pandas().query("flag == 'measured'").set_index("time").power
             if len(differences := (before - study.power[name]).abs().dropna()):
                 agrees.append(differences.median() <= SAME_READINGS * before.abs().median())

@@ -1,72 +1,79 @@
 """Each substation's peak in each season: as measured, under the normal arrangement of its day, and under today's."""
 
+from calendar import monthrange
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.history.moves import NORMAL_80
-from lsc_helpers.history.normal import OUTAGE, History, Restored
+from lsc_helpers.expected.scales import NORMAL_80
+from lsc_helpers.history.normal import History
+from lsc_helpers.history.restored import OUTAGE, Restored
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import STAMP, to_times
+from lsc_helpers.study.time import DAY, to_times
 
 WHOLE_YEAR = "year"
 
 
-def seasons(study: Study) -> Iterator[tuple[str, str, np.ndarray, float]]:
-    """Each year's label and season's name, with its rows in the record and its whole length in stamps."""
+class Season(NamedTuple):
+    """One year's season. rows: those of the record that it covers. stamps: its whole length."""
+
+    year: str
+    name: str
+    rows: np.ndarray
+    stamps: float
+
+
+def seasons(study: Study) -> Iterator[Season]:
     local = study.times.tz_convert(study.timezone)
     months = np.asarray(local.month)
-    years = np.asarray(local.year) - (months < study.year_starts)
+    years = np.where(months < study.year_starts, local.year - 1, local.year)
     for year in np.unique(years).tolist():
         label = str(year) if study.year_starts == 1 else f"{year}/{year + 1}"
         for name, chosen in (study.seasons or {WHOLE_YEAR: tuple(range(1, 13))}).items():
-            days = sum(
-                pd.Period(year=year + (month < study.year_starts), month=month, freq="M").days_in_month
-                for month in chosen
-            )
+            days = sum(monthrange(year + 1 if month < study.year_starts else year, month)[1] for month in chosen)
             if len(rows := np.flatnonzero((years == year) & np.isin(months, chosen))):
-                yield label, name, rows, pd.Timedelta(days=days) / STAMP
+                yield Season(label, name, rows, days * DAY)
 
 
 def seasonal_peaks(history: History) -> pd.DataFrame:
     """One row per substation, year and season that has a peak. docs/outputs.md describes the columns."""
-    study, found = history.study, []
-    spans = list(seasons(study))
-    for column, name in enumerate(study.ids):
-        is_outage = history.normal.flags[column] == OUTAGE
-        measured = np.where(is_outage, np.nan, history.sites[column].power)
-        restored = {
-            kind: (each, np.where(is_outage, np.nan, each.power[column]), _errors(each, column))
-            for kind, each in (("normal", history.normal), ("current", history.current))
-        }
-        for year, season, rows, stamps in spans:
-            at = _highest(measured, rows)
-            row = {"substation": name, "year": year, "season": season}
-            row |= {"share_read": min(np.isfinite(measured[rows]).sum() / stamps, 1), **_peak("measured", measured, at)}
-            for kind, (each, power, errors) in restored.items():
-                own = _highest(power, rows)
-                values, reach = power.take(rows), NORMAL_80 * errors.take(rows)
-                low, high = np.fmax.reduce(values - reach), np.fmax.reduce(values + reach)
-                low = np.maximum(low, np.minimum(np.fmin.reduce(values), 0))
-                # The two peaks differ by what was in force at one or the other.
-                shifts = (
-                    _in_force(each, column, [at, own])
-                    if row["measured_peak"] != _peak(kind, power, own)[f"{kind}_peak"]
-                    else ()
-                )
-                row |= _peak(kind, power, own) | {
-                    f"{kind}_low": float(low),
-                    f"{kind}_high": float(high),
-                    f"{kind}_shifts": shifts,
-                }
-            found += [row] * bool(np.isfinite(row["current_peak"]))
-    parts = ("peak", "time", "low", "high", "shifts")
+    study, all_seasons = history.study, list(seasons(history.study))
+    found = [row for column in range(len(study.ids)) for row in _substation_peaks(history, column, all_seasons)]
     columns = ["substation", "year", "season", "share_read", "measured_peak", "measured_time"]
-    table = pd.DataFrame(
-        found, columns=[*columns, *(f"{kind}_{part}" for kind in ("normal", "current") for part in parts)]
-    )
+    for kind in ("normal", "current"):
+        columns += [f"{kind}_{part}" for part in ("peak", "time", "low", "high", "shifts")]
+    table = pd.DataFrame(found, columns=columns)
     return table.assign(**{name: to_times(table[name], study.times) for name in table if name.endswith("_time")})
+
+
+def _substation_peaks(history: History, column: int, all_seasons: list[Season]) -> Iterator[dict]:
+    is_outage = history.normal.flags[column] == OUTAGE
+    measured = np.where(is_outage, np.nan, history.sites[column].power)
+    histories = {"normal": history.normal, "current": history.current}
+    powers = {kind: np.where(is_outage, np.nan, each.power[column]) for kind, each in histories.items()}
+    errors = {kind: _errors(each, column) for kind, each in histories.items()}
+    for year, season, rows, stamps in all_seasons:
+        measured_at = _highest(measured, rows)
+        row = {"substation": history.study.ids[column], "year": year, "season": season}
+        row["share_read"] = min(np.isfinite(measured[rows]).sum() / stamps, 1)
+        row |= _peak("measured", measured, measured_at)
+        for kind, restored in histories.items():
+            at = _highest(powers[kind], rows)
+            row |= _peak(kind, powers[kind], at)
+            row[f"{kind}_low"], row[f"{kind}_high"] = _interval(powers[kind].take(rows), errors[kind].take(rows))
+            # The two peaks differ by what was in force at one or the other.
+            differs = row[f"{kind}_peak"] != row["measured_peak"]
+            row[f"{kind}_shifts"] = _in_force(restored, column, [measured_at, at]) if differs else ()
+        if np.isfinite(row["current_peak"]):
+            yield row
+
+
+def _interval(values: np.ndarray, errors: np.ndarray) -> tuple[float, float]:
+    """80%, for the peak of these values. It reaches below zero only as far as they do."""
+    low, high = np.fmax.reduce(values - NORMAL_80 * errors), np.fmax.reduce(values + NORMAL_80 * errors)
+    return float(np.maximum(low, np.minimum(np.fmin.reduce(values), 0))), float(high)
 
 
 def _highest(power: np.ndarray, rows: np.ndarray) -> int:

@@ -10,46 +10,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from lsc_helpers.history.changes import carry_ids
 from lsc_helpers.history.decisions import apply_decisions
+from lsc_helpers.history.identity import like_pairs
 from lsc_helpers.history.known import with_known
-from lsc_helpers.history.moves import NORMAL_80
-from lsc_helpers.history.normal import FLAGS, History, switched_power
+from lsc_helpers.history.listing import as_applied, meters_and_closures, with_alarms, with_sources
+from lsc_helpers.history.normal import History
 from lsc_helpers.history.peaks import seasonal_peaks
-from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.history.restored import FLAGS
+from lsc_helpers.history.switched import switched_power
+from lsc_helpers.runtime.errors import LscError, suggestion
+from lsc_helpers.screening.explanation import explain
 from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
-from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
-from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import (
-    ANALYST,
-    BOTH,
-    CUSTOMER,
-    KNOWN,
-    LEG_TYPES,
-    LOG,
-    READINGS,
-    TRANSFER,
-    Shifts,
-    among,
-    places,
-)
+from lsc_helpers.shifts.tables import CUSTOMER, KNOWN, Shifts
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
 
 LEAST_DAYS = 7
 SHIFTS_DISPLAYED = 10
-# An edge this recent has too few readings after it to be final.
-PROVISIONAL = pd.Timedelta(days=14)
-# More readings move every chance a little. A standing alarm is withdrawn only below this, and a settled event
-# that raised none is raised only as far above.
-STANDING = 0.1
-SETTLED = pd.Timedelta(days=365)
-# Of an event whose load, once all are sized together, other alarms turn out to account for.
-UNSUPPORTED_CHANCE = 0.3
-KEPT_STATUSES = ["accepted", "corrected", "permanent", "added"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,7 +83,7 @@ class Screen:
 
     @cached_property
     def flags(self) -> pd.DataFrame:
-        """Where each value of `normal_power` came from: one of `history.normal.FLAGS`."""
+        """Where each value of `normal_power` came from: one of `history.restored.FLAGS`."""
         codes = zip(self.study.ids, self.history.normal.flags, strict=True)
         return pd.DataFrame({name: pd.Categorical.from_codes(own, FLAGS) for name, own in codes}, self.study.times)
 
@@ -129,6 +109,19 @@ class Screen:
         """The load that normal power puts back, by donor, recipient and half-hour. Outages move none."""
         return switched_power(self.study, self.history.normal.moves)
 
+    def explain(self, shift_id: str) -> pd.DataFrame:
+        """Why a candidate got its score: the steps to it, then each feature with its meaning, weightiest first.
+
+        `ranker` and `calibrator` are the log-odds that each model would lose if that feature alone were average.
+        """
+        ids = self.candidates.events.id
+        if shift_id not in set(ids):
+            raise LscError(f"There is no candidate '{shift_id}'. {suggestion(shift_id, ids)}")
+        as_found = self.undecided.where(self.undecided.events.id == shift_id)
+        for found_id in like_pairs(as_found, self.screener.with_log, self.study).later:
+            return explain(self.screener.features.loc[found_id])
+        raise LscError(f"The screen did not find '{shift_id}'. It is a known transfer, or an analyst's.")
+
     def _table(self, values: list[np.ndarray]) -> pd.DataFrame:
         return pd.DataFrame(np.array(values).T, self.study.times, self.study.ids, copy=False)
 
@@ -145,18 +138,37 @@ def screen(
     previous: an earlier result, or its candidates. Their ids are kept, and at the default threshold so are their
         alarms, unless one has become unlikely.
     """
-    for name, value in {"budget": budget, "threshold": threshold}.items():
-        if isinstance(value, bool) or not isinstance(value, Real | None):
-            raise LscError(f"The {name} is {reprlib.repr(value)}, which is not a number. Give one, as in {name}=3.")
+    _check_alarm_setting(budget, threshold)
     previous = previous.candidates if isinstance(previous, Screen) else previous
     if previous is not None and not (isinstance(previous, Shifts) and "alarm" in previous.events):
         raise LscError("`previous` is not an earlier result. Give what `screen` returned, or its `candidates`.")
+    study = _screenable(study)
+    screener = fit_screener(study)
+    candidates = with_sources(screener, study)
+    if previous is not None:
+        candidates = carry_ids(previous, candidates, study)
+    if budget is not None:
+        scores = np.r_[candidates.events.score, -np.inf]
+        threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
+    before = previous.events if previous is not None and threshold is None else None
+    undecided = with_known(candidates, study)
+    undecided = Shifts(undecided.events.assign(**meters_and_closures(undecided, study)), undecided.legs)
+    return _decided(study, screener, undecided, THRESHOLD if threshold is None else threshold, before)
+
+
+def _check_alarm_setting(budget: float | None, threshold: float | None) -> None:
+    for name, value in {"budget": budget, "threshold": threshold}.items():
+        if isinstance(value, bool) or not isinstance(value, Real | None):
+            raise LscError(f"The {name} is {reprlib.repr(value)}, which is not a number. Give one, as in {name}=3.")
     if budget is not None and threshold is not None:
         raise LscError("Give an alarm budget or a threshold, not both.")
     if budget is not None and not 0 <= budget < np.inf:
         raise LscError(f"The alarm budget is {budget}. Give alarms per substation-year, as a number from 0 up.")
     if threshold is not None and np.isnan(threshold):
         raise LscError("The threshold is not a number. Give a score, such as 0.")
+
+
+def _screenable(study: Study | str | Path) -> Study:
     study = load_study(study) if isinstance(study, str | Path) else study
     if not isinstance(study, Study):
         raise LscError(
@@ -168,16 +180,7 @@ def screen(
             f"The screen needs {LEAST_DAYS} days of usable readings at a substation, and the most is {most / DAY:.1f}. "
             "Gaps and stuck meters do not count; `lsc check` lists them."
         )
-    screener = fit_screener(study)
-    candidates = _with_sources(screener, study)
-    candidates = candidates if previous is None else carry_ids(previous, candidates, study)
-    if budget is not None:
-        scores = np.r_[candidates.events.score, -np.inf]
-        threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
-    before = previous.events if previous is not None and threshold is None else None
-    undecided = with_known(candidates, study)
-    undecided = Shifts(undecided.events.assign(**_context(undecided, study)), undecided.legs)
-    return _decided(study, screener, undecided, THRESHOLD if threshold is None else threshold, before)
+    return study
 
 
 def revised(result: Screen, threshold: float, wanted: Collection[str] | None = None) -> Screen:
@@ -192,7 +195,7 @@ def caught_up(result: Screen, wanted: Collection[str]) -> Screen:
     """With the shifts that `revised` left waiting at these substations sized too."""
     now = result.history
     history = History(result.study, now.noise, now.shifts, now.doubted, now, wanted)
-    candidates = _resized(result.candidates, history)
+    candidates = as_applied(result.candidates, history)
     return replace(result, candidates=candidates, shifts=candidates.where(candidates.events.alarm), history=history)
 
 
@@ -206,80 +209,12 @@ def _decided(
     wanted: Collection[str] | None = None,
 ) -> Screen:
     candidates, unplaced = apply_decisions(undecided, study)
-    candidates = _annotated(candidates, study, threshold, before)
+    candidates = with_alarms(candidates, study, threshold, before)
     events = candidates.events
     may_drop = events.alarm & (events.status == "unreviewed") & (events.source != KNOWN) & (threshold == THRESHOLD)
     doubted = set(events.id[may_drop].tolist()) - set([] if before is None else before.id[before.alarm])
     noise = earlier.noise if earlier else links_noise(study, screener.links)
     history = History(study, noise, candidates.where(events.alarm), doubted, earlier, wanted)
-    candidates = _resized(candidates, history)
+    candidates = as_applied(candidates, history)
     alarms = candidates.where(candidates.events.alarm)
     return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided)
-
-
-def _context(shifts: Shifts, study: Study) -> pd.DataFrame:
-    at_mva_meters = shifts.legs.id[shifts.legs.substation.isin(study.ids[study.is_mva])]
-    closure = explaining_closures(shifts, study)
-    return pd.DataFrame({"approximate": among(shifts.events.id, at_mva_meters), "closure": closure})
-
-
-def _with_sources(screener: Screener, study: Study) -> Shifts:
-    candidates = screener.with_log
-    source = np.full(len(candidates), READINGS, object)
-    if study.closures is not None:
-        is_blind = candidates.events.id.isin(true_pairs(candidates, screener.alarms, study.times[-1]).found_id)
-        is_logged = explaining_closures(candidates, study) != UNLOGGED
-        source[is_logged] = np.where(is_blind | (candidates.events.score <= THRESHOLD), BOTH, LOG)[is_logged]
-    return Shifts(candidates.events.assign(source=pd.array(source, "str")), candidates.legs)
-
-
-def _annotated(candidates: Shifts, study: Study, threshold: float, before: pd.DataFrame | None) -> Shifts:
-    events = candidates.events
-    is_raised = (events.score > threshold) | (events.source == KNOWN)
-    if before is not None:
-        is_raised |= events.id.isin(before.id[before.alarm]) & (events.chance > STANDING)
-        # Only this screen's own earlier verdicts hold an old event back: those have a chance.
-        passed_over = before.id[~before.alarm & (before.score <= THRESHOLD)] if "chance" in before else []
-        is_settled = events.start < study.times[-1] - SETTLED
-        is_raised &= ~(events.id.isin(passed_over) & is_settled & (events.chance < 1 - STANDING))
-    is_unreviewed = events.status == "unreviewed"
-    alarm = (is_raised & is_unreviewed) | events.status.isin(KEPT_STATUSES)
-    is_old = events.end.isna() & (events.start <= study.times[-1] - pd.Timedelta(days=study.permanent_after_days))
-    permanent = events.permanent.astype("boolean").fillna(is_old).astype(bool) | (events.status == "permanent")
-    # Unless a person says otherwise, a lone step that has not returned may be a customer lost or won.
-    is_doubtful = (events.end.isna() & (events.kind != TRANSFER)) | (events.kind == CUSTOMER)
-    context = events[["approximate", "closure"]]
-    if (is_own := events.source == ANALYST).any():
-        own = _context(candidates.where(is_own), study).set_axis(events.index[is_own])
-        context = pd.concat([context[~is_own], own])
-    events = events.drop(columns=context.columns).assign(
-        permanent=permanent,
-        **context.astype({"approximate": bool, "closure": "str"}),
-        provisional=events.end.fillna(events.start) > study.times[-1] - PROVISIONAL,
-        alarm=alarm,
-        undone=alarm & ~permanent & ~(is_doubtful & is_unreviewed & (events.source == READINGS)),
-    )
-    return Shifts(events, candidates.legs)
-
-
-def _resized(candidates: Shifts, history: History) -> Shifts:
-    """The tables with the sizes that the history applies, and each leg's share."""
-    events, legs, ids = candidates.events.copy(), candidates.legs, history.study.ids.to_numpy()
-    moves = [move for move in history.moves if not move.is_stated]
-    names, mw = pd.Index([move.id for move in moves], "str"), np.array([move.mean_mw for move in moves])
-    rows, unsupported = places(names, events.id), among(events.id, pd.Index(history.unsupported))
-    width = np.sqrt(events.moved_mw_high / events.moved_mw_low).to_numpy()[rows]
-    width = np.where(np.isnan(width), np.exp(NORMAL_80 * np.minimum([move.doubt for move in moves], 1)), width)
-    events.loc[rows, ["moved_mw", "moved_mw_low", "moved_mw_high"]] = np.column_stack([mw, mw / width, mw * width])
-    applied = [
-        (move.id, substation, share * size)
-        for move, size in zip(moves, mw.tolist(), strict=True)
-        for substation, share in zip(ids[move.columns], move.shares.tolist(), strict=True)
-    ]
-    legs = pd.concat([pd.DataFrame(applied, columns=list(LEG_TYPES)).astype(LEG_TYPES), legs[~among(legs.id, names)]])
-    owners = places(legs.id, events.id)
-    legs = legs.assign(share=legs.mw.abs() / events.moved_mw.to_numpy()[owners]).iloc[np.argsort(owners, kind="stable")]
-    events.loc[rows[[move.shares[0] < 0 < move.shares[-1] for move in moves]], "kind"] = TRANSFER
-    events.loc[unsupported, ["alarm", "undone"]] = False
-    events.loc[unsupported, ["chance", "score"]] = UNSUPPORTED_CHANCE, logit(UNSUPPORTED_CHANCE)
-    return Shifts(events, legs.reset_index(drop=True)).ranked()

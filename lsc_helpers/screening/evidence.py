@@ -1,181 +1,196 @@
-"""Weigh each proposed event as a whole: its route, its size, and the features that the models read."""
+"""What the readings say about each proposed event: every member's step, then the route and the size that fit them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lsc_helpers.expected.levels import span_levels
-from lsc_helpers.screening.features import level_features, rival_features
-from lsc_helpers.screening.neighbourhood import GRADUAL, Neighbourhood
-from lsc_helpers.screening.proposals import margin, size_tolerance
-from lsc_helpers.screening.routes import precision, route_table, weigh_routes
+from lsc_helpers.expected.levels import DAY_NOISE, changing_stamps, span_levels
+from lsc_helpers.screening.neighbourhood import Neighbourhood
+from lsc_helpers.screening.pairing import size_tolerance
+from lsc_helpers.screening.routes import Step, along_route, route_table, weigh_routes
 from lsc_helpers.screening.table import Table
 from lsc_helpers.study.time import DAY
 
-MOST_RECEIVERS = 4
-NAMING_CHANCE = 0.65
-# However clear a step, its size is known no better than this: ramps and profiles vary.
+# However clear a step, its size is known no better than this share: ramps and profiles vary.
 SIZE_ERROR = 0.1
-LEVEL_DAYS = 5
+# Close edges hide part of each other, but each is taken to keep at least this share.
+LEAST_KEPT = 0.1
+# The moved load's drift from one edge to the other is at most so many tolerances, and this share either way.
+MOST_TILT_TOLERANCES, MOST_TILT = 1.5, 0.5
+# This share of the disagreement between a member's two edges counts as error.
+DISAGREEMENT_ERROR = 0.8
+# Levels are compared over this long, inside and outside each edge.
+FLANK = 5 * DAY
+# A donor that is nearly empty beforehand is taken to have this share of its mean load.
+LEAST_LOAD = 0.1
+# A member is on the route if it gains or loses over this share of the moved MW.
+ON_ROUTE = 0.05
 
 
-def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, horizon: int) -> Table:
-    """One row per proposal, with its features.
+class Spans(NamedTuple):
+    """When each event is. last: the stamp of its last edge, which is its onset while it is open."""
 
-    members: the donor's column (-1 if unmetered), then the named receivers', padded with -1. legs: their signed MW.
-    edge_mw: what each edge alone says was moved. blur: how far off each edge may be, in stamps.
+    start: np.ndarray
+    end: np.ndarray
+    last: np.ndarray
+    is_open: np.ndarray
+    start_ramp: np.ndarray
+    end_ramp: np.ndarray
+
+    @property
+    def length(self) -> np.ndarray:
+        return self.end - self.start
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Arrays are by event, or by event and member. MW are those of the residual, at the donor's mean load.
+
+    onset, back: each member's step at each edge, both signed as at the onset. An open event has its onset twice.
+    edges: the two together. step: that with the levels too, and with an error that allows for heavy tails.
+    load: the donor's, just before. log_factor: the log Bayes factor of a transfer over noise.
+    chances: by row of `route_table`. route: each member's MW per MW moved, averaged over them. mw: the MW moved.
+    gains_alone: the substation more likely gained from an unmetered donor than gave.
+    lead: the member that shows the event most clearly.
     """
+
+    spans: Spans
+    onset: Step
+    back: Step
+    edges: Step
+    step: Step
+    load: np.ndarray
+    log_factor: np.ndarray
+    chances: np.ndarray
+    route: np.ndarray
+    mw: np.ndarray
+    gains_alone: np.ndarray
+    lead: np.ndarray
+
+    def at_lead(self, by_member: np.ndarray) -> np.ndarray:
+        return np.asarray(by_member[np.arange(len(self.lead)), self.lead])
+
+    @property
+    def direction(self) -> np.ndarray:
+        """1 if the lead gains, and -1 if it loses."""
+        return np.asarray(np.sign(self.at_lead(self.route)))
+
+    @property
+    def on_route(self) -> np.ndarray:
+        return np.asarray(np.abs(self.route) > ON_ROUTE)
+
+    @property
+    def member_z(self) -> np.ndarray:
+        """Each member's step in standard errors, positive where it goes the route's way."""
+        return np.asarray(self.step.z * np.sign(self.route))
+
+    @property
+    def member_edge(self) -> np.ndarray:
+        """The same for its weaker edge alone."""
+        return np.asarray(np.minimum(self.onset.z * np.sign(self.route), self.back.z * np.sign(self.route)))
+
+
+def gather_evidence(around: Neighbourhood, proposals: Table) -> Evidence:
     start, end = proposals["start"], proposals["end"]
-    is_open, length = end == around.length, end - start
-    inverse, rows, own = around.inverse_correlation, np.arange(len(start)), around.members[0]
-    last = np.where(is_open, start, end)
-    ramps = proposals["start_ramp"], proposals["end_ramp"]
-    edges = []
-    for sign, stamps, other, ramp in ((1, start, last, ramps[0]), (-1, last, start, ramps[1])):
-        z, error = around.sizes(stamps, ramp)
-        # Close edges hide part of each other, and edges a day apart reinforce each other.
-        kept = np.where(is_open[:, None], 1, np.maximum(1 - around.echoes(other, stamps, ramp), 0.1))
-        edges.append((np.where(is_open, 1, sign)[:, None].astype("float32") * z * error / kept, error / np.sqrt(kept)))
-    (step_in, error_in), (step_out, error_out) = edges
-    edge_step, error, doubt = _combine(edges, length, is_open)
-    step, doubt = _with_levels(around, start, end, edge_step, doubt)
-    load = np.maximum(own.site.load + span_levels([own.levels], start - 5 * DAY, start)[0], 0.1 * own.site.load)
+    is_open = end == around.length
+    spans = Spans(start, end, np.where(is_open, start, end), is_open, proposals["start_ramp"], proposals["end_ramp"])
+    onset = _edge_step(around, start, spans.start_ramp, spans.last, is_open)
+    back = _edge_step(around, spans.last, spans.end_ramp, start, is_open)
+    back = Step(np.where(is_open[:, None], back.mw, -back.mw), back.error)
+    edges, wide_error = _from_both_edges(onset, back, spans)
+    step = _with_levels(around, spans, Step(edges.mw, wide_error))
 
-    evidence, chances, sizes = weigh_routes(step, doubt, inverse, load)
-    routes, _ = route_table(len(columns) - 1)
+    donor = around.members[0]
+    load = donor.site.load + span_levels([donor.levels], start - FLANK, start)[0]
+    load = np.maximum(load, LEAST_LOAD * donor.site.load)
+    log_factor, chances, sizes = weigh_routes(step.mw, step.error, around.inverse_correlation, load)
     gains_alone = chances[:, -1] > 0.5
-    chances[:, -1] = gains_alone
-    chances[gains_alone, :-1] = 0
-    chances /= chances.sum(axis=1, keepdims=True)
-    route, mw = chances @ routes, np.maximum((chances * sizes).sum(axis=1), 1e-4)
-    receiving = chances @ (routes > 0)
-
-    def along(steps: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The moved MW that these steps give on the route, and its standard error."""
-        pull = np.einsum("eij,ej->ei", precision(np.hypot(errors, 0.03 * steps), inverse), route)
-        information = (pull * route).sum(axis=1)
-        return (pull * steps).sum(axis=1) / information, information**-0.5
-
-    (mw_in, mw_error_in), (mw_out, mw_error_out) = (along(*edge) for edge in edges)
-    joint, joint_error = along(edge_step, error)
-    z_in, z_out = mw_in / mw_error_in, mw_out / mw_error_out
-    own_z = step / doubt * np.sign(route)
-    lead = (np.abs(route) * np.maximum(own_z, 0.01) / error).argmax(axis=1)
-    direction = np.sign(route[rows, lead])
-    member_z = np.minimum(step_in / error_in * np.sign(route), step_out / error_out * np.sign(route))
-    lead_mw = np.minimum(step_in[rows, lead] * direction, step_out[rows, lead] * direction)
-    (tail_z, weekly_z, tail_mw), loads = around.tails, np.array([member.site.load for member in around.members])
-    allowed = np.sqrt(mw_error_in**2 + mw_error_out**2 + (size_tolerance(length) * mw) ** 2)
-    fleet, holiday = around.covariates.fleet_step, around.covariates.holiday
-    fleet_step = (fleet[start] + np.where(is_open, fleet[start], -fleet[last])) / 2
-    on_route = np.abs(route) > 0.05
-    blur = [
-        np.maximum(
-            (np.column_stack([m.edges.blur[at] for m in around.members]) * on_route).max(axis=1), 2 * margin(ramp)
-        )
-        for at, ramp in zip((start, last), ramps, strict=True)
-    ]
-    # The residual's MW are those of the mean load. Moved load follows the donor's hours and seasons.
-    in_season = (own.usual_totals[end] - own.usual_totals[start]) / length
-
-    features = {
-        **{name: proposals[name] for name in ("pair_fit", "pair_margin", "hours_prominence", "day_prominence")},
-        "evidence": evidence,
-        "joint_z": joint / joint_error,
-        "weaker_edge": np.minimum(z_in, z_out),
-        "stronger_edge": np.maximum(z_in, z_out),
-        "edge_mismatch": np.abs(mw_in - mw_out) / allowed,
-        "onset_size": mw_in / mw,
-        "return_size": mw_out / mw,
-        "lead_edge": member_z[rows, lead],
-        "edge_over_tail": member_z[rows, lead] / tail_z[lead],
-        "mw_over_tail": lead_mw / tail_mw[lead],
-        "tail_z": tail_z[lead],
-        "weekly_z": weekly_z[lead],
-        "donor_z": own_z[:, 0],
-        "donor_edge": member_z[:, 0],
-        "second_z": np.sort(np.pad(own_z * on_route, ((0, 0), (0, 1))), axis=1)[:, -2],
-        "second_edge": np.sort(np.pad(member_z * on_route, ((0, 0), (0, 1))), axis=1)[:, -2],
-        "receiver_odds": np.log((1 - chances[:, 0] - chances[:, -1]).clip(0) + 1e-6)
-        - np.log(chances[:, 0] + chances[:, -1] + 1e-6),
-        "gains_alone": gains_alone,
-        "misfit": np.abs((step - route * mw[:, None]) / doubt).max(axis=1),
-        "same_way": np.max(step / doubt * direction[:, None] * (route * direction[:, None] <= 0), axis=1),
-        "share": np.log(mw / load),
-        "lead_share": np.log(np.abs(route[rows, lead]) * mw / loads[lead] + 1e-4),
-        "stamps": np.log(np.minimum(length, horizon) / DAY),
-        "under_a_day": length < DAY - 2,
-        "is_open": is_open,
-        "ramp": sum(np.where(ramp == GRADUAL, 0, ramp % 3) for ramp in ramps),
-        "by_level": sum(ramp == 3 for ramp in ramps),
-        "gradual": sum(ramp == GRADUAL for ramp in ramps),
-        "blurred": np.log1p(np.maximum(*blur)),
-        "holiday": holiday[start] * 1 + holiday[last],
-        "fleet_share": fleet_step * loads[lead] / (route[rows, lead] * mw),
-        "in_season": 4 * np.log(in_season),
-        "edge_hours": 2 * np.log(own.site.usual[start] * own.site.usual[last] / in_season**2),
-        **level_features(around, proposals, route, mw, lead, horizon),
-        **rival_features(around, start, end, lead, direction, member_z[rows, lead]),
-    }
-
-    named = (receiving > NAMING_CHANCE) & (own_z > 1)
-    named[:, 0] = gains_alone
-    gains = np.where(named, np.where(own_z > 4, step, route * mw[:, None] / np.maximum(receiving, 1e-6)), 0)
-    order = np.argsort(-np.pad(gains, ((0, 0), (0, MOST_RECEIVERS))), axis=1, kind="stable")[:, :MOST_RECEIVERS]
-    gains = np.take_along_axis(np.pad(gains, ((0, 0), (0, MOST_RECEIVERS))), order, axis=1)
-    receivers = np.where(gains > 0, np.pad(columns, (0, MOST_RECEIVERS))[order], -1)
-    held = np.clip(features["held"], 0, 1) * mw_in
-    return {
-        "start": start,
-        "end": end,
-        "mw": mw * in_season,
-        "edge_mw": np.column_stack([mw_in, np.where(is_open, held, mw_out)]).astype("float32"),
-        "blur": np.column_stack(blur),
-        "lead": columns[lead],
-        "members": np.column_stack([np.where(gains_alone, -1, columns[0]), receivers]),
-        "legs": (np.column_stack([-mw * ~gains_alone, gains]) * in_season[:, None]).astype("float32"),
-        **{name: np.asarray(values, "float32") for name, values in features.items()},
-    }
+    chances = _giving_or_gaining(chances, gains_alone)
+    route, mw = chances @ route_table(len(around.members) - 1)[0], np.maximum((chances * sizes).sum(axis=1), 1e-4)
+    clarity = np.abs(route) * np.maximum(step.z * np.sign(route), 0.01) / edges.error
+    lead = clarity.argmax(axis=1)
+    return Evidence(spans, onset, back, edges, step, load, log_factor, chances, route, mw, gains_alone, lead)
 
 
-def _combine(
-    edges: list[tuple[np.ndarray, np.ndarray]], length: np.ndarray, is_open: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Each member's step from both edges, its standard error, and a wider error that allows for heavy tails."""
-    (step_in, error_in), (step_out, error_out) = edges
-    # The moved load drifts, by the same factor at every member.
-    total, variance = step_in + step_out, error_in**2 + error_out**2
-    clarity = (total**2 / variance).sum(axis=1) + 1e-9
-    tolerance = size_tolerance(length) ** 2
-    tilt = (total * (step_in - step_out) / variance).sum(axis=1) / clarity * tolerance / (tolerance + 4 / clarity)
-    tilt = np.clip(tilt, -1.5 * tolerance**0.5, 1.5 * tolerance**0.5).clip(-0.5, 0.5)[:, None]
-    step_in, error_in, step_out, error_out = (
-        step_in / (1 + tilt),
-        error_in / (1 + tilt),
-        step_out / (1 - tilt),
-        error_out / (1 - tilt),
+def moved_at_edges(around: Neighbourhood, evidence: Evidence) -> tuple[Step, Step]:
+    """The moved MW that the onset alone gives on the route, and that the return does."""
+    onset = along_route(evidence.onset, evidence.route, around.inverse_correlation)
+    return onset, along_route(evidence.back, evidence.route, around.inverse_correlation)
+
+
+def edge_blur(around: Neighbourhood, evidence: Evidence) -> np.ndarray:
+    """By event and edge, how many stamps off it may be: it lies in a gap at a member on the route, or took days."""
+    spans, blurs = evidence.spans, []
+    for stamps, ramps in ((spans.start, spans.start_ramp), (spans.last, spans.end_ramp)):
+        by_member = np.column_stack([member.edges.blur[stamps] for member in around.members])
+        in_gaps = np.where(evidence.on_route, by_member, 0).max(axis=1)
+        blurs.append(np.maximum(in_gaps, 2 * changing_stamps(ramps)))
+    return np.column_stack(blurs)
+
+
+def usual_during(around: Neighbourhood, spans: Spans) -> np.ndarray:
+    """The donor's usual power during each event, over its mean. Moved load follows its hours and seasons."""
+    totals = around.members[0].usual_totals
+    return np.asarray((totals[spans.end] - totals[spans.start]) / spans.length)
+
+
+def _edge_step(
+    around: Neighbourhood, stamps: np.ndarray, ramps: np.ndarray, other_edge: np.ndarray, is_open: np.ndarray
+) -> Step:
+    """Close edges hide part of each other, and edges a day apart reinforce each other. That echo is taken out."""
+    z, error = around.sizes(stamps, ramps)
+    kept = np.where(is_open[:, None], 1, np.maximum(1 - around.echoes(other_edge, stamps, ramps), LEAST_KEPT))
+    return Step(z * error / kept, error / np.sqrt(kept))
+
+
+def _from_both_edges(onset: Step, back: Step, spans: Spans) -> tuple[Step, np.ndarray]:
+    """Each member's step, and a wider error that allows for heavy tails."""
+    unsure = (SIZE_ERROR * (onset.mw + back.mw) / 2) ** 2
+    tilt = _tilt(onset, back, spans.length)[:, None]
+    onset, back = (
+        Step(onset.mw / (1 + tilt), onset.error / (1 + tilt)),
+        Step(back.mw / (1 - tilt), back.error / (1 - tilt)),
     )
-    unsure = (SIZE_ERROR * total / 2) ** 2
-    weight = (error_out**2 + unsure) / (error_in**2 + error_out**2 + 2 * unsure)
-    step = weight * step_in + (1 - weight) * step_out
-    error = np.where(is_open[:, None], error_in, np.hypot(weight * error_in, (1 - weight) * error_out))
+    weight = (back.error**2 + unsure) / (onset.error**2 + back.error**2 + 2 * unsure)
+    mw = weight * onset.mw + (1 - weight) * back.mw
+    error = np.where(spans.is_open[:, None], onset.error, np.hypot(weight * onset.error, (1 - weight) * back.error))
     # A step that shows at one edge alone is somebody else's.
-    doubt = np.maximum(error, np.abs(step_in - step_out) * np.sqrt(weight * (1 - weight)) * 0.8)
-    return step, error, np.hypot(doubt, SIZE_ERROR * step)
+    disagreement = np.abs(onset.mw - back.mw) * np.sqrt(weight * (1 - weight)) * DISAGREEMENT_ERROR
+    return Step(mw, error), np.hypot(np.maximum(error, disagreement), SIZE_ERROR * mw)
 
 
-def _with_levels(
-    around: Neighbourhood, start: np.ndarray, end: np.ndarray, step: np.ndarray, doubt: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _tilt(onset: Step, back: Step, length: np.ndarray) -> np.ndarray:
+    """The share by which the onset exceeds the mean of the two edges. The load drifts alike at every member."""
+    total, variance = onset.mw + back.mw, onset.error**2 + back.error**2
+    clarity = (total**2 / variance).sum(axis=1) + 1e-9
+    prior_variance = size_tolerance(length) ** 2
+    measured = (total * (onset.mw - back.mw) / variance).sum(axis=1) / clarity
+    shrunk = measured * prior_variance / (prior_variance + 4 / clarity)
+    most = np.minimum(MOST_TILT_TOLERANCES * prior_variance**0.5, MOST_TILT)
+    return np.asarray(np.clip(shrunk, -most, most))
+
+
+def _with_levels(around: Neighbourhood, spans: Spans, step: Step) -> Step:
     """A lasting event also moves each member's mean level over several days, which helps most where edges are faint."""
-    reach, flank = np.minimum(end - start, LEVEL_DAYS * DAY), LEVEL_DAYS * DAY
-    firsts, lasts = (
-        np.array([start, start - flank, end - reach, end]),
-        np.array([start + reach, start, end, end + flank]),
-    )
-    begun, before, ending, after = around.levels(firsts, lasts)
-    is_open = (end == around.length)[:, None]
-    level_in, level_out = begun - before, np.where(is_open, begun - before, ending - after)
+    start, end, is_open = spans.start, spans.end, spans.is_open[:, None]
+    reach = np.minimum(spans.length, FLANK)
+    firsts = np.array([start - FLANK, start, end - reach, end])
+    lasts = np.array([start, start + reach, end, end + FLANK])
+    before, begun, ending, after = around.levels(firsts, lasts)
+    level_in = begun - before
+    level_out = np.where(is_open, level_in, ending - after)
     level = (level_in + level_out) / 2
-    noise = around.level_noise[0] ** 2 * (1 + is_open)
-    variance = noise * np.maximum(2 * DAY / reach, 1)[:, None] + ((level_in - level_out) ** 2 + (level - step) ** 2) / 4
-    weight = doubt**2 / (doubt**2 + variance + (SIZE_ERROR * level) ** 2)
-    return step + weight * (level - step), doubt * np.sqrt(1 - weight)
+
+    edges_seen = np.where(is_open, 1, 2)
+    noise = around.level_noise[DAY_NOISE] ** 2 * (2 / edges_seen) * np.maximum(2 * DAY / reach, 1)[:, None]
+    disagreement = ((level_in - level_out) ** 2 + (level - step.mw) ** 2) / 4
+    weight = step.error**2 / (step.error**2 + (noise + disagreement) + (SIZE_ERROR * level) ** 2)
+    return Step(step.mw + weight * (level - step.mw), step.error * np.sqrt(1 - weight))
+
+
+def _giving_or_gaining(chances: np.ndarray, gains_alone: np.ndarray) -> np.ndarray:
+    """An average of giving and gaining would be no route at all, so the likelier of the two has all the chance."""
+    chances[gains_alone, :-1] = 0
+    chances[~gains_alone, -1] = 0
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))

@@ -8,18 +8,25 @@ from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
 from lsc_helpers.expected.blocks import is_worth_processes
-from lsc_helpers.expected.edges import ANY_RAMP, measure_edges, notable, tail_size
+from lsc_helpers.expected.edges import NOTABLE_UNITS, measure_edges, tail_size
 from lsc_helpers.expected.noise import Site, fit_noise
+from lsc_helpers.expected.ramps import ANY_RAMP
+from lsc_helpers.expected.smoothing import notable
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import HOUR
 
 NEAREST = 4
 MOST_LINKS = 12
-MIRROR_UNITS = 4.5
-LEAST_MIRROR_RATIO = 0.2
-# Steps bunch at certain hours, so they coincide more often than if they fell at random.
+# A large step has this z, and this share of the z that the substation passes so many times a year.
+LARGE_UNITS, LARGE_SHARE_OF_TAIL, TAIL_A_YEAR = 4.5, 0.6, 30
+# Mirrored steps are within a stamp of each other, and the smaller is this share of the larger.
+SLIPS, LEAST_MIRROR_RATIO = (-1, 0, 1), 0.2
+LEAST_MIRRORS = 2
+# Steps bunch at certain hours, so they coincide this many times as often as if they fell at random.
 BUNCHING = 3
 FALSE_LINKS_PER_SUBSTATION = 0.2
+# More steps than this at one stamp are the whole fleet's.
 MOST_STEPS_AT_ONCE = 30
 
 
@@ -55,27 +62,31 @@ def _mirror_pairs(study: Study) -> np.ndarray:
     noise = fit_noise(study, study.linked, use_peers=False)
     jobs = [(site, noise.covariates.slot) for site in noise.sites]
     found = parallel_map(_large_steps, jobs, "Learning links", in_processes=is_worth_processes(study.power.size))
-    steps = pd.concat(list(found), keys=range(len(jobs)), names=["column"])
-    steps = steps.reset_index("column")
+    steps = pd.concat(list(found), keys=range(len(jobs)), names=["column"]).reset_index("column")
     counts = np.bincount(steps.column, minlength=len(jobs))
+    pairs, mirrors = np.unique(_mirrored_columns(steps), axis=0, return_counts=True)
+    # Half of the steps that coincide are opposite.
+    expected = BUNCHING * len(SLIPS) / 2 * counts[pairs].prod(axis=1) / len(study.times)
+    false_links = pdtrc(mirrors - 1, expected) * len(jobs)
+    return np.asarray(pairs[(mirrors >= LEAST_MIRRORS) & (false_links < FALSE_LINKS_PER_SUBSTATION)])
+
+
+def _mirrored_columns(steps: pd.DataFrame) -> np.ndarray:
+    """The two substations of each fall and rise that mirror each other, in order."""
     steps = steps[steps.groupby("stamp").column.transform("size") <= MOST_STEPS_AT_ONCE]
-    rises = pd.concat(
-        [steps[steps.mw > 0].assign(stamp=lambda rise, slip=slip: rise.stamp + slip) for slip in (-1, 0, 1)]
-    )
-    both = steps[steps.mw < 0].merge(rises, on="stamp")
-    sizes = np.sort(both[["mw_x", "mw_y"]].abs().to_numpy(), axis=1)
-    columns = np.sort(both[["column_x", "column_y"]].to_numpy(int), axis=1)[
-        sizes[:, 0] > LEAST_MIRROR_RATIO * sizes[:, 1]
-    ]
-    pairs, mirrors = np.unique(columns, axis=0, return_counts=True)
-    by_chance = BUNCHING * 1.5 * counts[pairs].prod(axis=1) / len(study.times)
-    return np.asarray(pairs[(mirrors >= 2) & (pdtrc(mirrors - 1, by_chance) * len(jobs) < FALSE_LINKS_PER_SUBSTATION)])
+    falls, rises = steps[steps.mw < 0], steps[steps.mw > 0]
+    slipped = pd.concat([rises.assign(stamp=rises.stamp + slip) for slip in SLIPS])
+    both = falls.merge(slipped, on="stamp", suffixes=("_fall", "_rise"))
+    smaller, larger = np.sort(both[["mw_fall", "mw_rise"]].abs().to_numpy(), axis=1).T
+    columns = np.sort(both[["column_fall", "column_rise"]].to_numpy(int), axis=1)
+    return np.asarray(columns[smaller > LEAST_MIRROR_RATIO * larger])
 
 
 def _large_steps(job: tuple[Site, np.ndarray]) -> pd.DataFrame:
     site, slot = job
     edges = measure_edges(site, slot)
     size = np.abs(edges.strongest())
-    at = notable(size, reach=4)
-    at = at[size[at] > max(MIRROR_UNITS, 0.6 * tail_size(size[at], edges.known.sum(), a_year=30))]
-    return pd.DataFrame({"stamp": at, "mw": (edges.z * edges.error)[ANY_RAMP, at] * site.usual[at]})
+    stamps = notable(size, NOTABLE_UNITS, reach=2 * HOUR)
+    tail = tail_size(size[stamps], edges.known.sum(), TAIL_A_YEAR)
+    stamps = stamps[size[stamps] > max(LARGE_UNITS, LARGE_SHARE_OF_TAIL * tail)]
+    return pd.DataFrame({"stamp": stamps, "mw": (edges.z * edges.error)[ANY_RAMP, stamps] * site.usual[stamps]})

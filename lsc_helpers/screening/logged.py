@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.expected.edges import WITH_LEVEL
+from lsc_helpers.expected.ramps import WITH_LEVEL
 from lsc_helpers.screening.table import Table
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.model import Study
@@ -11,11 +11,10 @@ from lsc_helpers.study.time import HOUR, to_stamps
 
 # How much likelier a transfer is within so many stamps of both of a closure's times than at any like pair of times.
 # About one closure in eight moves load visibly. Unprompted, a pair of times has odds of about one in 20,000.
-LIFTS = ((3 * HOUR + 1, np.log(50)), (HOUR + 1, np.log(1500)))
-# At the logged times themselves nothing was searched for, so the Bayes factor serves. Heavy tails discount it.
-# These were set on simulator seeds 0 to 2.
-EVIDENCE_KEPT, LOGGED_ODDS, MOST_LOGGED_ODDS = 0.7, -1.0, 2.2
-COUNTED_ODDS = 2.0
+NEAR_STAMPS, NEAR_LIFT = 3 * HOUR + 1, np.log(50)
+EXACT_STAMPS, EXACT_LIFT = HOUR + 1, np.log(1500)
+# An event chosen without the log is sure above these odds. The log is first taken to lack this many sure ones.
+SURE_BLIND_ODDS, PRIOR_UNLOGGED = 2.0, 3
 
 
 def logged_spans(study: Study) -> pd.DataFrame:
@@ -28,48 +27,49 @@ def logged_spans(study: Study) -> pd.DataFrame:
 
 def logged_proposals(spans: np.ndarray) -> Table:
     """Like `propose`, from rows of start and end."""
-    ramps, ones = np.full(len(spans), WITH_LEVEL), np.ones(len(spans))
+    ramps, ones, zeros = np.full(len(spans), WITH_LEVEL), np.ones(len(spans)), np.zeros(len(spans))
     table = {"start": spans[:, 0], "end": spans[:, 1], "start_ramp": ramps, "end_ramp": ramps}
-    return table | {"hours_prominence": ones, "day_prominence": ones, "pair_fit": 0 * ones, "pair_margin": 0 * ones}
-
-
-def logged_odds(weighed: Table) -> np.ndarray:
-    return np.minimum(LOGGED_ODDS + EVIDENCE_KEPT * weighed["evidence"], MOST_LOGGED_ODDS)
+    return table | {"hours_prominence": ones, "day_prominence": ones, "pair_fit": zeros, "pair_margin": zeros}
 
 
 def with_log(proposals: Table, blind: Table, spans: pd.DataFrame) -> Table:
-    """The proposals with the log's `lift` to their log-odds. `blind` holds the events chosen without it.
+    """The proposals with `columns.LOGGED`, and the lift in their odds. `blind` holds the events chosen without the log.
 
-    The sure ones show what share of real shifts the log lacks, and unlogged events within its span fall by that.
+    If the log holds nine in ten of the sure events, one that it lacks has a tenth of the odds.
     """
-
-    def in_span(table: Table) -> np.ndarray:
-        return np.asarray((spans.start.min() <= table["start"]) & (table["start"] <= spans.start.max()))
-
-    is_sure = (blind["pooled_odds"] > COUNTED_ODDS) & in_span(blind)
-    unlogged = (np.sum(is_sure & (log_lift(blind, spans) == 0)) + 3) / (is_sure.sum() + 3)
+    is_sure = (blind["pooled_odds"] > SURE_BLIND_ODDS) & _is_while_logged(blind, spans)
+    is_lacking = is_sure & (log_lift(blind, spans) == 0)
+    share_lacking = (is_lacking.sum() + PRIOR_UNLOGGED) / (is_sure.sum() + PRIOR_UNLOGGED)
     lift = log_lift(proposals, spans)
-    odds = proposals["odds"] + lift * ~proposals["at_log"]
-    # The end of a closure that began before the readings is a return to normal.
-    earlier = spans[spans.start <= 0]
-    at_end = np.abs(proposals["start"][:, None] - earlier.end.to_numpy()) <= LIFTS[0][0]
-    is_return = (at_end & (proposals["members"][:, :, None] == earlier.column.to_numpy()).any(axis=1)).any(axis=1)
+    fall = np.where(_is_while_logged(proposals, spans), np.log(share_lacking), 0)
     return proposals | {
-        "odds": odds,
-        "is_return": is_return,
-        "lift": np.where(lift > 0, lift, np.log(unlogged) * in_span(proposals)),
+        # Those at a closure's own times have the log in their odds already.
+        "odds": np.where(proposals["at_log"], proposals["odds"], proposals["odds"] + lift),
+        "is_return": _ends_earlier_closure(proposals, spans),
+        "lift": np.where(lift > 0, lift, fall),
     }
 
 
 def log_lift(proposals: Table, spans: pd.DataFrame) -> np.ndarray:
     """What each proposal's log-odds gain from a closure on one of its substations."""
-    reach, (rows, places) = LIFTS[0][0], np.nonzero(proposals["members"] >= 0)
-    legs = {"row": rows, "column": proposals["members"][rows, places], "stamp": proposals["start"][rows]}
-    pairs = pd.DataFrame(legs).merge(
-        pd.concat(spans.assign(stamp=spans.start + off) for off in range(-reach, reach + 1))
-    )
+    rows, places = np.nonzero(proposals["members"] >= 0)
+    legs = pd.DataFrame({"row": rows, "column": proposals["members"][rows, places], "stamp": proposals["start"][rows]})
+    near_starts = pd.concat(spans.assign(stamp=spans.start + off) for off in range(-NEAR_STAMPS, NEAR_STAMPS + 1))
+    pairs = legs.merge(near_starts)
     off = np.maximum((pairs.stamp - pairs.start).abs(), (proposals["end"][pairs.row] - pairs.end).abs())
     lift = np.zeros(len(proposals["start"]), "float32")
-    for stamps, gain in LIFTS:
-        lift[pairs.row[off <= stamps]] = gain
+    lift[pairs.row[off <= NEAR_STAMPS]] = NEAR_LIFT
+    lift[pairs.row[off <= EXACT_STAMPS]] = EXACT_LIFT
     return lift
+
+
+def _is_while_logged(table: Table, spans: pd.DataFrame) -> np.ndarray:
+    return np.asarray((spans.start.min() <= table["start"]) & (table["start"] <= spans.start.max()))
+
+
+def _ends_earlier_closure(proposals: Table, spans: pd.DataFrame) -> np.ndarray:
+    """The end of a closure that began before the readings is a return to normal."""
+    earlier = spans[spans.start <= 0]
+    is_at_its_end = np.abs(proposals["start"][:, None] - earlier.end.to_numpy()) <= NEAR_STAMPS
+    is_on_its_side = (proposals["members"][:, :, None] == earlier.column.to_numpy()).any(axis=1)
+    return np.asarray((is_at_its_end & is_on_its_side).any(axis=1))

@@ -31,15 +31,25 @@ class Network:
 
     def __call__(self, table: Table) -> np.ndarray:
         """The output for each row."""
-        outputs = np.zeros(len(table["start"]), "float32")
+        outputs = np.zeros(len(table[self.features[0]]), "float32")
         for first in range(0, len(outputs), ROWS_AT_ONCE):
             rows = slice(first, first + ROWS_AT_ONCE)
-            inputs = self.inputs(table, rows)
-            for layers in self.members:
-                values = inputs
-                for layer in layers[:-1]:
-                    values = np.maximum(values @ layer[:-1] + layer[-1], 0)
-                outputs[rows] += (values @ layers[-1][:-1] + layers[-1][-1])[:, 0] / len(self.members)
+            outputs[rows] = self._outputs(self.inputs(table, rows))
+        return outputs
+
+    def effects(self, table: Table) -> dict[str, float]:
+        """For the first row, how far the output would fall if each feature alone had its mean value in training."""
+        inputs = self.inputs(table, slice(1))
+        one_at_its_mean = np.where(np.eye(len(self.features), dtype=bool), 0, inputs)
+        return dict(zip(self.features, (self._outputs(inputs) - self._outputs(one_at_its_mean)).tolist(), strict=True))
+
+    def _outputs(self, inputs: np.ndarray) -> np.ndarray:
+        outputs = np.zeros(len(inputs), "float32")
+        for layers in self.members:
+            values = inputs
+            for layer in layers[:-1]:
+                values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+            outputs += (values @ layers[-1][:-1] + layers[-1][-1])[:, 0] / len(self.members)
         return outputs
 
     def as_json(self) -> str:

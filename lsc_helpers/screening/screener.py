@@ -1,5 +1,6 @@
-"""From a study's readings to its ranked events."""
+"""From a study's readings to its ranked events. `fit_screener` is the whole path, and docs/screen.md walks it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,11 +9,12 @@ import pandas as pd
 from scipy.special import expit
 
 from lsc_helpers.expected.blocks import is_worth_processes, split_fleet, split_islands
-from lsc_helpers.expected.noise import NoiseModel, fit_noise
+from lsc_helpers.expected.noise import NoiseModel, Site, fit_noise
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.screening.context import with_context
-from lsc_helpers.screening.events import describe, is_outage
+from lsc_helpers.screening import rules
+from lsc_helpers.screening.events import describe
+from lsc_helpers.screening.features.context import with_context
 from lsc_helpers.screening.links import bounded, find_links
 from lsc_helpers.screening.logged import logged_spans, with_log
 from lsc_helpers.screening.models import shipped_models
@@ -23,16 +25,19 @@ from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study, linked_columns
 from lsc_helpers.study.time import DAY
 
+# The most donors that one worker searches at a time.
 BLOCK = 40
 CANDIDATES_A_YEAR = 20
 # An alarm's least score, which is a chance of 0.6.
 THRESHOLD = 0.4
-# Training asks for an event's edges, where `true_pairs` asks only for half its time. Set on simulator seeds 0 to 3.
-LOOSER_TRUTH = 0.4
+# An event counts as half a sure one at these pooled odds.
+HALF_SURE_ODDS = 2
 # A short study is taken to add this many substation-years, with one sure event in each.
 PRIOR_YEARS = 2.0
 # The 80% half-width of a Laplace error, over its mean size.
 LAPLACE_80 = 1.61
+# No size is known to better than this share.
+LEAST_SPREAD = 0.02
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Screener:
     """What the screen found in one study, before any analyst's decision. `rate` is its sure events a year.
 
     candidates: from the readings alone. with_log: with the switching log as evidence too, where there is one.
+    features: by id, the single-valued `columns.COLUMNS` of the events in `with_log`.
     """
 
     links: pd.DataFrame
@@ -47,6 +53,7 @@ class Screener:
     rate: float
     candidates: Shifts
     with_log: Shifts
+    features: pd.DataFrame
 
     @property
     def alarms(self) -> Shifts:
@@ -61,9 +68,14 @@ def fit_screener(study: Study) -> Screener:
     unprompted = proposals | {"odds": np.where(proposals["at_log"], LEAST_ODDS, proposals["odds"])}
     events = choose(unprompted, len(study.times), study.substation_years)
     rate = sure_rate(events, study.substation_years)
-    blind = describe(judged(events, rate), study, noise.sites)
-    logged = ranked_events(study, noise, with_log(proposals, events, spans), rate) if len(spans) else blind
-    return Screener(links, source, rate, blind, logged)
+    final = judged(events, rate, noise.sites)
+    blind = logged = describe(final, study, noise.sites)
+    if len(spans):
+        events = choose(with_log(proposals, events, spans), len(study.times), study.substation_years)
+        final = judged(events, rate, noise.sites)
+        logged = describe(final, study, noise.sites)
+    features = pd.DataFrame({name: values for name, values in final.items() if values.ndim == 1}, logged.events.id)
+    return Screener(links, source, rate, blind, logged, features)
 
 
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:
@@ -88,7 +100,8 @@ def ranked_proposals(study: Study, noise: NoiseModel, rounds: int = 2, spans: pd
 
 
 def ranked_events(study: Study, noise: NoiseModel, proposals: Table, rate: float) -> Shifts:
-    return describe(judged(choose(proposals, len(study.times), study.substation_years), rate), study, noise.sites)
+    events = choose(proposals, len(study.times), study.substation_years)
+    return describe(judged(events, rate, noise.sites), study, noise.sites)
 
 
 def choose(proposals: Table, stamps: int, years: float) -> Table:
@@ -98,23 +111,32 @@ def choose(proposals: Table, stamps: int, years: float) -> Table:
 
 def sure_rate(events: Table, years: float) -> float:
     """How busy the network is, which is the prior for its doubtful events."""
-    return float((expit(events["pooled_odds"] - 2).sum() + PRIOR_YEARS) / (years + PRIOR_YEARS))
+    return float((expit(events["pooled_odds"] - HALF_SURE_ODDS).sum() + PRIOR_YEARS) / (years + PRIOR_YEARS))
 
 
-def judged(events: Table, rate: float) -> Table:
-    """The events likeliest first, with `chance`, its log-odds as `score`, and MW from `mw_low` to `mw_high`."""
-    models, events = shipped_models(), events | {"rate": np.full(len(events["start"]), np.log(rate))}
-    odds, factor = models.calibrator(events).astype(float), np.exp(models.sizer(events))
-    if "lift" in events:
-        # The calibrator has never seen the log's evidence.
-        lifted = np.where(events["lift"] > 0, np.maximum(odds, events["odds"]), odds + events["lift"])
-        odds = np.where(events["at_log"], events["odds"], lifted)
-    # An outage is read off the meter. No transfer is claimed, so there is nothing for the calibrator to doubt.
-    odds = np.where(is_outage(events), np.maximum(odds, events["weaker_edge"].clip(max=10) - 5), odds)
-    odds += LOOSER_TRUTH
-    mw, width = events["mw"] * factor, np.exp(LAPLACE_80 * np.maximum(models.spread(events), 0.02))
-    legs = events["legs"] * factor[:, None]
-    # Receivers cannot gain more than was moved.
-    legs[:, 1:] /= np.maximum(legs[:, 1:].sum(axis=1) / mw, 1)[:, None]
-    sized = {"score": odds, "chance": expit(odds), "mw": mw, "legs": legs, "mw_low": mw / width, "mw_high": mw * width}
-    return take(events | sized, np.argsort(-odds, kind="stable"))
+def with_rate(events: Table, rate: float) -> Table:
+    return events | {"log_rate": np.full(len(events["start"]), np.log(rate))}
+
+
+def judged(events: Table, rate: float, sites: Sequence[Site]) -> Table:
+    """The events that may be shifts, likeliest first, with `columns.JUDGED`."""
+    events = _sized(_scored(with_rate(events, rate)))
+    is_no_shift = rules.is_meter_starting_or_stopping(events, sites) | rules.is_regular_load_missing(events, sites)
+    order = np.argsort(-events["score"], kind="stable")
+    return take(events, order[~is_no_shift[order]])
+
+
+def _scored(events: Table) -> Table:
+    calibrated = shipped_models().calibrator(events).astype(float)
+    events = events | {"calibrated": calibrated, "score": calibrated}
+    for rule in rules.SCORE_RULES:
+        events["score"] = rule(events)
+    return events | {"chance": expit(events["score"])}
+
+
+def _sized(events: Table) -> Table:
+    models = shipped_models()
+    factor, width = np.exp(models.sizer(events)), np.exp(LAPLACE_80 * np.maximum(models.spread(events), LEAST_SPREAD))
+    mw = events["mw"] * factor
+    legs = rules.receivers_gain_no_more_than_moved(events["legs"] * factor[:, None], mw)
+    return events | {"mw": mw, "legs": legs, "mw_low": mw / width, "mw_high": mw * width}

@@ -1,4 +1,7 @@
-"""Proposed events as a dict of equally long arrays, which is far quicker than a DataFrame in the inner loops."""
+"""Proposed events as a dict of equally long arrays, which is far quicker than a DataFrame in the inner loops.
+
+`columns.py` declares every column.
+"""
 
 from collections.abc import Iterable
 
@@ -18,11 +21,8 @@ def take(table: Table, rows: np.ndarray) -> Table:
     return {name: values[rows] for name, values in table.items()}
 
 
-def spread(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every position in every [first, last): the number of its span, and the position."""
-    counts = last - first
-    spans = np.repeat(np.arange(len(counts)), counts)
-    return spans, np.arange(len(spans)) + (last - counts.cumsum())[spans]
+def is_one_sided(table: Table) -> np.ndarray:
+    return np.asarray(np.count_nonzero(table["members"] >= 0, axis=1) == 1)
 
 
 def range_max(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -123,13 +123,13 @@ def scatter(power: np.ndarray, linked: Mapping[int, np.ndarray], mix: Mix, seed:
                 continue
             is_gain = not route.receivers and rng.random() < mix.unmetered_donors / UNMETERED_SHARE
             share = log_uniform(rng, *kind.shares) * (-1 if is_gain else 1)
-            injections += make_moves(rng, power, route, start, moves, share, kind.slowest, mix.shapes)
+            injections += planned_injections(rng, power, route, start, moves, share, kind.slowest, mix.shapes)
             for a, b in held:
                 room.take(route.columns, a - mix.clearance, b + mix.clearance)
     return injections
 
 
-def make_moves(
+def planned_injections(
     rng: np.random.Generator,
     power: np.ndarray,
     route: Route,

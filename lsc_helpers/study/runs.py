@@ -33,3 +33,10 @@ def nearby_percentile(by_day: np.ndarray, percentile: float, days: int) -> np.nd
         padded = np.pad(by_day[known], days, mode="symmetric")
         result[known] = percentile_filter(padded, percentile, 2 * days + 1)[days:-days]
     return result
+
+
+def positions_in(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every position in every [first, last): the number of its span, and the position."""
+    counts = last - first
+    spans = np.repeat(np.arange(len(counts)), counts)
+    return spans, np.arange(len(spans)) + (last - counts.cumsum())[spans]

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from lsc_helpers.expected.edges import ANY_RAMP, mean_change, measure_edges
+from lsc_helpers.expected.edges import measure_edges
 from lsc_helpers.expected.levels import Levels, span_levels
 from lsc_helpers.expected.noise import Site, fit_noise
-from lsc_helpers.expected.smoothing import bridged, robust_fit, running_median
+from lsc_helpers.expected.ramps import ANY_RAMP
+from lsc_helpers.expected.smoothing import bridged, mean_change, robust_fit, running_median
 
 DAY = 48
 STAMPS = np.arange(12_000)

@@ -13,7 +13,7 @@ from lsc_helpers import screen
 from lsc_helpers.history.decision_log import record_decision
 from lsc_helpers.history.files import in_force_text, write_screen
 from lsc_helpers.history.screen import caught_up, revised
-from lsc_helpers.history.sizing import _excess_variance
+from lsc_helpers.history.spans import excess_variance
 from lsc_helpers.study.model import CLOSURE_COLUMNS
 
 pytestmark = pytest.mark.xdist_group("history")
@@ -228,7 +228,7 @@ def test_a_revised_result_follows_each_decision_as_a_fresh_screen_does(chain, qu
 
 
 def test_a_new_threshold_reaches_each_substation_when_it_is_wanted(chain, quiet, monkeypatch):
-    monkeypatch.setattr("lsc_helpers.history.normal.MOST_CHANGES_AT_ONCE", 1)
+    monkeypatch.setattr("lsc_helpers.history.versions.MOST_CHANGES_AT_ONCE", 1)
     study = chain.study(chain.moved(chain.moved(quiet, 1000, 1500, "b", "a", 0.3), 3000, 3300, "e", "f", 0.4))
     first = screen(study)
     partly = revised(first, np.inf, wanted=["a"])
@@ -253,4 +253,4 @@ def test_a_long_record_is_searched_for_odd_spans_as_a_whole_one_would_be():
         pull = np.linalg.solve(covariance[np.ix_(others, others)], covariance[others, span])
         error, variance = levels[span] - pull @ levels[others], covariance[span, span] - pull @ covariance[others, span]
         expected.append(max(error**2 / 4 - variance, 0))
-    assert _excess_variance(levels, covariance) == pytest.approx(expected, abs=1e-6)
+    assert excess_variance(levels, covariance) == pytest.approx(expected, abs=1e-6)

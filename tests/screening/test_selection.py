@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsc_helpers.screening.context import LEVEL_SPANS, with_context
+from lsc_helpers.screening.features.context import LEVEL_WINDOWS, with_context
 from lsc_helpers.screening.logged import log_lift, logged_spans
 from lsc_helpers.screening.models import Network, read_network
 from lsc_helpers.screening.selection import select
@@ -27,7 +27,7 @@ def proposals(*rows, receiver=1):
         "legs": np.outer(mw, [-1, 1]),
         "blur": np.zeros((len(rows), 2), int),
         **dict.fromkeys(["evidence", "lead", "block", "round", "weaker_edge"], zeros),
-        **{f"{span}_in": zeros + 1.0 for span in LEVEL_SPANS},
+        **{f"{span}_in": zeros + 1.0 for span in LEVEL_WINDOWS},
     }
 
 

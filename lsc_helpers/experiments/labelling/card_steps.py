@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.expected.edges import mean_change, notable
 from lsc_helpers.expected.least_squares import BLIND_MW, paired_steps, ramped, step_sums
 from lsc_helpers.expected.noise import fit_noise
 from lsc_helpers.expected.scales import daily_noise, noise_scale, restlessness, stamps_waited
+from lsc_helpers.expected.smoothing import mean_change, notable
 from lsc_helpers.expected.whitening import fit_filter, hold_over_gaps, innovations
 from lsc_helpers.experiments.labelling.cards import SEARCH, Card, rows_between
 from lsc_helpers.study.closures import during_closure

@@ -9,7 +9,7 @@ import pandas as pd
 from lsc_helpers.shifts import programmes
 from lsc_helpers.shifts.injection import Injection, Route, draw_route
 from lsc_helpers.shifts.operations import plausible_operations
-from lsc_helpers.shifts.placing import LONGEST_RAMP, make_moves
+from lsc_helpers.shifts.placing import LONGEST_RAMP, planned_injections
 from lsc_helpers.shifts.programmes import FOR_GOOD, PlannedMove, log_uniform
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, STAMP, TIME_TYPE, YEAR, to_stamps
@@ -78,7 +78,8 @@ def job_operations(jobs: Sequence[Job], ids: pd.Index) -> pd.DataFrame:
 def temporary_moves(rng: np.random.Generator, demand: np.ndarray, job: Job, move_mw: float) -> list[Injection]:
     """The job's transfers, of about `move_mw` each."""
     last = job.start + max(move.start + move.stamps for move in job.moves)
-    return make_moves(rng, demand, job.route, job.start, job.moves, _share(demand[job.start : last], job, move_mw))
+    share = _share(demand[job.start : last], job, move_mw)
+    return planned_injections(rng, demand, job.route, job.start, job.moves, share)
 
 
 def permanent_moves(
@@ -86,7 +87,7 @@ def permanent_moves(
 ) -> tuple[list[Injection], list[Injection]]:
     """The job's transfers, and the same feeders' load as if they had moved before the record began."""
     from_the_first = [PlannedMove(0, FOR_GOOD, move.part) for move in job.moves]
-    always = make_moves(rng, demand, job.route, 0, from_the_first, _share(demand, job, move_mw), slowest=0)
+    always = planned_injections(rng, demand, job.route, 0, from_the_first, _share(demand, job, move_mw), slowest=0)
     made = []
     for move, whole in zip(job.moves, always, strict=True):
         start = job.start + move.start

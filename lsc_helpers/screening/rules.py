@@ -1,0 +1,168 @@
+"""Every rule that overrides the models, each with its reason. docs/screen.md lists them all.
+
+A rule is for what the models cannot learn from planted transfers: the switching log, what a planner means by a word,
+and what a person has said. Mend a model before adding one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from lsc_helpers.expected.noise import Site
+from lsc_helpers.screening.table import Table, is_one_sided
+from lsc_helpers.shifts.tables import CUSTOMER, READINGS, TRANSFER
+from lsc_helpers.study.time import DAY, HOUR
+
+# Rules for the score. `SCORE_RULES` gives their order.
+
+# At a closure's own times the odds are these, plus this share of the log Bayes factor, up to a limit.
+# Set on simulator seeds 0 to 2.
+LOGGED_ODDS, EVIDENCE_KEPT, MOST_LOGGED_ODDS = -1.0, 0.7, 2.2
+# A donor with no receiver that reads next to nothing for this share of an event is off or unread.
+DEAD_TIME = 0.4
+# One that does so for more of its record than this may simply export.
+RARELY_EMPTY = 0.02
+# An outage has even odds when its weaker edge has this z, and gains 1 with each unit up to the second.
+EVEN_OUTAGE_Z, SURE_OUTAGE_Z = 5, 10
+LOOSER_TRUTH = 0.4
+
+
+def odds_at_logged_times(weighed: Table) -> np.ndarray:
+    """The ranker doubts any pair of edges, since it knows how many were searched. At a closure's own times nothing was
+    searched for, so the Bayes factor serves in its place, discounted for heavy tails."""
+    return np.minimum(LOGGED_ODDS + EVIDENCE_KEPT * weighed["evidence"], MOST_LOGGED_ODDS)
+
+
+def log_is_evidence(events: Table) -> np.ndarray:
+    """The calibrator has never seen a switching log. So an event that a closure explains keeps at least the ranker's
+    odds with the log's lift, and one that a good log lacks loses odds."""
+    score = events["score"]
+    if "lift" not in events:
+        return score
+    by_log = np.where(events["lift"] > 0, np.maximum(score, events["odds"]), score + events["lift"])
+    return np.where(events["at_log"], events["odds"], by_log)
+
+
+def outage_is_listed(events: Table) -> np.ndarray:
+    """A sharp fall to zero, where zeros are rare, is read straight off the meter. No transfer is claimed, so there is
+    nothing for the calibrator to doubt."""
+    is_outage = is_dead(events) & (events["often_empty"] ** 2 < RARELY_EMPTY)
+    by_edges = np.minimum(events["weaker_edge"], SURE_OUTAGE_Z) - EVEN_OUTAGE_Z
+    return np.where(is_outage, np.maximum(events["score"], by_edges), events["score"])
+
+
+def looser_truth(events: Table) -> np.ndarray:
+    """Training asks for an event's edges, where `true_pairs` asks only for half its time."""
+    return events["score"] + LOOSER_TRUTH
+
+
+SCORE_RULES = (log_is_evidence, outage_is_listed, looser_truth)
+
+
+def receivers_gain_no_more_than_moved(legs: np.ndarray, mw: np.ndarray) -> np.ndarray:
+    """A clear receiver is sized by its own step, so noise can take the receivers' total past what the donor lost."""
+    gained = legs[:, 1:].sum(axis=1)
+    return np.column_stack([legs[:, 0], legs[:, 1:] / np.maximum(gained / mw, 1)[:, None]])
+
+
+# Rules for what is no shift at all.
+
+LONGEST_REGULAR_LOAD = 12 * HOUR
+# The stamps around an edge in which the readings' bends are compared with the usual ones.
+AROUND_EDGE = np.arange(-3 * HOUR, 3 * HOUR)
+
+
+def is_meter_starting_or_stopping(events: Table, sites: Sequence[Site]) -> np.ndarray:
+    """A substation's opening or closing is a step to its meter, but is no shift unless a neighbour mirrors it."""
+    return np.asarray(is_one_sided(events) & _is_at_service_edge(events, sites))
+
+
+def is_regular_load_missing(events: Table, sites: Sequence[Site]) -> np.ndarray:
+    """When off-peak water heating fails to come on, the residual has two steps but the readings have none. Switching
+    would leave steps in the readings. Post hoc, set on the Sydney readings."""
+    start, end = events["start"], events["end"]
+    found = is_one_sided(events) & (end - start < LONGEST_REGULAR_LOAD) & (end < len(sites[0].power))
+    (rows,) = np.nonzero(found)
+    near_edges = np.column_stack([start, end])[rows, :, None] + AROUND_EDGE
+    load, usual = np.empty((2, *near_edges.shape))
+    for place, column in enumerate(events["members"][rows].max(axis=1)):
+        site = sites[column]
+        load[place] = site.power.take(near_edges[place], mode="clip") + site.offset
+        usual[place] = site.usual.take(near_edges[place], mode="clip")
+    bends, usual_bends = ((np.diff(each, 2) ** 2).sum(axis=(1, 2)) for each in (load, usual))
+    level, usual_level = (each.sum(axis=(1, 2)) ** 2 for each in (load, usual))
+    found[rows] = bends * usual_level < usual_bends * level
+    return np.asarray(found)
+
+
+# Rules for an event's kind.
+
+# A like one-sided event on more than this many other occasions, within a year either side, is a customer's.
+CUSTOMER_OCCASIONS = 3
+# A level that has lasted this many times as long as the record before it is the normal one.
+NEW_NORMAL = 4
+
+
+def is_dead(events: Table) -> np.ndarray:
+    """A donor that reads next to nothing, with no receiver, is an outage or a meter fault."""
+    return np.asarray(~events["has_receiver"] & (events["emptied"] > DEAD_TIME))
+
+
+def is_recurring_customer(events: Table) -> np.ndarray:
+    """A loss of one size, again and again with no receiver, is a large customer that stops."""
+    return np.asarray(events["recurs"] > CUSTOMER_OCCASIONS)
+
+
+def is_permanent(events: Table, sites: Sequence[Site], horizon: int) -> np.ndarray:
+    """An open event is the new normal if it has outlasted the horizon or most of the record, opens or closes a
+    substation, or ends a closure that began before the readings."""
+    length = len(sites[0].power)
+    held, days_before = length - events["start"], np.expm1(events["days_before"])
+    has_lasted = (held >= horizon) | (held > NEW_NORMAL * DAY * days_before)
+    is_new_normal = has_lasted | _is_at_service_edge(events, sites) | events.get("is_return", False)
+    return np.asarray((events["end"] == length) & is_new_normal)
+
+
+def _is_at_service_edge(events: Table, sites: Sequence[Site]) -> np.ndarray:
+    """Whether each starts within a day of the opening or closing of one of its substations."""
+    found = np.zeros(len(events["start"]), bool)
+    for column, site in enumerate(sites):
+        for edge in (site.in_service.start, site.in_service.stop):
+            if 0 < edge < len(site.power):
+                is_near = np.abs(events["start"] - edge) <= DAY + events["blur"][:, 0]
+                found |= is_near & (events["members"] == column).any(axis=1)
+    return found
+
+
+# Rules for the alarms and the history. These read the columns of candidates.csv.
+
+# More readings move every chance a little. A standing alarm is withdrawn only below this, and a settled event
+# that raised none is raised only as far above.
+STANDING_CHANCE = 0.1
+SETTLED = pd.Timedelta(days=365)
+# An alarm that keeps under this share of its size, once all are sized together, is given this chance.
+LEAST_SUPPORT, UNSUPPORTED_CHANCE = 0.2, 0.3
+
+
+def keeps_standing(events: pd.DataFrame, earlier_alarms: pd.Series) -> pd.Series:
+    """An alarm near the threshold would otherwise come and go from month to month."""
+    return events.id.isin(earlier_alarms) & (events.chance > STANDING_CHANCE)
+
+
+def stays_passed_over(events: pd.DataFrame, passed_over: pd.Series, last_reading: pd.Timestamp) -> pd.Series:
+    """A month's readings say little about an old event, so one that raised no alarm then needs to be sure now."""
+    is_settled = events.start < last_reading - SETTLED
+    return events.id.isin(passed_over) & is_settled & (events.chance < 1 - STANDING_CHANCE)
+
+
+def is_unsupported(fitted_mw: float, listed_mw: float) -> bool:
+    """The models judge events one at a time. The joint fit can show that other alarms account for this one's load."""
+    return fitted_mw < LEAST_SUPPORT * listed_mw
+
+
+def is_left_in(events: pd.DataFrame) -> pd.Series:
+    """A customer's stop, and a lone step that has not returned, may be real demand. Undoing them could make real load
+    wrong, so that waits for a person or the log."""
+    may_be_demand = (events.end.isna() & (events.kind != TRANSFER)) | (events.kind == CUSTOMER)
+    return may_be_demand & (events.status == "unreviewed") & (events.source == READINGS)
