@@ -49,7 +49,7 @@ lab: $(INSTALLED) ## Open the workbench in JupyterLab, on the demo or with STUDY
 	$(RUN) lsc_helpers lab $${STUDY:+"$$STUDY"}
 
 models: $(INSTALLED) ## Retrain the screen's models on the simulator and STUDY=file, or on what report-nz downloaded
-	$(RUN) training "$${STUDY:-data/nz/study.yml}"
+	$(RUN) training $${STUDY:+"$$STUDY"}
 
 bench: $(INSTALLED) ## Measure detection quality, speed and memory
 	$(RUN) benchmarks

@@ -31,7 +31,7 @@ class Shape(NamedTuple):
 
 
 def fit_network(table: Table, target: np.ndarray, features: list[str], shape: Shape) -> Network:
-    """A classifier for a yes-or-no target, and otherwise a regression. Rows count by their `weight`, if they have one."""
+    """A classifier for a yes-or-no target, and otherwise a regression. Rows count by any `weight`."""
     scaling = []
     for name in features:
         values = np.arcsinh(table[name].astype(float))

@@ -22,10 +22,14 @@ TOLERANCE = 0.03
 def feature_summaries(ranker: Network) -> dict[str, list[float]]:
     """The mean and SD of each feature, as the models read it."""
     study = _probe_study()
-    proposals = stack(search(block, horizon(study), ranker) for block in fleet_blocks(links_noise(study, study.neighbours)))
+    proposals = stack(
+        search(block, horizon(study), ranker) for block in fleet_blocks(links_noise(study, study.neighbours))
+    )
     events = choose(proposals, len(study.times), study.substation_years)
     events = with_rate(events, sure_rate(events, study.substation_years))
-    features = {name: events[name] for name in CALIBRATOR_FEATURES} | {name: proposals[name] for name in RANKER_FEATURES}
+    features = {name: events[name] for name in CALIBRATOR_FEATURES} | {
+        name: proposals[name] for name in RANKER_FEATURES
+    }
     read = {name: np.arcsinh(values.astype(float)) for name, values in features.items()}
     return {name: [round(values.mean(), 4), round(values.std(), 4)] for name, values in read.items()}
 

@@ -32,7 +32,7 @@ def training_study(study_file: Path | None) -> Study:
     if linked < max(LEAST_LINKED, LEAST_LINKED_SHARE * len(study.ids)):
         raise LscError(
             f"{study_file or DOWNLOADED}: only {linked} of its {len(study.ids)} substations have a neighbour. Training "
-            f"needs at least {LEAST_LINKED}, and half of them all. Add links, or leave `neighbours` out to have them found."
+            f"needs at least {LEAST_LINKED}, and half of all. Add links, or leave out `neighbours` to have them found."
         )
     return study
 

@@ -75,10 +75,8 @@ def make_world(real: Study, number: int) -> World:
     lookalikes = _add_lookalikes(rng, power)
     transfers = scatter(power, dict(enumerate(study.linked)), mix, [FIRST_SEED, number])
     # Some pairs are switched every week or two.
-    hot = {
-        donor: rng.permutation(study.linked[donor])[:1]
-        for donor in np.flatnonzero(rng.random(len(study.ids)) < BUSY_SHARE * is_real).tolist()
-    }
+    is_busy = rng.random(len(study.ids)) < (BUSY_SHARE if is_real else 0)
+    hot = {donor: rng.permutation(study.linked[donor])[:1] for donor in np.flatnonzero(is_busy).tolist()}
     busy = Mix(BUSY_KINDS, round(log_uniform(rng, 7, 25) * DAY), HOUR, shapes=SHAPES, may_run_on=True)
     transfers += scatter(power, hot, busy, [FIRST_SEED, number, 1])
     changed = inject(power, transfers, None)
@@ -94,7 +92,8 @@ def _add_lookalikes(rng: np.random.Generator, power: np.ndarray) -> np.ndarray:
     """Steps across the whole fleet, and large customers that keep stopping. Holidays are in the readings already."""
     length, count = power.shape
     edges = np.zeros((length + 1, count), bool)
-    for start in rng.integers(length, size=rng.poisson(FLEET_STEPS / count * length / YEAR * (count >= LEAST_FLEET))):
+    fleet_steps = FLEET_STEPS / count * length / YEAR if count >= LEAST_FLEET else 0
+    for start in rng.integers(length, size=rng.poisson(fleet_steps)):
         depth = log_uniform(rng, 0.03, 0.3) * rng.choice([-1, -1, 1]) * rng.uniform(0.7, 1.3, count)
         end = min(start + round(log_uniform(rng, 4, 7 * DAY)), length)
         power[start:end] *= 1 + depth.astype("float32")

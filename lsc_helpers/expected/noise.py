@@ -156,4 +156,4 @@ def _fleet_step(sites: list[Site]) -> np.ndarray:
     reach = FLEET_WINDOW // 2 + 1
     steps = np.roll(means, -reach, axis=1) - np.roll(means, reach, axis=1)
     steps -= (np.roll(steps, 7 * DAY, axis=1) + np.roll(steps, -7 * DAY, axis=1)) / 2
-    return np.asarray(np.sort(steps, axis=0)[len(sample) // 2])
+    return np.asarray(np.median(steps, axis=0))

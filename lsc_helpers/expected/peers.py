@@ -88,7 +88,7 @@ def _daily_levels(logs: np.ndarray, calendar: np.ndarray, barred: Sequence[np.nd
     seasonal = np.array(calendar_fits) @ calendar.astype(float)
     anomaly = logs - seasonal
 
-    peers, unit = _most_alike(_changes(anomaly, 2), barred, DAILY_PEERS), _sizes(_changes(anomaly, 2))
+    peers, unit = most_alike(_changes(anomaly, 2), barred, DAILY_PEERS), _sizes(_changes(anomaly, 2))
     shared = _median_peer((anomaly - running_median(anomaly, 365)) / unit, peers, DAILY_CLOSEST) * unit
     for _ in range(2):
         signal = shared + _daily_departure(anomaly - shared)
@@ -113,7 +113,7 @@ def _shared_anomaly(
 ) -> np.ndarray:
     """The part of each half-hourly anomaly that the peers share, over half-hours, hours and days."""
     sample = thinned(max(anomaly.shape[1] - HOURS_LAG, 0))
-    peers = _most_alike(anomaly.take(sample + HOURS_LAG, axis=1) - anomaly.take(sample, axis=1), barred, HOURLY_PEERS)
+    peers = most_alike(anomaly.take(sample + HOURS_LAG, axis=1) - anomaly.take(sample, axis=1), barred, HOURLY_PEERS)
     unit = _sizes(anomaly)
     shared = _median_peer(anomaly / unit, peers, HOURLY_CLOSEST) * unit
     hour = 2 * np.pi * slot / DAY
@@ -165,7 +165,7 @@ def _faded(values: np.ndarray, limit: np.ndarray) -> np.ndarray:
     return np.asarray(values / (1 + np.square(np.square(values / limit))))
 
 
-def _most_alike(changes: np.ndarray, barred: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
+def most_alike(changes: np.ndarray, barred: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
     """For each substation, its peers: those whose changes are most like its own."""
     clipped = _or_zero(np.clip(changes / _sizes(changes), -MOST_Z, MOST_Z))
     clipped /= np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-9

@@ -38,8 +38,13 @@ def find_links(study: Study) -> tuple[pd.DataFrame, str]:
         pairs, source = _nearest_pairs(study.substations), "coordinates"
     else:
         pairs, source = _mirror_pairs(study), "mirror steps"
+    return as_links(pairs, study.ids), source
+
+
+def as_links(pairs: np.ndarray, ids: pd.Index) -> pd.DataFrame:
+    """Rows of two columns as links, each once."""
     pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
-    return pd.DataFrame({"a": study.ids[pairs[:, 0]], "b": study.ids[pairs[:, 1]]}), source
+    return pd.DataFrame({"a": ids[pairs[:, 0]], "b": ids[pairs[:, 1]]})
 
 
 def bounded(linked: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -25,7 +25,6 @@ DEAD_TIME = 0.4
 RARELY_EMPTY = 0.02
 # An outage has even odds when its weaker edge has this z, and gains 1 with each unit up to the second.
 EVEN_OUTAGE_Z, SURE_OUTAGE_Z = 5, 10
-LOOSER_TRUTH = 0.4
 
 
 def odds_at_logged_times(weighed: Table) -> np.ndarray:
@@ -52,12 +51,7 @@ def outage_is_listed(events: Table) -> np.ndarray:
     return np.where(is_outage, np.maximum(events["score"], by_edges), events["score"])
 
 
-def looser_truth(events: Table) -> np.ndarray:
-    """Training asks for an event's edges, where `true_pairs` asks only for half its time."""
-    return events["score"] + LOOSER_TRUTH
-
-
-SCORE_RULES = (log_is_evidence, outage_is_listed, looser_truth)
+SCORE_RULES = (log_is_evidence, outage_is_listed)
 
 
 def receivers_gain_no_more_than_moved(legs: np.ndarray, mw: np.ndarray) -> np.ndarray:

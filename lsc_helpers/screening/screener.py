@@ -28,8 +28,8 @@ from lsc_helpers.study.time import DAY
 # The most donors that one worker searches at a time.
 BLOCK = 40
 CANDIDATES_A_YEAR = 20
-# An alarm's least score, which is a chance of 0.6.
-THRESHOLD = 0.4
+# An alarm's score is over this, so it is more likely a shift than not.
+THRESHOLD = 0.0
 # An event counts as half a sure one at these pooled odds.
 HALF_SURE_ODDS = 2
 # A short study is taken to add this many substation-years, with one sure event in each.

@@ -40,7 +40,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, h
         "end": spans.end,
         "mw": evidence.mw * usual,
         "edge_mw": np.column_stack([onset.mw, last_mw]).astype("float32"),
-        "usual": np.exp(features["in_season"].astype("float32") / 4),
+        "usual": usual.astype("float32"),
         "blur": blur,
         "lead": columns[evidence.lead],
         "members": members,
