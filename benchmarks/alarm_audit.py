@@ -46,8 +46,8 @@ def source_rows(runs: list[dict[str, Any]], name: str) -> list[Row]:
     page, ways = runs[0], {way: pooled(runs, way, name) for way in runs[0]["WAYS"]}
     alarms, is_screen = ways[page["AS_PUBLISHED"]].alarms, name == page["SCREEN"]
     real, on_time = (ratio_interval(alarms[column], 1, alarms.month) for column in ("real", "on_time"))
-    rows = [Row(f"True precision of {len(alarms):,} alarms", real, *[LEAST_TRUE_PRECISION] * is_screen)]
-    rows += [Row("The same, if the start must be within 2 hours", on_time)] * is_screen
+    rows = [Row(f"True precision of {len(alarms):,} alarms", real, *([LEAST_TRUE_PRECISION] if is_screen else []))]
+    rows += [Row("The same, if the start must be within 2 hours", on_time)] if is_screen else []
     for way, evidence in ways.items():
         audit = Audit(evidence)
         most = page["bars"].most_false_per_match if name == page["PREDICTED"] else np.inf

@@ -40,7 +40,7 @@ def _screen(arguments: argparse.Namespace) -> None:
     previous = earlier_run(study, arguments.out)
     result = screen(study, arguments.budget, arguments.threshold, previous)
     changes = write_screen(result, arguments.out, previous, arguments.csv)
-    years = f"{study.substation_years:,.1f} {'simulated ' * study.simulated}substation-years"
+    years = f"{study.substation_years:,.1f} {'simulated ' if study.simulated else ''}substation-years"
     print(
         f"Shifts: {len(result.shifts):,} in {years}, of which {result.shifts.events.permanent.sum():,} are permanent."
     )

@@ -105,7 +105,9 @@ show.say(
 substations = overview.assign(
     mean=mean_load, closures=closure_sides(study).substation.value_counts().reindex(study.ids, fill_value=0)
 )
-absent = ["name"] + ["neighbours"] * (study.neighbours is None) + ["closures"] * (study.closures is None)
+absent = (
+    ["name"] + (["neighbours"] if study.neighbours is None else []) + (["closures"] if study.closures is None else [])
+)
 substations = substations.drop(columns=absent).rename(columns={"mean": "mean load", "missing": "gaps"})
 show.table(
     substations.rename(columns=str.capitalize).rename_axis("Substation"),
@@ -303,7 +305,7 @@ is_near
 misses = listing(name[0].lower() + name[1:] for name in is_near.index[~is_near])
 show.say(
     "A simulated network is a fair test only if it is as hard as the real one. This one is within the allowed "
-    f"difference on {is_near.sum()} of {len(is_near)} statistics." + f" It misses on the {misses}." * bool(misses),
+    f"difference on {is_near.sum()} of {len(is_near)} statistics." + (f" It misses on the {misses}." if misses else ""),
     when=study.simulated,
 )
 calibration = {"Allowed difference": allowed, "Within it": is_near} if study.simulated else {}

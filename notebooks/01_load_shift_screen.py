@@ -318,7 +318,9 @@ beyond = (
 ) + (
     f" On smaller or shorter transfers, which RO-NC was not built for, the plain screen gains"
     f" {beside(others, 0, '+.1%')}."
-) * bool(np.isfinite(others.value))
+    if np.isfinite(others.value)
+    else ""
+)
 verdict
 
 # %% tags=["verdict"]

@@ -597,8 +597,11 @@ show.say(
     f"With the {STRONGEST}, the single series finds {share_found(arms[SINGLE], STRONGEST):.1%} here and found"
     f" {there.recall[SINGLE][STRONGEST]:.1%} there. At the published threshold it would find"
     f" {np.average(alike, weights=injected.moved_mw):.1%}"
-    + f", and with the published share of metered receivers as well, {reweighted:.1%}"
-    * (metered.nunique() > 1)
+    + (
+        f", and with the published share of metered receivers as well, {reweighted:.1%}"
+        if metered.nunique() > 1
+        else ""
+    )
     + ". What remains is the size of the steps, the pattern of the noise, and chance: the published figure was itself"
     f" {there.odd_month_recall:.1%} when scored on odd months."
 )

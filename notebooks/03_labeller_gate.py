@@ -395,7 +395,7 @@ def verdict_line(name: str) -> str:
     judged = ~missed[name][values[name].notna() | missed[name]]
     misses = [f"“{CHECKS[check]}”" for check in judged.index[~judged]]
     line = f"- The {plain(name)} labeller meets {tally(judged)} bars, and is **{verdicts[name]}**."
-    return line + f" It misses {listing(misses)}." * bool(misses)
+    return line + (f" It misses {listing(misses)}." if misses else "")
 
 
 show.say("\n".join(map(verdict_line, answers)))
@@ -656,15 +656,24 @@ show.answer(
     f"The {plain(best)} labeller {outcome.get(verdicts[best], 'is the best here, but does not pass the gate')}. It "
     f"found {tally(gate.large_and_long(top).visible)} large, long test transfers, and saw a transfer in "
     f"{tally(top.visible[top.kind == 'placebo'])} quiet placebos"
-    + f" and in {tally(alarm_cards)} timed at alarms" * bool(len(alarm_cards))
+    + (f" and in {tally(alarm_cards)} timed at alarms" if len(alarm_cards) else "")
     + "."
-    + f" Of large transfers with an unfamiliar shape, which no bar rests on, it found {tally(odd_cards)}."
-    * bool(len(odd_cards))
-    + " The test cards leaked their answers, so these figures may be too kind."
-    * (leakage.p_value < params.leakage_level)
-    + " The log's own operations differ from the test cards, so these figures may not carry over."
-    * (likeness.p_value < params.leakage_level)
-    + f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." * (weeks < 12),
+    + (
+        f" Of large transfers with an unfamiliar shape, which no bar rests on, it found {tally(odd_cards)}."
+        if len(odd_cards)
+        else ""
+    )
+    + (
+        " The test cards leaked their answers, so these figures may be too kind."
+        if leakage.p_value < params.leakage_level
+        else ""
+    )
+    + (
+        " The log's own operations differ from the test cards, so these figures may not carry over."
+        if likeness.p_value < params.leakage_level
+        else ""
+    )
+    + (f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." if weeks < 12 else ""),
     verdicts[best].capitalize(),
     {"supported": "yes", "not supported": "no"}.get(verdicts[best], "unclear"),
     published=comparison,

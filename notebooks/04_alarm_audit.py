@@ -264,7 +264,7 @@ show.say(
     f"{plain(first.name)}: the classes of its {count(first.sum(), 'alarm')} are "
     + listing(f"*{name.lower()}* ({amount:,})" for name, amount in first.items() if amount)
     + "."
-    + f" Strict matches are against {plain(labels.source)}." * bool(len(labels.shifts))
+    + (f" Strict matches are against {plain(labels.source)}." if len(labels.shifts) else "")
 )
 show.figure(class_figure(class_counts), "The class of each alarm, by source.", key=not (has_log and moves.size))
 
@@ -471,16 +471,23 @@ comparison, outcome
 show.answer(
     QUESTION,
     f"At a budget of {bars.screen_budget} the screen raises {count(main.Alarms, 'alarm')}, counted per substation. "
-    + "The published estimator, which takes unlogged shifts for false alarms, gives a precision of "
-    f"{main['Corrected precision']:.0%}. "
-    * bool(main.Alarms)
+    + (
+        "The published estimator, which takes unlogged shifts for false alarms, gives a precision of "
+        f"{main['Corrected precision']:.0%}. "
+        if main.Alarms
+        else ""
+    )
     + (
         f"False alarms per matched shift of over a day: {rate(main['False per match'])}. {outcome}"
         if testable
         else "The bars need a labelled shift of over a day, and an alarm that is not a strict match."
     )
-    + f" By the simulator's truth, {percent(true_precision.get(PREDICTED, np.nan))} of these alarms lie within "
-    f"{params.window_hours} hours of a real transfer's start or end." * (PREDICTED in true_precision),
+    + (
+        f" By the simulator's truth, {percent(true_precision.get(PREDICTED, np.nan))} of these alarms lie within "
+        f"{params.window_hours} hours of a real transfer's start or end."
+        if PREDICTED in true_precision
+        else ""
+    ),
     verdict.capitalize(),
     {"supported": "yes", "not supported": "no"}.get(verdict, "unclear"),
     published=comparison,
@@ -564,10 +571,17 @@ excesses, rates, most = (
 show.say(
     f"{plain(focus)}: the excess is clearly above zero at {sum(each.low > 0 for each in sites.Excess)} of the "
     f"{count(len(sites), 'substation')} with alarms."
-    + f" Leaving out one at a time keeps it between {percent(excesses.min())} and {percent(excesses.max())}."
-    * bool(len(excesses))
-    + f" False alarms per matched shift stay between {beside(rates.min(), most)} and {beside(rates.max(), most)}, and "
-    f"are under the bar of {most:g} in {(rates < most).sum()} of those {len(rates)} cases." * bool(len(rates))
+    + (
+        f" Leaving out one at a time keeps it between {percent(excesses.min())} and {percent(excesses.max())}."
+        if len(excesses)
+        else ""
+    )
+    + (
+        f" False alarms per matched shift stay between {beside(rates.min(), most)} and {beside(rates.max(), most)}, "
+        f"and are under the bar of {most:g} in {(rates < most).sum()} of those {len(rates)} cases."
+        if len(rates)
+        else ""
+    )
 )
 names = substation_labels(study)
 precisions = {f"{names[row.Substation]} ({row.Alarms})": row["Corrected precision"] for _, row in sites.iterrows()}
@@ -655,8 +669,12 @@ show.figure(
         {name: rows for name, rows in estimators.items() if rows}, "Share of alarms that are real", ".0%"
     ),
     "Precision by each estimator."
-    + f" Truly real means that a simulated transfer on the alarm's substation starts or ends within "
-    f"{params.window_hours} hours." * bool(simulation),
+    + (
+        f" Truly real means that a simulated transfer on the alarm's substation starts or ends within "
+        f"{params.window_hours} hours."
+        if simulation
+        else ""
+    ),
     key=not results["Matched shifts"].any(),
 )
 show.require(

@@ -547,7 +547,7 @@ def battery() -> np.ndarray:
     """MW added to the load. On two days in three it charges for two hours at night and gives that back at the peak."""
     mw = np.zeros(length)
     for midnight in np.flatnonzero(short.study.calendar.slot == 0):
-        for sign, first, last in [(1, 0, 4), (-1, 15, 20)] * (rng.random() < 2 / 3):
+        for sign, first, last in [(1, 0, 4), (-1, 15, 20)] if rng.random() < 2 / 3 else []:
             start = midnight + rng.integers(first * HOUR, last * HOUR)
             mw[start : start + 2 * HOUR] = sign * scale * params.battery_mw
     return mw

@@ -259,7 +259,7 @@ show.answer(
     "\n".join(f"- **{topic}:** {text}" for topic, text in findings.items())
     + f"\n\nThese are the {whose} of {count(len(study.ids), 'substation')} in “{plain(study.name)}”, from "
     f"{day(study.times[0], study.timezone)} to {last_day}."
-    + f" Source: {plain(study.credit.rstrip('.'))}." * bool(study.credit)
+    + (f" Source: {plain(study.credit.rstrip('.'))}." if study.credit else "")
     + " Shifts too small to stand out from the noise are not counted.",
 )
 typical = {

@@ -68,7 +68,7 @@ def row_axis(labels: Sequence[str]) -> dict[str, Any]:
     lines = [[line for part in label.split("\n") for line in wrap(part, _LONGEST_LINE)] for label in labels]
     return {
         "tickvals": list(range(len(labels))),
-        "ticktext": ["<br>".join(map(plot_text, label[:2])) + "…" * (len(label) > 2) for label in lines],
+        "ticktext": ["<br>".join(map(plot_text, label[:2])) + ("…" if len(label) > 2 else "") for label in lines],
         "range": [len(labels) - 0.5, -0.5],
         "zeroline": False,
     }

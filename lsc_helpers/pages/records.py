@@ -117,9 +117,10 @@ def _shift_marks(result: Screen) -> pd.DataFrame:
     """One for each leg. `text` is about the whole shift, and `change` about this substation."""
     rows, zone = result.shifts.rows(), result.study.timezone
     kinds = shift_tables.shift_kinds(result.shifts)
-    sizes = [f", {mw:,.2f} MW" * bool(np.isfinite(mw)) for mw in rows.moved_mw]
+    sizes = [(f", {mw:,.2f} MW" if np.isfinite(mw) else "") for mw in rows.moved_mw]
     chances = [
-        f", with a chance of {shift_tables.chance_text(chance)}" * bool(np.isfinite(chance)) for chance in rows.chance
+        (f", with a chance of {shift_tables.chance_text(chance)}" if np.isfinite(chance) else "")
+        for chance in rows.chance
     ]
     events = rows[["id"]].assign(
         start=clock_text(rows.start, zone),
@@ -166,13 +167,15 @@ def _summaries(result: Screen, labels: Mapping[str, str]) -> list[str]:
     shares, links = study.power.count() / len(study.times), linked_columns(result.links, study.ids)
     for name, usable, linked in zip(study.ids, shares, links, strict=True):
         legs = own.get(name, events.iloc[:0])
-        now = f" In force at the last reading: <b>{shift_tables.kinds_text(legs.kind[legs.now])}</b>." * bool(
-            legs.now.any()
+        now = (
+            f" In force at the last reading: <b>{shift_tables.kinds_text(legs.kind[legs.now])}</b>."
+            if legs.now.any()
+            else ""
         )
         others = ", ".join(
             f'<a href="{substation_link(other)}">{escape(labels[other])}</a>' for other in study.ids[linked]
         )
-        neighbours = f" It is linked to {others}." * bool(others)
+        neighbours = f" It is linked to {others}." if others else ""
         summaries.append(
             f"The screen found <b>{shift_tables.kinds_text(legs.kind)}</b> here.{now} "
             f"{percent(usable, 1)} of the half-hours have a usable reading.{neighbours}"

@@ -46,7 +46,7 @@ def context(study: Study, parameters: BaseModel | None = None) -> None:
     _timezone, _labels = study.timezone, substation_labels(study).to_dict()
     _emit(
         "context",
-        f"<p>Study: <b>{escape(study.name)}</b>{' (simulated data)' * study.simulated}</p>",
+        f"<p>Study: <b>{escape(study.name)}</b>{' (simulated data)' if study.simulated else ''}</p>",
         name=study.name,
         simulated=study.simulated,
         timezone=study.timezone,
@@ -180,7 +180,7 @@ def table(
     html, rest = cells.html(range(min(len(rows), FIRST_ROWS))), "".join(cells.rows[FIRST_ROWS:])
     caption_html, csv = to_html(caption, inline=True), download_text(rows, _timezone, _labels)
     in_lab = (
-        f"<p><i>{caption_html}</i> {f'The first {FIRST_ROWS} of {len(rows):,} rows. ' * bool(rest)}"
+        f"<p><i>{caption_html}</i> {f'The first {FIRST_ROWS} of {len(rows):,} rows. ' if rest else ''}"
         f'{_download("table.csv", csv)}</p><div style="max-height: 30em; overflow: auto">{html}</div>'
     )
     _emit("table", in_lab, html=html, rest=rest, rows=len(rows), caption=caption_html, csv=csv)

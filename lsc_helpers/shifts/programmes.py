@@ -64,7 +64,7 @@ def again(rng: np.random.Generator, stamps: int) -> list[PlannedMove]:
         )
         start += length + wait
     around = PlannedMove(-DAY, start + int(rng.integers(DAY, 3 * WEEK)), rng.uniform(0.2, 0.6) * rng.choice([-1, 1]))
-    return moves + [around] * (rng.random() < 0.25)
+    return moves + ([around] if rng.random() < 0.25 else [])
 
 
 def _waits(rng: np.random.Generator, count: int, shortest: int, longest: int) -> list[int]:

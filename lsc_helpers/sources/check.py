@@ -34,7 +34,7 @@ def check_study(path: str | Path | None, detail: bool = False) -> tuple[str, int
         texts = [str(finding) for finding in found] if detail else by_cause(found)
         texts = [text.replace(f"{path.parent}{os.sep}", "") for text in texts]
         hidden = 0 if detail else max(len(texts) - LINES_SHOWN, 0)
-        return texts[: len(texts) - hidden] + [f"and {hidden:,} more"] * bool(hidden)
+        return texts[: len(texts) - hidden] + ([f"and {hidden:,} more"] if hidden else [])
 
     problems = findings.problems
     notes = [note if detail else shorten(note, NOTE_LETTERS) for note in lines(findings.notes)]

@@ -61,5 +61,5 @@ def _fetch(url: str, file: Path) -> str | None:
 
     was_here = file.exists()
     if download(url, file, refuse_sign_in_page) == HTTPStatus.OK:
-        return f"downloaded {'again, ' * was_here}{file.stat().st_size / 1e6:.1f} MB"
+        return f"downloaded {'again, ' if was_here else ''}{file.stat().st_size / 1e6:.1f} MB"
     return "already here" if was_here else None

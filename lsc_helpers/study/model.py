@@ -104,10 +104,10 @@ class Study:
         first, last = self.times[[0, -1]].tz_convert(self.timezone)
         parts = ("holidays", "neighbours", "weather", "closures", "labelled_shifts", "known_transfers")
         given = ", ".join(part for part in parts if getattr(self, part) is not None)
-        heading = (
-            f"{' (simulated)' * self.simulated}: {len(self.ids):,} substation{'s' * (len(self.ids) != 1)}, half-hourly "
-            f"from {first:%Y-%m-%d} to {last:%Y-%m-%d} ({self.timezone}){f', with {given}' * bool(given)}."
-        )
+        heading = " (simulated)" if self.simulated else ""
+        heading += ": 1 substation" if len(self.ids) == 1 else f": {len(self.ids):,} substations"
+        heading += f", half-hourly from {first:%Y-%m-%d} to {last:%Y-%m-%d} ({self.timezone})"
+        heading += f", with {given}." if given else "."
         shares = dict.fromkeys(["usable", "missing", "masked"], "{:.1%}".format)
         table = self.overview().to_html(max_rows=12, float_format="{:,.2f}".format, formatters=shares, border=0)
         return f"<p><b>{escape(self.name)}</b>{escape(heading)}</p>{table}"

@@ -27,7 +27,7 @@ class Workbench:
         self.tabs = widgets.Tab([*(panel.widget for panel in panels), self.viewer.alarm_controls], titles=_TITLES)
         self.tabs.add_class("lsc-tabs").observe(lambda change: self._change_tab(change.old), "selected_index")
         self.viewer.on_new_threshold, self.viewer.on_click = self._follow_threshold, self._open_clicked
-        self.viewer.heading = f"<b>{escape(study.name)}</b>{' (simulated data)' * study.simulated}."
+        self.viewer.heading = f"<b>{escape(study.name)}</b>{' (simulated data)' if study.simulated else ''}."
         self.widget = widgets.VBox([self.viewer.widget, self.tabs])
         self._list_decisions()
         self.viewer.draw()
@@ -45,7 +45,7 @@ class Workbench:
     def _list_decisions(self) -> None:
         self.decisions.refresh()
         unplaced = len(self.session.result.unplaced)
-        self.tabs.set_title(DECISIONS, _TITLES[DECISIONS] + f" ({unplaced:,} unplaced)" * bool(unplaced))
+        self.tabs.set_title(DECISIONS, _TITLES[DECISIONS] + (f" ({unplaced:,} unplaced)" if unplaced else ""))
 
     def _follow_threshold(self) -> None:
         self.review.queue.refresh()

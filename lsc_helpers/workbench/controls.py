@@ -77,7 +77,7 @@ def clock_text(time: pd.Timestamp, timezone: str) -> str:
     if pd.isna(time):
         return ""
     is_repeated = pd.isna(local_clock(time, timezone).tz_localize(timezone, ambiguous="NaT"))
-    return str(time.tz_convert(timezone).strftime(CLOCK_FORMAT + "%z" * is_repeated))
+    return str(time.tz_convert(timezone).strftime(CLOCK_FORMAT + ("%z" if is_repeated else "")))
 
 
 def read_clock(text: str, timezone: str, label: str) -> pd.Timestamp:

@@ -27,7 +27,7 @@ def box_texts(shift: Shifts, study: Study) -> dict[str, str]:
         return dict.fromkeys([*FIGURE_BOXES, NOTE], "")
     event, labels, line = shift.rows().iloc[0], substation_labels(study), io.StringIO()
     rest = 1 - shift.legs.mw.clip(lower=0).sum() / event.moved_mw
-    receivers = [*labels[list(event.receivers)], *[UNMETERED] * bool(event.receivers and rest > _LEAST_UNMETERED)]
+    receivers = [*labels[list(event.receivers)], *([UNMETERED] if event.receivers and rest > _LEAST_UNMETERED else [])]
     csv.writer(line, lineterminator="").writerow(receivers)
     return {
         START: clock_text(event.start, study.timezone),
@@ -86,7 +86,7 @@ def _substation(text: str, study: Study, box: str) -> str:
         return str(found[0])
     if text.strip().casefold() in ("", UNMETERED):
         return ""
-    commas = " Put commas between receivers." * (box == RECEIVERS)
+    commas = " Put commas between receivers." if box == RECEIVERS else ""
     raise LscError(f"{box}: '{text}' does not name one substation. {suggestion(text, labels)}{commas}")
 
 

@@ -77,8 +77,11 @@ class Review(Panel):
         for event in self.shift.events.itertuples():
             place = f"{ids.get_loc(event.id) + 1:,} of {len(ids):,}" if event.id in ids else "outside the queue"
             score = "no score" if np.isnan(event.score) else f"score {event.score:.2f}"
-            facts = [event.id, place, "permanent " * event.permanent + event.kind, score]
-            facts += ["an alarm" if event.alarm else "not an alarm", *[f"log: {event.closure}"] * bool(event.closure)]
+            facts = [event.id, place, ("permanent " if event.permanent else "") + event.kind, score]
+            facts += [
+                "an alarm" if event.alarm else "not an alarm",
+                *([f"log: {event.closure}"] if event.closure else []),
+            ]
             facts += [f"last saved by {author}" for author in log.author[log.id == event.id].tail(1)]
             self.summary.value = f"Status: <b>{event.status}</b>. {escape(', '.join(facts))}."
 
@@ -125,7 +128,7 @@ class Review(Panel):
         except StaleDecisionError as error:
             self._follow_decisions(self.queue.current)
             is_new_note = texts[NOTE] not in ("", self.form.shown["values"][NOTE])
-            own_note = f" Your note was: {texts[NOTE]}" * is_new_note
+            own_note = f" Your note was: {texts[NOTE]}" if is_new_note else ""
             raise LscError(f"{error} The workbench is now up to date, so decide again.{own_note}") from None
 
     def _decide(self, status: Status | None, texts: dict[str, str]) -> None:

@@ -26,7 +26,7 @@ class WhatIf(Panel):
         self._trial: WhatIfResult | None = None
         self._clock = local_clock(study.times[[0, len(study.times) // 2, -1]], study.timezone)
         lengths = {f"{hours} hours": hours * HOUR for hours in _HOURS}
-        lengths |= {f"{length} day{'s' * (length > 1)}": length * DAY for length in _DAYS}
+        lengths |= {f"{length} day{'s' if length > 1 else ''}": length * DAY for length in _DAYS}
         slider = {"continuous_update": False, **sized("26em")}
         self.donor = widgets.Dropdown(options=viewer.substation.options, description="Donor", **sized("19em"))
         self.receiver = widgets.Dropdown(description="Receiver", **sized("19em"))

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,11 +7,13 @@ import pytest
 
 from lsc_helpers import LscError
 from lsc_helpers.history.screen import screen
+from lsc_helpers.screening.columns import COLUMNS
 from lsc_helpers.screening.links import find_links
+from lsc_helpers.screening.screener import fit_screener
 from lsc_helpers.screening.trials import Trials
 from lsc_helpers.shifts.injection import Route, make_injection
 from lsc_helpers.shifts.tables import FAULT, ONE_SIDED, TRANSFER, Shifts
-from lsc_helpers.study.model import build_study
+from lsc_helpers.study.model import CLOSURE_COLUMNS, build_study
 
 pytestmark = pytest.mark.xdist_group("screen")
 DAY = 48
@@ -143,3 +146,27 @@ def test_a_screen_displays_its_leading_shifts_with_names_escaped(result):
     page = replace(result, study=replace(result.study, name="<b>"))._repr_html_()
     assert f"Screen of &lt;b&gt;: {len(result.shifts)} of {len(result.candidates)} candidates" in page
     assert result.shifts.events.id[0] in page
+
+
+def test_an_alarm_is_explained_from_its_odds_to_its_score(result, planted, starting_at):
+    transfer = starting_at(result.shifts, planted["transfer"][0]).events.iloc[0]
+    explained = result.explain(transfer.id)
+    assert explained.index[:5].tolist() == ["odds", "pooled_odds", "calibrated", "score", "chance"]
+    assert explained.value["score"] == pytest.approx(transfer.score)
+    assert explained.value["second_edge"] > 5
+    assert np.exp(explained.value["log_days"]) == pytest.approx(3.7, abs=0.1)
+    assert explained.meaning.str.len().gt(0).all()
+    with pytest.raises(LscError, match=f"Did you mean '{re.escape(transfer.id)}'"):
+        result.explain(transfer.id[1:])
+
+
+def test_the_rules_in_an_explanation_add_up_to_the_score(result):
+    for shift_id in result.candidates.events.id[result.candidates.events.kind == FAULT]:
+        values = result.explain(shift_id).value
+        assert values["calibrated"] + values.filter(like="rule: ").sum() == pytest.approx(values["score"])
+
+
+def test_every_column_is_declared_and_every_declared_one_exists(study):
+    logged = pd.DataFrame([("C1", 1, "C", "D", *study.times[[500, 700]])], columns=CLOSURE_COLUMNS)
+    features = fit_screener(replace(study.subset(rows=slice(60 * DAY)), closures=logged)).features
+    assert set(features) == {name for name, column in COLUMNS.items() if ", by " not in column.unit}

@@ -80,7 +80,7 @@ class Transfer(_Strict):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        named = [receiver.series for receiver in self.receivers] + [self.donor] * (self.donor is not None)
+        named = [receiver.series for receiver in self.receivers] + ([self.donor] if self.donor is not None else [])
         if not named or len(set(named)) < len(named):
             raise ValueError("a transfer names a donor or a receiver, and no series twice")
         if self.end <= self.onset or not self.moved_mw_p10 <= self.moved_mw_p50 <= self.moved_mw_p90:

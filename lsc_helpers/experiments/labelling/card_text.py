@@ -23,7 +23,7 @@ def card_text(study: Study, excess: Excess, quantiles: np.ndarray, card: Card) -
     series = ", ".join(f"{name} ({unit})" for name, unit in zip(series_names(card), units, strict=True))
     header = [
         f"Logged close: {closed}, in stamp 0. Logged open: {opened}, in stamp {card.stamps}.",
-        f"Series: {series}." + " Side B is not metered." * (len(card.sides) == 1),
+        f"Series: {series}." + (" Side B is not metered." if len(card.sides) == 1 else ""),
         f"Step window: {step_window(card.stamps)} stamps.",
     ]
     tables = card_features(study, excess, measured, quantiles) | _values(study, measured, quantiles)

@@ -85,10 +85,12 @@ def peaks_text(counted: pd.DataFrame, params: PlanningParameters) -> str:
     margin, total = f"by more than {100 * params.distorted_share:g}%", count(len(counted), "peak")
     text = f"Undoing the temporary shifts changes **{counted.distorted.sum() or 'none'} of the {total}** {margin}."
     for worst in counted[counted.distorted].head(1).itertuples():
-        part = f" ({percent(worst.share_read)} of which was read)" * (worst.share_read < params.whole_coverage)
+        part = f" ({percent(worst.share_read)} of which was read)" if worst.share_read < params.whole_coverage else ""
         text += (
             f" The largest change is at {show.substation(worst.substation)} in {plain(worst.period)}{part}, from a "
             f"measured {number(worst.measured_peak, 1)} MW to {number(worst.normal_peak, 1)} MW."
         )
     restated = (counted.current_change.abs() > params.distorted_share).sum()
-    return text + f" Restating for the permanent moves changes {count(restated, 'peak')} {margin}." * bool(restated)
+    return text + (
+        f" Restating for the permanent moves changes {count(restated, 'peak')} {margin}." if restated else ""
+    )

@@ -1,0 +1,121 @@
+"""Each rule that overrides the models, on rows worked out by hand."""
+
+import inspect
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lsc_helpers.expected.noise import Site
+from lsc_helpers.screening import rules
+from lsc_helpers.shifts.tables import CUSTOMER, LOG, ONE_SIDED, READINGS, TRANSFER
+
+DAY, LENGTH = 48, 48 * 1000
+ALONE, PAIR = [0, -1], [0, 1]
+
+
+def table(**columns):
+    return {name: np.array(values) for name, values in columns.items()}
+
+
+def site(power=None, usual=None, in_service=slice(0, LENGTH)):
+    flat = np.ones(LENGTH)
+    return Site(10 * flat if power is None else power, flat if usual is None else usual, 10.0, 0.0, in_service, False)
+
+
+def test_every_rule_has_a_reason_a_test_and_a_row_in_the_docs():
+    own = {
+        name: function
+        for name, function in inspect.getmembers(rules, inspect.isfunction)
+        if function.__module__ == rules.__name__ and not name.startswith("_")
+    }
+    page = (Path(rules.__file__).parents[2] / "docs" / "screen.md").read_text(encoding="utf-8")
+    section = page.partition("## Rules that override")[2].partition("\n## ")[0]
+    listed = [name for cell in re.findall(r"^\| (`.+?) \|", section, re.M) for name in re.findall(r"\w+", cell)]
+    assert sorted(listed) == sorted(own)
+    assert all(function.__doc__ for function in own.values())
+    assert [name for name in own if f"rules.{name}(" not in Path(__file__).read_text(encoding="utf-8")] == []
+
+
+def test_at_logged_times_the_evidence_counts_up_to_a_limit():
+    assert rules.odds_at_logged_times(table(evidence=[0, 2, 50])) == pytest.approx([-1, 0.4, 2.2])
+
+
+def test_the_calibrator_cannot_take_away_what_the_log_adds():
+    events = table(score=[-2, 5, 1, -6], odds=[3, 3, 3, 2], lift=[4, 4, -2, 7], at_log=[False, False, False, True])
+    assert rules.log_is_evidence(events).tolist() == [3, 5, -1, 2]
+    assert rules.log_is_evidence(table(score=[-2])).tolist() == [-2]
+
+
+def test_a_clear_fall_to_zero_is_listed_unless_it_has_a_receiver_or_zeros_are_common():
+    events = table(
+        score=[-4, -4, -4, -4],
+        weaker_edge=[30, 4, 30, 30],
+        emptied=[1, 1, 1, 1],
+        has_receiver=[False, False, True, False],
+        often_empty=np.sqrt([0.01, 0.01, 0.01, 0.05]),
+    )
+    assert rules.outage_is_listed(events).tolist() == [5, -1, -4, -4]
+    assert rules.is_dead(events).tolist() == [True, True, False, True]
+
+
+def test_receivers_are_scaled_down_to_what_was_moved_and_never_up():
+    legs = rules.receivers_gain_no_more_than_moved(np.array([[-4.0, 6, 2], [-4, 1, 1]]), np.array([4.0, 4]))
+    assert legs.tolist() == [[-4, 3, 1], [-4, 1, 1]]
+
+
+def test_an_opening_is_a_shift_only_with_a_neighbour():
+    sites = [site(in_service=slice(100 * DAY, LENGTH)), site()]
+    events = table(start=[100 * DAY + 5, 100 * DAY + 5, 102 * DAY], members=[ALONE, PAIR, ALONE], blur=np.zeros((3, 2)))
+    assert rules.is_meter_starting_or_stopping(events, sites).tolist() == [True, False, False]
+
+
+def test_a_step_that_is_only_in_usual_power_is_no_shift():
+    block = np.zeros(LENGTH)
+    block[1000:1008] = 0.4
+    events = table(start=[1000, 1000], end=[1008, 1008], members=[ALONE, [1, -1]])
+    sites = [site(usual=1 + block), site(power=10 - 10 * block)]
+    assert rules.is_regular_load_missing(events, sites).tolist() == [True, False]
+
+
+def test_a_customer_needs_four_other_occasions():
+    assert rules.is_recurring_customer(table(recurs=[3, 4])).tolist() == [False, True]
+
+
+def test_an_open_shift_is_permanent_after_the_horizon_or_most_of_the_record():
+    events = table(
+        start=np.array([600, 700, 700, 100]) * DAY,
+        end=[LENGTH, LENGTH, LENGTH, 900 * DAY],
+        days_before=np.log1p([365, 365, 70, 100]),
+        members=[PAIR] * 4,
+        blur=np.zeros((4, 2)),
+    )
+    assert rules.is_permanent(events, [site(), site()], 365 * DAY).tolist() == [True, False, True, False]
+
+
+def test_an_earlier_verdict_stands_until_the_chance_is_plainly_against_it():
+    starts = pd.to_datetime(["2020-01-01", "2020-01-01", "2020-01-01", "2023-12-01"], utc=True)
+    events = pd.DataFrame({"id": list("abcd"), "chance": [0.05, 0.6, 0.95, 0.6], "start": starts})
+    assert rules.keeps_standing(events, pd.Series(list("abc"))).tolist() == [False, True, True, False]
+    held_back = rules.stays_passed_over(events, events.id, pd.Timestamp("2024-01-01", tz="UTC"))
+    assert held_back.tolist() == [True, True, False, False]
+
+
+def test_an_alarm_needs_a_fifth_of_its_size_in_the_joint_fit():
+    assert [rules.is_unsupported(fitted, 10) for fitted in (1.9, 2.1)] == [True, False]
+
+
+def test_what_may_be_demand_is_left_in_until_a_person_or_the_log_says_otherwise():
+    ended = pd.Timestamp("2024-01-01", tz="UTC")
+    rows = [
+        (pd.NaT, ONE_SIDED, "unreviewed", READINGS, True),
+        (ended, CUSTOMER, "unreviewed", READINGS, True),
+        (pd.NaT, ONE_SIDED, "accepted", READINGS, False),
+        (pd.NaT, ONE_SIDED, "unreviewed", LOG, False),
+        (pd.NaT, TRANSFER, "unreviewed", READINGS, False),
+        (ended, ONE_SIDED, "unreviewed", READINGS, False),
+    ]
+    events = pd.DataFrame(rows, columns=["end", "kind", "status", "source", "expected"])
+    assert rules.is_left_in(events).tolist() == events.expected.tolist()
