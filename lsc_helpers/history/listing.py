@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from lsc_helpers.expected.scales import NORMAL_80
 from lsc_helpers.history.normal import History
@@ -66,9 +65,6 @@ def as_applied(candidates: Shifts, history: History) -> Shifts:
     width = np.where(np.isnan(width), np.exp(NORMAL_80 * np.minimum([move.doubt for move in moves], 1)), width)
     events.loc[rows, ["moved_mw", "moved_mw_low", "moved_mw_high"]] = np.column_stack([mw, mw / width, mw * width])
     events.loc[rows[[move.has_donor and len(move.columns) > 1 for move in moves]], "kind"] = TRANSFER
-    is_unsupported = among(events.id, pd.Index(history.unsupported))
-    events.loc[is_unsupported, ["alarm", "undone"]] = False
-    events.loc[is_unsupported, ["chance", "score"]] = rules.UNSUPPORTED_CHANCE, logit(rules.UNSUPPORTED_CHANCE)
 
     applied = [
         (move.id, substation, share * size)

@@ -14,7 +14,6 @@ from lsc_helpers.history.profiles import fit_profiles
 from lsc_helpers.history.restored import CORRECTED, MASKED, MEASURED, MISSING, OUTAGE, Restored, undo
 from lsc_helpers.history.sizing import size_together
 from lsc_helpers.history.versions import Due, as_last_sized, due_for_sizing, versions
-from lsc_helpers.screening.rules import is_unsupported
 from lsc_helpers.shifts.tables import FAULT, Shifts, among
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.model import Study
@@ -24,8 +23,6 @@ class History:
     """A study's readings with some shifts taken out.
 
     shifts: the alarms, with the columns of shifts.csv.
-    doubted: those to drop if, once all are sized together, they are left with next to no load. They are then listed in
-        `unsupported`.
     earlier: the history of nearly the same shifts. Only those that differ, and any beside them, are then sized again.
     wanted: where many differ, size only those at these substations. The rest are `waiting`, for a later history.
     """
@@ -35,48 +32,40 @@ class History:
         study: Study,
         noise: NoiseModel,
         shifts: Shifts,
-        doubted: Collection[str] = (),
         earlier: "History | None" = None,
         wanted: Collection[str] | None = None,
     ) -> None:
-        self.study, self.noise, self.sites, self.shifts, self.doubted = study, noise, noise.sites, shifts, doubted
+        self.study, self.noise, self.sites, self.shifts = study, noise, noise.sites, shifts
         self.outages: list[Move] = []
         self.moves: list[Move] = []
-        self._weak: set[str] = set()
+        self._sized: pd.DataFrame = versions(shifts)
         due = Due(set(shifts.events.id.tolist()), shifts.legs[:0])
         if earlier:
-            latest = versions(shifts, earlier._weak.intersection(doubted))
-            due = due_for_sizing(earlier._sized, latest, earlier.waiting, wanted)
+            due = due_for_sizing(earlier._sized, self._sized, earlier.waiting, wanted)
             self.outages = [move for move in earlier.outages if move.id not in due.now]
             self.moves = [move for move in earlier.moves if move.id not in due.now]
-            self._weak = earlier._weak - due.now
+            self._sized = as_last_sized(self._sized, earlier._sized, due.waiting)
         self.waiting: pd.DataFrame = due.waiting
 
         self._size(shifts.where(among(shifts.events.id, pd.Index(due.now))))
-        self.unsupported = sorted(self._weak.intersection(doubted))
         self.normal: Restored = self._restore(earlier, due.now)
-        self._sized: pd.DataFrame = versions(shifts, self.unsupported)
-        if earlier and len(self.waiting):
-            self._sized = as_last_sized(self._sized, earlier._sized, self.waiting)
 
     @cached_property
     def current(self) -> Restored:
         return restate(self.normal, self.moves, self.sites)
 
     def _size(self, fresh: Shifts) -> None:
-        """Add those of these shifts that the readings bear out to `moves`, sized and shaped beside the others."""
+        """Add these shifts to `moves`, sized and shaped beside the others, but for any that no readings can size."""
         is_outage = fresh.events.kind == FAULT
         self.outages += moves_of(fresh.where(is_outage), self.study, self.sites)
         # An alarm that is left in is still fitted, or its step would be put down to the others.
         moves = moves_of(fresh.where(~is_outage), self.study, self.sites)
         if not moves:
             return
-        remainder, listed = Remainder(self.sites, moves, self.outages, self.moves), [move.mean_mw for move in moves]
+        remainder = Remainder(self.sites, moves, self.outages, self.moves)
         baselines, kept = size_together(moves, remainder, self.noise.linked), []
-        for move, listed_mw in zip(moves, listed, strict=True):
-            if is_unsupported(move.mean_mw, listed_mw):
-                self._weak.add(move.id)
-            if move.is_guessed or (move.id in self._weak and move.id in self.doubted):
+        for move in moves:
+            if move.is_guessed:
                 remainder.put_back(move)
             else:
                 kept.append(move)

@@ -23,7 +23,8 @@ from lsc_helpers.history.switched import switched_power
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.screening.explanation import explain
 from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
-from lsc_helpers.shifts.tables import CUSTOMER, KNOWN, Shifts
+from lsc_helpers.screening.table import take
+from lsc_helpers.shifts.tables import CUSTOMER, Shifts, places
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY
@@ -110,7 +111,7 @@ class Screen:
         return switched_power(self.study, self.history.normal.moves)
 
     def explain(self, shift_id: str) -> pd.DataFrame:
-        """Why a candidate got its score: the steps to it, then each feature with its meaning, weightiest first.
+        """Why a candidate got its score: what stepped, the path to the score, then each feature with its meaning, weightiest first.
 
         `ranker` and `calibrator` are the log-odds that each model would lose if that feature alone were average.
         """
@@ -118,9 +119,12 @@ class Screen:
         if shift_id not in set(ids):
             raise LscError(f"There is no candidate '{shift_id}'. {suggestion(shift_id, ids)}")
         as_found = self.undecided.where(self.undecided.events.id == shift_id)
-        for found_id in like_pairs(as_found, self.screener.with_log, self.study).later:
-            return explain(self.screener.features.loc[found_id])
-        raise LscError(f"The screen did not find '{shift_id}'. It is a known transfer, or an analyst's.")
+        found_ids = like_pairs(as_found, self.screener.with_log, self.study).later
+        if found_ids.empty:
+            raise LscError(f"The screen did not find '{shift_id}'. It is a known transfer, or an analyst's.")
+        return explain(
+            take(self.screener.table, places(found_ids[:1], self.screener.with_log.events.id)), self.study.ids
+        )
 
     def _table(self, values: list[np.ndarray]) -> pd.DataFrame:
         return pd.DataFrame(np.array(values).T, self.study.times, self.study.ids, copy=False)
@@ -194,7 +198,7 @@ def revised(result: Screen, threshold: float, wanted: Collection[str] | None = N
 def caught_up(result: Screen, wanted: Collection[str]) -> Screen:
     """With the shifts that `revised` left waiting at these substations sized too."""
     now = result.history
-    history = History(result.study, now.noise, now.shifts, now.doubted, now, wanted)
+    history = History(result.study, now.noise, now.shifts, now, wanted)
     candidates = as_applied(result.candidates, history)
     return replace(result, candidates=candidates, shifts=candidates.where(candidates.events.alarm), history=history)
 
@@ -210,11 +214,8 @@ def _decided(
 ) -> Screen:
     candidates, unplaced = apply_decisions(undecided, study)
     candidates = with_alarms(candidates, study, threshold, before)
-    events = candidates.events
-    may_drop = events.alarm & (events.status == "unreviewed") & (events.source != KNOWN) & (threshold == THRESHOLD)
-    doubted = set(events.id[may_drop].tolist()) - set([] if before is None else before.id[before.alarm])
     noise = earlier.noise if earlier else links_noise(study, screener.links)
-    history = History(study, noise, candidates.where(events.alarm), doubted, earlier, wanted)
+    history = History(study, noise, candidates.where(candidates.events.alarm), earlier, wanted)
     candidates = as_applied(candidates, history)
     alarms = candidates.where(candidates.events.alarm)
     return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided)

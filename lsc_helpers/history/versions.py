@@ -22,10 +22,9 @@ class Due:
     waiting: pd.DataFrame
 
 
-def versions(shifts: Shifts, dropped: Collection[str]) -> pd.DataFrame:
+def versions(shifts: Shifts) -> pd.DataFrame:
     """A row for each leg, with all that its sizing depends on."""
-    legs = shifts.timed_legs(*_SIZED_BY)
-    return legs.assign(is_dropped=among(legs.id, pd.Index(dropped)))
+    return shifts.timed_legs(*_SIZED_BY)
 
 
 def due_for_sizing(

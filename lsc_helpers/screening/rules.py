@@ -34,8 +34,8 @@ def odds_at_logged_times(weighed: Table) -> np.ndarray:
 
 
 def log_is_evidence(events: Table) -> np.ndarray:
-    """The calibrator has never seen a switching log. So an event that a closure explains keeps at least the ranker's
-    odds with the log's lift, and one that a good log lacks loses odds."""
+    """The calibrator was trained without a switching log, and doubts odds that the readings alone do not bear out. So
+    an event that a closure explains keeps at least its lifted odds, and one that a good log lacks loses odds."""
     score = events["score"]
     if "lift" not in events:
         return score
@@ -135,8 +135,6 @@ def _is_at_service_edge(events: Table, sites: Sequence[Site]) -> np.ndarray:
 # that raised none is raised only as far above.
 STANDING_CHANCE = 0.1
 SETTLED = pd.Timedelta(days=365)
-# An alarm that keeps under this share of its size, once all are sized together, is given this chance.
-LEAST_SUPPORT, UNSUPPORTED_CHANCE = 0.2, 0.3
 
 
 def keeps_standing(events: pd.DataFrame, earlier_alarms: pd.Series) -> pd.Series:
@@ -148,11 +146,6 @@ def stays_passed_over(events: pd.DataFrame, passed_over: pd.Series, last_reading
     """A month's readings say little about an old event, so one that raised no alarm then needs to be sure now."""
     is_settled = events.start < last_reading - SETTLED
     return events.id.isin(passed_over) & is_settled & (events.chance < 1 - STANDING_CHANCE)
-
-
-def is_unsupported(fitted_mw: float, listed_mw: float) -> bool:
-    """The models judge events one at a time. The joint fit can show that other alarms account for this one's load."""
-    return fitted_mw < LEAST_SUPPORT * listed_mw
 
 
 def is_left_in(events: pd.DataFrame) -> pd.Series:

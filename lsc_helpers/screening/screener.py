@@ -45,7 +45,7 @@ class Screener:
     """What the screen found in one study, before any analyst's decision. `rate` is its sure events a year.
 
     candidates: from the readings alone. with_log: with the switching log as evidence too, where there is one.
-    features: by id, the single-valued `columns.COLUMNS` of the events in `with_log`.
+    table: the events of `with_log`, in its order, with all of `columns.COLUMNS`.
     """
 
     links: pd.DataFrame
@@ -53,7 +53,7 @@ class Screener:
     rate: float
     candidates: Shifts
     with_log: Shifts
-    features: pd.DataFrame
+    table: Table
 
     @property
     def alarms(self) -> Shifts:
@@ -74,8 +74,7 @@ def fit_screener(study: Study) -> Screener:
         events = choose(with_log(proposals, events, spans), len(study.times), study.substation_years)
         final = judged(events, rate, noise.sites)
         logged = describe(final, study, noise.sites)
-    features = pd.DataFrame({name: values for name, values in final.items() if values.ndim == 1}, logged.events.id)
-    return Screener(links, source, rate, blind, logged, features)
+    return Screener(links, source, rate, blind, logged, final)
 
 
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:

@@ -90,7 +90,9 @@ def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker:
 def _marked(table: Table, odds: np.ndarray, block: int, search_round: int) -> Table:
     """The rows that are worth keeping."""
     marks = {"block": block, "round": search_round, "at_log": block == NO_BLOCK}
-    table = table | {"odds": odds} | {name: np.full(len(odds), mark) for name, mark in marks.items()}
+    table = (
+        table | {"first_odds": odds, "odds": odds} | {name: np.full(len(odds), mark) for name, mark in marks.items()}
+    )
     return take(table, odds > LEAST_ODDS)
 
 

@@ -34,24 +34,26 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, h
     }
     # An open event has no return, so the level that it has held stands in for one.
     last_mw = np.where(spans.is_open, np.clip(features["held"], 0, 1) * onset.mw, back.mw)
-    members, legs = _legs(evidence, columns)
+    members, legs, leg_z = _legs(evidence, columns)
     return {
         "start": spans.start,
         "end": spans.end,
         "mw": evidence.mw * usual,
         "edge_mw": np.column_stack([onset.mw, last_mw]).astype("float32"),
+        "edge_z": np.column_stack([onset.z, back.z]).astype("float32"),
         "usual": usual.astype("float32"),
         "blur": blur,
         "lead": columns[evidence.lead],
         "members": members,
         "has_receiver": members[:, 1] != UNMETERED,
         "legs": (legs * usual[:, None]).astype("float32"),
+        "leg_z": leg_z.astype("float32"),
         **{name: np.asarray(values, "float32") for name, values in features.items()},
     }
 
 
-def _legs(evidence: Evidence, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The donor and then the named receivers, largest first: their columns, and their signed MW."""
+def _legs(evidence: Evidence, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The donor and then the named receivers, largest first: their columns, their signed MW and their z."""
     routes, _ = route_table(len(columns) - 1)
     receiving_chance, member_z = evidence.chances @ (routes > 0), evidence.member_z
     is_named = (receiving_chance > NAMING_CHANCE) & (member_z > NAMING_UNITS)
@@ -65,4 +67,7 @@ def _legs(evidence: Evidence, columns: np.ndarray) -> tuple[np.ndarray, np.ndarr
     gains = np.take_along_axis(gains, largest, axis=1)
     receivers = np.where(gains > 0, padded_columns[largest], UNMETERED)
     donor, lost = np.where(evidence.gains_alone, UNMETERED, columns[0]), np.where(evidence.gains_alone, 0, -evidence.mw)
-    return np.column_stack([donor, receivers]), np.column_stack([lost, gains])
+    receiver_z = np.take_along_axis(np.pad(member_z, ((0, 0), (0, MOST_RECEIVERS))), largest, axis=1)
+    members = np.column_stack([donor, receivers])
+    z = np.where(members == UNMETERED, 0, np.column_stack([member_z[:, 0], receiver_z]))
+    return members, np.column_stack([lost, gains]), z

@@ -28,7 +28,7 @@ ANY = ("any", "")
 LIST_REACH = 200
 # What each order sorts by, largest first.
 _ORDERS: dict[str, Callable[[Session, pd.DataFrame], pd.Series]] = {
-    "Score": lambda _, events: events.score.fillna(np.inf),
+    "Score": lambda _, events: events.score.mask(events.status == "added").fillna(np.inf),
     "Effect on a peak": lambda session, events: events.id.map(session.peak_effects),
     "MW moved": lambda _, events: events.moved_mw,
     "Energy moved": lambda session, events: events.moved_mw * hours_in_force(events, session.study),

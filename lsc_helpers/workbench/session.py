@@ -154,7 +154,7 @@ class Session:
         now = self.result.history
         others = now.shifts if replaces is None else now.shifts.where(~now.shifts.events.id.isin(replaces.events.id))
         alarms, wanted = concat_shifts([others, Shifts(unsized, shift.legs)]), shift.legs.substation.tolist()
-        together = History(self.study, now.noise, alarms, now.unsupported, now, wanted)
+        together = History(self.study, now.noise, alarms, now, wanted)
         (move,) = (move for move in together.moves if move.id == unsized.id[0])
         legs = {"id": move.id, "substation": self.study.ids[move.columns], "mw": move.shares * move.mean_mw}
         return Shifts(shift.events.assign(moved_mw=move.mean_mw), pd.DataFrame(legs))

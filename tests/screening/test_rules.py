@@ -103,10 +103,6 @@ def test_an_earlier_verdict_stands_until_the_chance_is_plainly_against_it():
     assert held_back.tolist() == [True, True, False, False]
 
 
-def test_an_alarm_needs_a_fifth_of_its_size_in_the_joint_fit():
-    assert [rules.is_unsupported(fitted, 10) for fitted in (1.9, 2.1)] == [True, False]
-
-
 def test_what_may_be_demand_is_left_in_until_a_person_or_the_log_says_otherwise():
     ended = pd.Timestamp("2024-01-01", tz="UTC")
     rows = [

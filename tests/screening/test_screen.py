@@ -151,7 +151,8 @@ def test_a_screen_displays_its_leading_shifts_with_names_escaped(result):
 def test_an_alarm_is_explained_from_its_odds_to_its_score(result, planted, starting_at):
     transfer = starting_at(result.shifts, planted["transfer"][0]).events.iloc[0]
     explained = result.explain(transfer.id)
-    assert explained.index[:5].tolist() == ["odds", "pooled_odds", "calibrated", "score", "chance"]
+    assert explained.index[:5].tolist() == ["step at =1+1", "step at a;b", "step at C", "onset", "return"]
+    assert explained.value[:3].tolist() == pytest.approx([-2, 1.4, 0.6], rel=0.25)
     assert explained.value["score"] == pytest.approx(transfer.score)
     assert explained.value["second_edge"] > 5
     assert np.exp(explained.value["log_days"]) == pytest.approx(3.7, abs=0.1)
@@ -168,5 +169,13 @@ def test_the_rules_in_an_explanation_add_up_to_the_score(result):
 
 def test_every_column_is_declared_and_every_declared_one_exists(study):
     logged = pd.DataFrame([("C1", 1, "C", "D", *study.times[[500, 700]])], columns=CLOSURE_COLUMNS)
-    features = fit_screener(replace(study.subset(rows=slice(60 * DAY)), closures=logged)).features
-    assert set(features) == {name for name, column in COLUMNS.items() if ", by " not in column.unit}
+    assert set(fit_screener(replace(study.subset(rows=slice(60 * DAY)), closures=logged)).table) == set(COLUMNS)
+
+
+def test_an_explanation_keeps_the_logs_lift_apart_from_the_rankers_odds(study, planted, starting_at):
+    start, end, _ = planted["short"]
+    logged = pd.DataFrame([("C1", 1, "D", "E", *study.times[[start, end]])], columns=CLOSURE_COLUMNS)
+    result = screen(replace(study.subset(rows=slice(60 * DAY)), closures=logged))
+    values = result.explain(starting_at(result.shifts, start).events.id[0]).value
+    assert np.exp(values["lift"]) == pytest.approx(1500, rel=1e-3)
+    assert values["first_odds"] + values["lift"] == pytest.approx(values["odds"], abs=0.5)
