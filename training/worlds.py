@@ -7,11 +7,14 @@ import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.expected.noise import LEAST_FLEET
+from lsc_helpers.expected.smoothing import mean_change
 from lsc_helpers.shifts import programmes
-from lsc_helpers.shifts.injection import Injection, Shape, inject
-from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
+from lsc_helpers.shifts.injection import Injection, Route, Shape, inject
+from lsc_helpers.shifts.placing import Mix, TransferKind, planned_injections, scatter
 from lsc_helpers.shifts.programmes import log_uniform
+from lsc_helpers.sources.simulator import own_load
 from lsc_helpers.sources.simulator.simulate import simulate
+from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.model import Study, sample_substations
 from lsc_helpers.study.time import DAY, HOUR, YEAR
 
@@ -30,9 +33,10 @@ KINDS = (
     TransferKind(0.07, (4 * HOUR, 11 * HOUR), (0.08, 0.6), programmes.daily),
     TransferKind(0.06, (DAY // 2, 20 * DAY), (0.08, 0.8), programmes.again),
     TransferKind(0.06, (DAY, 90 * DAY), (0.1, 0.7), programmes.permanent),
+    TransferKind(0.01, (30 * DAY, 300 * DAY), (0.2, 0.7), programmes.project),
     TransferKind(0.01, (10 * DAY, 90 * DAY), (0.15, 0.8), programmes.permanent, slowest=14 * DAY),
 )
-STILL_OPEN = TransferKind(1.0, (4 * HOUR, 60 * DAY), (0.06, 0.6))
+STILL_OPEN = TransferKind(1.0, (2 * HOUR, 60 * DAY), (0.06, 0.6))
 BUSY_SHARE = 0.05
 BUSY_KINDS = (
     TransferKind(0.5, (DAY // 3, 14 * DAY), (0.1, 1.3)),
@@ -45,7 +49,13 @@ SHAPES: tuple[Shape, ...] = (*["fitted mix"] * 4, "receiver profile", "shifted p
 LOST_EDGES = 0.05
 # Fleet-wide steps a year, times the substations. Peers hide them in all but small fleets.
 FLEET_STEPS = 50
-CUSTOMERS = 0.05
+# The shares of substations with a customer that keeps stopping, with a season, and with a customer that comes or goes.
+CUSTOMERS, SEASONS, LASTING_CUSTOMERS = 0.05, 0.08, 0.05
+SNAPS_A_YEAR = 0.4
+# The share of worlds in which a new substation replaces some or all of an old one.
+REPLACEMENTS = 0.25
+# Own load that changes by under this share of the mean in a day has no edge to mark.
+LEAST_MARKED = 0.005
 
 
 @dataclass(frozen=True)
@@ -72,20 +82,59 @@ def make_world(real: Study, number: int) -> World:
     power = np.array(study.power.to_numpy(), order="F")
     spacing = round(YEAR / log_uniform(rng, 2 if is_real else 0.4, 16))
     mix = Mix(KINDS, spacing, 2 * DAY, replace(STILL_OPEN, chance=min(20 * DAY / spacing, 0.6)), 0.13, SHAPES, True)
-    lookalikes = _add_lookalikes(rng, power)
-    transfers = scatter(power, dict(enumerate(study.linked)), mix, [FIRST_SEED, number])
+    lookalikes = _add_lookalikes(rng, power) | _add_own_load(rng, power)
+    replacement = _replace_one(rng, power, study.linked) if rng.random() < REPLACEMENTS else []
+    # The pair is left out of the other switching, which would move load that one of them does not have.
+    replaced = {column for each in replacement for column in each.route.columns}
+    linked = {own: np.setdiff1d(others, [*replaced]).astype(int) for own, others in enumerate(study.linked)}
+    linked = {own: others for own, others in linked.items() if own not in replaced}
+    transfers = scatter(power, linked, mix, [FIRST_SEED, number])
     # Some pairs are switched every week or two.
     is_busy = rng.random(len(study.ids)) < (BUSY_SHARE if is_real else 0)
-    hot = {donor: rng.permutation(study.linked[donor])[:1] for donor in np.flatnonzero(is_busy).tolist()}
+    hot = {donor: rng.permutation(others)[:1] for donor, others in linked.items() if is_busy[donor]}
     busy = Mix(BUSY_KINDS, round(log_uniform(rng, 7, 25) * DAY), HOUR, shapes=SHAPES, may_run_on=True)
     transfers += scatter(power, hot, busy, [FIRST_SEED, number, 1])
+    transfers += replacement
     changed = inject(power, transfers, None)
     changed = np.where((power >= 0) & (np.nanmin(power, axis=0, initial=0) >= 0), np.maximum(changed, 0), changed)
     for each in transfers:
         for edge in np.array([each.start, each.end])[rng.random(2) < LOST_EDGES]:
             before, after = (round(log_uniform(rng, 1, DAY)) for _ in range(2))
             changed[max(edge - before, 0) : edge + after, rng.choice(each.route.columns, rng.integers(1, 3))] = np.nan
-    return World(replace(study, power=pd.DataFrame(changed, study.times, study.ids)), transfers, lookalikes, is_real)
+    if replacement:
+        changed[: replacement[0].start, replacement[0].route.receivers[0]] = rng.choice([0, np.nan])
+    masked, faults = mask_faults(pd.DataFrame(changed, study.times, study.ids), study.linked)
+    return World(replace(study, power=masked, faults=faults), transfers, lookalikes, is_real)
+
+
+def _replace_one(rng: np.random.Generator, power: np.ndarray, linked: list[np.ndarray]) -> list[Injection]:
+    """Empty one substation of `power`, and return the stages in which it takes over from a neighbour."""
+    old, length = int(rng.integers(power.shape[1])), len(power)
+    if not len(linked[old]) or length < YEAR:
+        return []
+    route = Route(old, (int(rng.choice(linked[old])),), (1.0,))
+    power[:, route.receivers[0]] = 0
+    stages = programmes.project(rng, round(log_uniform(rng, 20 * DAY, length / 3)))
+    start = int(rng.integers(length // 10, length // 2))
+    return planned_injections(rng, power, route, start, stages, rng.choice([rng.uniform(0.3, 0.7), 1]))
+
+
+def _add_own_load(rng: np.random.Generator, power: np.ndarray) -> np.ndarray:
+    """Seasons, local weather and customers that come or go. Returns where they might pass for an edge."""
+    length, count = power.shape
+    edges = np.zeros((length + 1, count), bool)
+    for column in range(count):
+        series, added = power[:, column], np.zeros(length)
+        mean = np.nansum(np.abs(series)) / length
+        if rng.random() < SEASONS:
+            added += own_load.seasonal_load(rng, length)
+        if rng.random() < LASTING_CUSTOMERS:
+            added += own_load.lasting_customer(rng, length)
+        snaps = own_load.weather_snaps(rng, length, SNAPS_A_YEAR)
+        series += (snaps * np.maximum(series, 0) + mean * added).astype("float32")
+        changes = np.abs(mean_change(added + snaps, DAY))
+        edges[:length, column] = changes > LEAST_MARKED
+    return edges
 
 
 def _add_lookalikes(rng: np.random.Generator, power: np.ndarray) -> np.ndarray:

@@ -122,9 +122,8 @@ class Screen:
         found_ids = like_pairs(as_found, self.screener.with_log, self.study).later
         if found_ids.empty:
             raise LscError(f"The screen did not find '{shift_id}'. It is a known transfer, or an analyst's.")
-        return explain(
-            take(self.screener.table, places(found_ids[:1], self.screener.with_log.events.id)), self.study.ids
-        )
+        row = places(found_ids[:1], self.screener.with_log.events.id)
+        return explain(take(self.screener.table, row), self.study.ids)
 
     def _table(self, values: list[np.ndarray]) -> pd.DataFrame:
         return pd.DataFrame(np.array(values).T, self.study.times, self.study.ids, copy=False)

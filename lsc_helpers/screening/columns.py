@@ -127,6 +127,13 @@ _RIVAL_FEATURES = {
     "clear_inside": Column("ratio", "The net MW of clear steps inside it, over its own edge's plus a monthly one's"),
     "clear_nearby": Column("log(1 + steps)", "The lead's clear steps within 15 days of the onset"),
 }
+_OWN_LOAD_FEATURES = {
+    "yearly_onset": Column("ratio", "The part of the lead's onset that most other years show around the same date"),
+    "yearly_return": Column("ratio", "The part of the lead's return that most other years show around the same date"),
+    "yearly_inside": Column("ratio", "The lead's own season during it, over the lead's step"),
+    "years_read": Column("years", "The length of the lead's record, up to 3"),
+    "swing_change": Column("ratio", "The change in the lead's daily swing over its step: 0 for a flat load, 1 a share"),
+}
 # What the ranker and the sizers read.
 RANKER_FEATURES = {
     **{name: PROPOSED[name] for name in ("pair_fit", "pair_margin", "hours_prominence", "day_prominence")},
@@ -134,6 +141,7 @@ RANKER_FEATURES = {
     **_SETTING_FEATURES,
     **_LEVEL_FEATURES,
     **_RIVAL_FEATURES,
+    **_OWN_LOAD_FEATURES,
 }
 
 # From `search.search`.
@@ -185,5 +193,5 @@ CALIBRATOR_FEATURES = [
     *("joint_z", "weaker_edge", "edge_mismatch", "edge_over_tail", "tail_z", "second_z", "second_edge", "gains_alone"),
     *("log_share", "log_lead_share", "log_days", "is_open", "gradual_edges", "holiday_edges", "fleet_share"),
     *("week_z", "month_z", "season_z", "held", "before_off_normal", "inside_off_normal"),
-    *("emptied", "from_empty", "often_empty", "days_before"),
+    *("emptied", "from_empty", "often_empty", "days_before", "clear_edges", "quick", *_OWN_LOAD_FEATURES),
 ]

@@ -9,8 +9,9 @@ from scipy.ndimage import uniform_filter1d
 from lsc_helpers.expected.edges import ECHO_STAMPS, NOTABLE_UNITS, Edges, tail_size
 from lsc_helpers.expected.levels import Levels, span_levels
 from lsc_helpers.expected.noise import Covariates, Site
+from lsc_helpers.expected.own_season import daily_swing, own_season
 from lsc_helpers.expected.ramps import ANY_RAMP, GRADUAL, IN_AN_HOUR, LEAD, WITH_LEVEL
-from lsc_helpers.expected.smoothing import notable, running_max, running_totals
+from lsc_helpers.expected.smoothing import bridged, daily_means, notable, running_max, running_totals
 from lsc_helpers.study.time import DAY, HOUR, thinning
 
 # Correlations are shrunk, and z is clipped for them, since they also hold whatever transfers the record has.
@@ -42,6 +43,13 @@ class Tails(NamedTuple):
     monthly_mw: np.ndarray
 
 
+class OwnLoad(NamedTuple):
+    """Running totals by day, in MW, of a substation's own season and of its daily swing."""
+
+    season_totals: np.ndarray
+    swing_totals: np.ndarray
+
+
 class Tracks:
     """A site with the series that every neighbourhood around it reads.
 
@@ -51,7 +59,7 @@ class Tracks:
     """
 
     def __init__(self, site: Site, edges: Edges, like: "Tracks | None" = None) -> None:
-        """`like` is the same site's earlier tracks, whose usual power is not worked out again."""
+        """`like` is the same site's earlier tracks, whose usual power and own load are not worked out again."""
         self.site, self.edges, self.levels = site, edges, Levels(site, edges)
         self.padded = Padded(*np.pad([edges.strongest(), edges.quick, edges.clear], ((0, 0), (PADDING, PADDING))))
         self.strongest = self.padded.strongest[PADDING:-PADDING]
@@ -69,6 +77,7 @@ class Tracks:
         self.sample = np.clip(edges.z[IN_AN_HOUR, :: thinning(len(site.power))], -MOST_Z, MOST_Z)
         self.scale: np.ndarray = like.scale if like else _edge_scale(site.usual)
         self.usual_totals: np.ndarray = like.usual_totals if like else running_totals(site.usual)
+        self.own_load: OwnLoad = like.own_load if like else _own_load(site)
 
     def without(self, spans: np.ndarray, mw: np.ndarray, left: np.ndarray) -> "Tracks":
         """With some shifts taken out. By shift: its edges, its MW here, and the part of each edge that it leaves."""
@@ -81,6 +90,11 @@ class Tracks:
         moved = np.bincount(spans.ravel(), np.outer(mw, [1, -1]).ravel(), length).cumsum().astype("float32")
         steps = {"z": edges.z * kept, "clear": edges.clear * kept, "quick": edges.quick * kept}
         return Tracks(self.site, replace(edges, residual=edges.residual - moved, **steps), self)
+
+
+def _own_load(site: Site) -> OwnLoad:
+    season, swing = own_season(daily_means(site.residual)), bridged(daily_swing(site.power, site.usual))
+    return OwnLoad(running_totals(season), running_totals(swing))
 
 
 def _edge_scale(usual: np.ndarray) -> np.ndarray:

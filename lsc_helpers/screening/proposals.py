@@ -6,7 +6,7 @@ from lsc_helpers.expected.levels import DAY_NOISE
 from lsc_helpers.screening.neighbourhood import Neighbourhood
 from lsc_helpers.screening.pairing import Pairs, Reach, pair_edges
 from lsc_helpers.screening.route_edges import RouteEdges, find_edges, route_noise
-from lsc_helpers.screening.table import Table, stack
+from lsc_helpers.screening.table import Table, stack, take
 from lsc_helpers.study.time import DAY, YEAR
 
 SHORTEST = 3
@@ -24,6 +24,7 @@ GLANCE_UNITS, GLANCE_SHARE = 3.0, 0.35
 RECENT = (45 * DAY, 3 * DAY)
 # An onset is borne out as far as this share of the following months' change reaches.
 BORNE_OUT = 0.7
+READ_WITHIN = 2 * DAY
 
 
 def propose(around: Neighbourhood, horizon: int, at_a_glance: bool = False) -> Table:
@@ -44,7 +45,15 @@ def propose(around: Neighbourhood, horizon: int, at_a_glance: bool = False) -> T
         unreturned = _unreturned(long_onsets, around.length, round(OPEN_A_YEAR * years * share**0.5))
         pairs = Pairs(*map(np.concatenate, zip(brief, long, unreturned, strict=True)))
         parts.append(_as_table(onsets, returns, pairs, around.length))
-    return stack(parts)
+    table = stack(parts)
+    return take(table, _is_donor_read(around, table["start"]) | _is_donor_read(around, table["end"]))
+
+
+def _is_donor_read(around: Neighbourhood, stamps: np.ndarray) -> np.ndarray:
+    """With no readings near either edge, any substation would do as the donor of a neighbour's gain."""
+    read = np.flatnonzero(around.members[0].edges.known)
+    is_near = read.searchsorted(stamps - READ_WITHIN) < read.searchsorted(stamps + READ_WITHIN)
+    return np.asarray(is_near & (stamps < around.length))
 
 
 def _scaled(reaches: tuple[Reach, ...], years: float, horizon: int) -> list[Reach]:

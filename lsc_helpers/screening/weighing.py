@@ -5,6 +5,7 @@ import numpy as np
 from lsc_helpers.screening.evidence import Evidence, edge_blur, gather_evidence, moved_at_edges, usual_during
 from lsc_helpers.screening.features.edges import edge_features
 from lsc_helpers.screening.features.levels import level_features
+from lsc_helpers.screening.features.own_load import own_load_features
 from lsc_helpers.screening.features.rivals import rival_features
 from lsc_helpers.screening.features.setting import setting_features
 from lsc_helpers.screening.neighbourhood import Neighbourhood
@@ -31,6 +32,7 @@ def weigh_events(around: Neighbourhood, proposals: Table, columns: np.ndarray, h
         **setting_features(around, evidence, blur, usual, horizon),
         **level_features(around, evidence, horizon),
         **rival_features(around, evidence),
+        **own_load_features(around, evidence),
     }
     # An open event has no return, so the level that it has held stands in for one.
     last_mw = np.where(spans.is_open, np.clip(features["held"], 0, 1) * onset.mw, back.mw)

@@ -162,7 +162,7 @@ def planned_injections(
                 log_uniform(rng, *WHOLE_DRIFT) / np.sqrt(max(last - first, (last - first) ** 2 / (60 * DAY))),
                 MOST_DRIFT,
             ),
-            ramps=(ramps[0], ramps[1] * (last < len(power))),
+            ramps=(ramps[0], ramps[1] if last < len(power) else 0),
             most_of_donor=1.0,
         )
         injections.append(replace(injection, change=injection.change * np.sign(own_share)))

@@ -45,6 +45,16 @@ def permanent(rng: np.random.Generator, stamps: int) -> list[PlannedMove]:
     return [PlannedMove(int(start), FOR_GOOD, part) for start, part in zip(starts, _parts(rng, count), strict=True)]
 
 
+def project(rng: np.random.Generator, stamps: int) -> list[PlannedMove]:
+    """A rebuild of the network: three to twelve feeders move for good, one by one, over about `stamps`."""
+    count = int(rng.integers(3, 13))
+    starts = np.sort(rng.integers(stamps, size=count))
+    return [
+        PlannedMove(int(start - starts[0]), FOR_GOOD, part)
+        for start, part in zip(starts, _parts(rng, count), strict=True)
+    ]
+
+
 def daily(rng: np.random.Generator, stamps: int) -> list[PlannedMove]:
     """The same feeder for each working shift, for up to two weeks. Some crews stop for two days in seven."""
     days = [day for day in range(int(log_uniform(rng, 2, 12))) if day % 7 < 5 or stamps % 2]

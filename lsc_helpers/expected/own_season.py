@@ -1,0 +1,61 @@
+"""Marks of a substation's own load: a season that comes every year, like a ski field's, and its swing within a day."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+
+from lsc_helpers.expected.smoothing import bridged, daily_means, running_median
+
+YEAR_DAYS = 365
+# From one year to another a season may slip by so many days, and be this many times as large.
+SLIP_DAYS, LARGER = 24, 1.5
+# Briefer departures in other years are no season.
+BRIEFEST_DAYS = 9
+# Usual power that is flatter than this within a day shows no swing.
+LEAST_VARIANCE = 1e-4
+
+
+def own_season(daily: np.ndarray) -> np.ndarray:
+    """By day, as much of the level's departure from its year as most other years show around the same dates.
+
+    It is zero where no other year was read, and it leaves a lasting step alone.
+    """
+    is_read = np.isfinite(daily)
+    if np.count_nonzero(is_read) <= YEAR_DAYS:
+        return np.zeros(len(daily))
+    level = np.where(is_read, running_median(daily, BRIEFEST_DAYS), np.nan)
+    # A year's median would flicker under a season that lasts half of it, so a rough season is taken out first.
+    rough = _in_most_other_years(level - _held_at_ends(uniform_filter1d(bridged(level), YEAR_DAYS), is_read))
+    baseline = _held_at_ends(running_median(level - rough, YEAR_DAYS), is_read)
+
+    departure, window = np.nan_to_num(level - baseline), 2 * SLIP_DAYS + 1
+    highest = _in_most_other_years(np.where(is_read, maximum_filter1d(departure, window), np.nan))
+    lowest = _in_most_other_years(np.where(is_read, minimum_filter1d(departure, window), np.nan))
+    return np.clip(bridged(daily - baseline), LARGER * np.minimum(lowest, 0), LARGER * np.maximum(highest, 0))
+
+
+def daily_swing(power: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """MW by day: the slope of the readings on usual power within the day. A flat load adds nothing to it."""
+    usual = np.where(np.isnan(power), np.nan, usual)
+    usual_mean = daily_means(usual)
+    covariance = daily_means(power * usual) - daily_means(power) * usual_mean
+    return np.asarray(covariance / np.maximum(daily_means(usual**2) - usual_mean**2, LEAST_VARIANCE))
+
+
+def _held_at_ends(yearly: np.ndarray, is_read: np.ndarray) -> np.ndarray:
+    """The first and last half year have no whole year around them, and take the nearest one."""
+    read = np.flatnonzero(is_read)
+    return yearly[np.clip(np.arange(len(yearly)), read[YEAR_DAYS // 2], read[-YEAR_DAYS // 2])]
+
+
+def _in_most_other_years(values: np.ndarray) -> np.ndarray:
+    """By day, the furthest from zero that over half of the other years reach on that date."""
+    years = np.pad(values, (0, -len(values) % YEAR_DAYS), constant_values=np.nan).reshape(-1, YEAR_DAYS)
+    found, dates = np.empty_like(years), np.arange(YEAR_DAYS)
+    for year in range(len(years)):
+        others = years.copy()
+        others[year] = np.nan
+        # NaN sorts last.
+        ordered, count = np.sort(others, axis=0), np.count_nonzero(np.isfinite(others), axis=0)
+        lower_median, upper_median = ordered[np.maximum(count - 1, 0) // 2, dates], ordered[count // 2, dates]
+        found[year] = np.fmax(lower_median, 0) + np.fmin(upper_median, 0)
+    return found.ravel()[: len(values)]
