@@ -44,6 +44,7 @@ def _screen(arguments: argparse.Namespace) -> None:
     print(
         f"Shifts: {len(result.shifts):,} in {years}, of which {result.shifts.events.permanent.sum():,} are permanent."
     )
+    print(f"Lasting changes that current power restates: {len(result.projects):,}. See projects.csv.")
     print(in_force_text(result))
     if previous is not None:
         counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]

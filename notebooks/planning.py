@@ -11,7 +11,7 @@
 #
 # Reinforcement is planned on each substation's yearly peak. If that peak came while the substation was carrying a
 # neighbour's load, its own customers need less than the record says. Normal power is the record with every temporary
-# shift undone. Current power also restates the time before each permanent shift, as if today's arrangement had always
+# shift undone. Current power also restates the time before each lasting change, as if today's arrangement had always
 # held. A period is a year, or a season if the study names them.
 
 # %% tags=["parameters"]
@@ -31,7 +31,7 @@ from lsc_helpers.experiments.planning.figures import peaks_figure
 from lsc_helpers.figures.links import shift_links
 from lsc_helpers.history.files import readable
 from lsc_helpers.pages.prose import count, percent, plain
-from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, TEMPORARY, shift_table, shift_totals
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, TEMPORARY, project_table, shift_table, shift_totals
 from lsc_helpers.shifts.log import UNLOGGED
 
 params = planning.PlanningParameters.load("planning", overrides, globals())
@@ -109,6 +109,23 @@ show.table(
     formats={"Measured (MWh)": ",.0f", "Normal (MWh)": ",.0f", "Energy change": "z.1%", "Period covered": ".0%"},
     links={"Shift with most energy": by_energy.energy_shift.map(plot_of)},
 )
+
+# %% [markdown]
+# ## Lasting change
+#
+# A project is load that moved for good, in one stage or several. Current power restates the time before it, so that a
+# trend in current power is growth and not a rebuild of the network. A large customer that comes or goes is restated
+# too, as a flat load.
+
+# %%
+show.table(
+    project_table(result),
+    "Each project, from its first stage to its last. The flat part is the share of its load that does not follow the "
+    "hours and the seasons.",
+    SHIFT_FORMATS,
+    empty="The levels show no lasting change.",
+)
+show.export(readable(result.stages), "stages.csv", "Each stage of each project, with the MW at each substation.")
 
 # %% [markdown]
 # ## Every shift

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsc_helpers.history.changes import list_changes
+from lsc_helpers.history.lasting.tables import project_rows
 from lsc_helpers.history.ownership import RECORD, record_text, refuse_others_files
 from lsc_helpers.history.restored import FLAGS, Restored
 from lsc_helpers.history.screen import Screen
@@ -21,7 +22,16 @@ from lsc_helpers.sources.findings import printable
 from lsc_helpers.study.model import Study
 
 IN_FORCE_PRINTED = 10
-_NUMBERS = ["score", "chance", "moved_mw", "moved_mw_low", "moved_mw_high", "start_slack_hours", "end_slack_hours"]
+_NUMBERS = [
+    "score",
+    "chance",
+    "permanent_chance",
+    "moved_mw",
+    "moved_mw_low",
+    "moved_mw_high",
+    "start_slack_hours",
+    "end_slack_hours",
+]
 _TRUTHS = ["permanent", "approximate", "provisional", "alarm", "undone"]
 
 
@@ -29,9 +39,11 @@ def readable(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows as the CSV files show them: receivers and shifts joined by `;`, and MW to the kW."""
     joined = {
         name: [";".join(cell) if isinstance(cell, tuple) else "" for cell in rows[name]]
-        for name in rows.columns[rows.columns.str.endswith(("receivers", "_shifts"))]
+        for name in rows.columns[rows.columns.str.endswith(("donors", "receivers", "shifts"))]
     }
-    return rows.assign(**joined).round(dict.fromkeys(rows.select_dtypes(float), 3))
+    return rows.assign(**joined).round(
+        {name: 4 if name.startswith("growth") else 3 for name in rows.select_dtypes(float)}
+    )
 
 
 def in_force_text(result: Screen) -> str:
@@ -108,6 +120,9 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             "changes.csv": changes,
             "in_force.csv": result.in_force.rows().drop(columns="alarm"),
             "peaks.csv": result.peaks,
+            "projects.csv": project_rows(result.projects),
+            "stages.csv": result.stages,
+            "growth.csv": result.growth,
             "unplaced_decisions.csv": result.unplaced,
         }
         for name, table in tables.items():

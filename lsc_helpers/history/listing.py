@@ -41,12 +41,17 @@ def with_alarms(candidates: Shifts, study: Study, threshold: float, before: pd.D
     alarm = (is_raised & (events.status == "unreviewed")) | events.status.isin(KEPT_STATUSES)
     is_old = events.end.isna() & (events.start <= last - pd.Timedelta(days=study.permanent_after_days))
     permanent = events.permanent.astype("boolean").fillna(is_old).astype(bool) | (events.status == "permanent")
+    # The screen's chance stands unless a person, or the lack of any, has decided.
+    is_as_screened = (events.permanent_chance >= 0.5) == permanent
+    is_as_screened &= events.permanent_chance.notna() & (events.status != "permanent")
+    permanent_chance = events.permanent_chance.where(is_as_screened, permanent.astype(float)).where(events.end.isna())
     context = events[["approximate", "closure"]]
     if (is_analysts := events.source == ANALYST).any():
         own = meters_and_closures(candidates.where(is_analysts), study).set_axis(events.index[is_analysts])
         context = pd.concat([context[~is_analysts], own])
     events = events.drop(columns=context.columns).assign(
         permanent=permanent,
+        permanent_chance=permanent_chance,
         **context.astype({"approximate": bool, "closure": "str"}),
         provisional=events.end.fillna(events.start) > last - PROVISIONAL,
         alarm=alarm,

@@ -20,7 +20,7 @@ EDGE_REACH = 5
 UNSIZED_SHARE, USUAL_DOUBT = 0.1, 0.3
 
 
-@dataclass
+@dataclass(eq=False)
 class Move:
     """One shift's load. `start` and `end` are its listed rows, and the arrays cover `rows`, which reach past them.
 

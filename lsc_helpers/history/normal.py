@@ -8,7 +8,7 @@ import pandas as pd
 
 from lsc_helpers.expected.noise import NoiseModel, Site
 from lsc_helpers.expected.smoothing import bridged
-from lsc_helpers.history.current import restate
+from lsc_helpers.history.lasting.current import Lasting, restate
 from lsc_helpers.history.moves import Move, Remainder, moves_of
 from lsc_helpers.history.profiles import fit_profiles
 from lsc_helpers.history.restored import CORRECTED, MASKED, MEASURED, MISSING, OUTAGE, Restored, undo
@@ -22,7 +22,7 @@ from lsc_helpers.study.model import Study
 class History:
     """A study's readings with some shifts taken out.
 
-    shifts: the alarms, with the columns of shifts.csv.
+    candidates: with the columns of candidates.csv. Its `shifts` are their alarms.
     earlier: the history of nearly the same shifts. Only those that differ, and any beside them, are then sized again.
     wanted: where many differ, size only those at these substations. The rest are `waiting`, for a later history.
     """
@@ -31,11 +31,14 @@ class History:
         self,
         study: Study,
         noise: NoiseModel,
-        shifts: Shifts,
+        candidates: Shifts,
         earlier: "History | None" = None,
         wanted: Collection[str] | None = None,
     ) -> None:
-        self.study, self.noise, self.sites, self.shifts = study, noise, noise.sites, shifts
+        self.study, self.noise, self.sites, events = study, noise, noise.sites, candidates.events
+        self.shifts = shifts = candidates.where(events.alarm)
+        self.rejected = candidates.where((events.status == "rejected") & events.end.isna()).timed_legs()
+        self.candidates = candidates
         self.outages: list[Move] = []
         self.moves: list[Move] = []
         self._sized: pd.DataFrame = versions(shifts)
@@ -51,8 +54,12 @@ class History:
         self.normal: Restored = self._restore(earlier, due.now)
 
     @cached_property
+    def lasting(self) -> Lasting:
+        return restate(self.study, self.noise, self.normal, self.moves, self.rejected)
+
+    @property
     def current(self) -> Restored:
-        return restate(self.normal, self.moves, self.sites)
+        return self.lasting.current
 
     def _size(self, fresh: Shifts) -> None:
         """Add these shifts to `moves`, sized and shaped beside the others, but for any that no readings can size."""

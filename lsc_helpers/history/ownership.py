@@ -28,6 +28,9 @@ _COLUMNS = {
     "legs.csv": {"id", "substation", "mw", "share"},
     "changes.csv": {"change", "id", "previous_start"},
     "peaks.csv": {"substation", "share_read", "normal_shifts"},
+    "projects.csv": {"id", "donors", "stages"},
+    "stages.csv": {"id", "time", "substation", "mw"},
+    "growth.csv": {"substation", "growth_low"},
     "switched_power.parquet": {"donor_time_series_id", "switched_power_MW_mean"},
     "unplaced_decisions.csv": {"id", "status", "author", "reason"},
 }

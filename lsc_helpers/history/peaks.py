@@ -1,6 +1,7 @@
 """Each substation's peak in each season: as measured, under the normal arrangement of its day, and under today's."""
 
 from calendar import monthrange
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -95,10 +96,9 @@ def _errors(restored: Restored, column: int) -> np.ndarray:
 
 
 def _in_force(restored: Restored, column: int, stamps: list[int]) -> tuple[str, ...]:
-    """The shifts that change this substation at any of the stamps, largest first."""
-    sizes = {
-        move.id: max(abs(share * move.mw[at - move.rows.start]) for at in inside)
-        for move, share in restored.legs_at.get(column, [])
-        if (inside := [at for at in stamps if move.rows.start <= at < move.rows.stop])
-    }
+    """The shifts and projects that change this substation at any of the stamps, largest first."""
+    sizes: dict[str, float] = defaultdict(float)
+    for move, share in restored.legs_at.get(column, []):
+        places = [at - move.rows.start for at in stamps if move.rows.start <= at < move.rows.stop]
+        sizes[move.id] += max((abs(share * move.full[place] * move.on[place]) for place in places), default=0)
     return tuple(name for name in sorted(sizes, key=sizes.__getitem__, reverse=True) if sizes[name] > 0)

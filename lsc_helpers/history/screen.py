@@ -15,6 +15,7 @@ from lsc_helpers.history.changes import carry_ids
 from lsc_helpers.history.decisions import apply_decisions
 from lsc_helpers.history.identity import like_pairs
 from lsc_helpers.history.known import with_known
+from lsc_helpers.history.lasting.tables import growth_table, project_stages, project_table
 from lsc_helpers.history.listing import as_applied, meters_and_closures, with_alarms, with_sources
 from lsc_helpers.history.normal import History
 from lsc_helpers.history.peaks import seasonal_peaks
@@ -99,11 +100,28 @@ class Screen:
         """By substation and season: the measured, normal and current peak."""
         return seasonal_peaks(self.history)
 
+    @cached_property
+    def projects(self) -> Shifts:
+        """The lasting changes that current power restates. Each runs from its first stage to its last."""
+        return project_table(self.history.lasting.projects, self.history.lasting.ids, self.study)
+
+    @cached_property
+    def stages(self) -> pd.DataFrame:
+        """For each stage of each project, the MW that each substation gained."""
+        return project_stages(self.history.lasting.projects, self.history.lasting.ids, self.study)
+
+    @cached_property
+    def growth(self) -> pd.DataFrame:
+        """Each substation's underlying growth a year, in current power."""
+        return growth_table(self.history.lasting.levels, self.study)
+
     @property
     def in_force(self) -> Shifts:
         """What is switched now: the temporary shifts that have not ended by the last reading."""
         events = self.shifts.events
-        return self.shifts.where(events.end.isna() & ~events.permanent & (events.kind != CUSTOMER))
+        is_open = events.end.isna() & ~events.permanent & (events.kind != CUSTOMER)
+        restated = [name for project in self.history.lasting.projects for name in project.shifts]
+        return self.shifts.where(is_open & ~events.id.isin(restated))
 
     @property
     def switched_power(self) -> pd.DataFrame:
@@ -111,7 +129,7 @@ class Screen:
         return switched_power(self.study, self.history.normal.moves)
 
     def explain(self, shift_id: str) -> pd.DataFrame:
-        """Why a candidate got its score: what stepped, the path to the score, then each feature with its meaning, weightiest first.
+        """Why a candidate got its score: what stepped, the path to the score, and each feature, weightiest first.
 
         `ranker` and `calibrator` are the log-odds that each model would lose if that feature alone were average.
         """
@@ -197,7 +215,7 @@ def revised(result: Screen, threshold: float, wanted: Collection[str] | None = N
 def caught_up(result: Screen, wanted: Collection[str]) -> Screen:
     """With the shifts that `revised` left waiting at these substations sized too."""
     now = result.history
-    history = History(result.study, now.noise, now.shifts, now, wanted)
+    history = History(result.study, now.noise, now.candidates, now, wanted)
     candidates = as_applied(result.candidates, history)
     return replace(result, candidates=candidates, shifts=candidates.where(candidates.events.alarm), history=history)
 
@@ -214,7 +232,7 @@ def _decided(
     candidates, unplaced = apply_decisions(undecided, study)
     candidates = with_alarms(candidates, study, threshold, before)
     noise = earlier.noise if earlier else links_noise(study, screener.links)
-    history = History(study, noise, candidates.where(candidates.events.alarm), earlier, wanted)
+    history = History(study, noise, candidates, earlier, wanted)
     candidates = as_applied(candidates, history)
     alarms = candidates.where(candidates.events.alarm)
     return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided)

@@ -40,8 +40,11 @@ def substation_records(result: Screen) -> Records:
     shifts = shift_tables.shift_table(study, result.shifts).sort_values("Start", ascending=False, kind="stable")
     stretches, peaks = _stretch_table(result), _peak_table(result)
     legs = legs.assign(row=pd.Index(shifts.Shift).get_indexer(legs.id)).sort_values("row")
+    projects, project_legs = shift_tables.project_table(result), result.projects.legs
+    project_rows = pd.Index(projects.Project).get_indexer(project_legs.id)
     tables = {
         "Shifts, newest first": _dealt(result, labels, shifts, legs.substation, legs.row.to_numpy()),
+        "Lasting changes": _dealt(result, labels, projects, project_legs.substation, project_rows),
         "Peaks": _dealt(result, labels, peaks, peaks.Substation, np.arange(len(peaks))),
         "Masked readings": _dealt(result, labels, stretches, stretches.Substation, np.arange(len(stretches))),
     }

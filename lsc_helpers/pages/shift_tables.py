@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.history.lasting.tables import project_rows
 from lsc_helpers.history.screen import Screen
 from lsc_helpers.pages.prose import count, listing, percent
 from lsc_helpers.pages.tables import Format
@@ -57,6 +58,14 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
     return table.drop(columns=[name for name, blank in blanks.items() if (table[name] == blank).all()])
 
 
+def project_table(result: Screen) -> pd.DataFrame:
+    """One row per project, in time order, for `show.table`."""
+    rows = project_rows(result.projects)
+    columns = {"start": "Start", "end": "End", "kind": "Kind", "donors": "Donor", "receivers": "Receivers"}
+    columns |= {"stages": "Stages", "moved_mw": "Moved (MW)", "flat_share": "Flat part", "id": "Project"}
+    return rows[list(columns)].rename(columns=columns)
+
+
 class ShiftTotals(NamedTuple):
     """`both_sides`, `mwh` and `unlogged` are of the temporary shifts. `found` lists every kind, and `log` is a
     sentence, which is empty if there is no log or no temporary shift."""
@@ -75,7 +84,7 @@ def chance_text(chance: float) -> str:
     return "over 99%" if chance > 0.99 else percent(chance)
 
 
-SHIFT_FORMATS: dict[str, Format] = {"Hours": ",.1f", "Energy (MWh)": ",.0f", "Chance": chance_text}
+SHIFT_FORMATS: dict[str, Format] = {"Hours": ",.1f", "Energy (MWh)": ",.0f", "Chance": chance_text, "Flat part": ".0%"}
 
 
 def kinds_text(kinds: pd.Series) -> str:

@@ -26,13 +26,15 @@ def as_shifts(table: Table, times: pd.DatetimeIndex, ids: pd.Index) -> Shifts:
 
 def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
     """Judged events as users see them: with a lasting id, a kind, whether they are permanent, and the MW interval."""
-    permanent = rules.is_permanent(table, sites, study.permanent_after_days * DAY)
+    lasting = rules.chance_of_permanence(table, sites, study.permanent_after_days * DAY, study.settles_after_days * DAY)
+    permanent = lasting >= 0.5
     shifts, has_ended = as_shifts(table, study.times, study.ids), table["end"] < len(study.times)
     kind = shifts.events.kind.mask(rules.is_recurring_customer(table), CUSTOMER)
     events = shifts.events.assign(
         kind=kind.mask(rules.is_dead(table) & ~permanent, FAULT),
         chance=table["chance"],
         permanent=permanent,
+        permanent_chance=lasting,
         moved_mw_low=table["mw_low"].astype(float),
         moved_mw_high=table["mw_high"].astype(float),
         start_slack_hours=table["blur"][:, 0] / HOUR,

@@ -31,14 +31,20 @@ MOST_STEPS_AT_ONCE = 30
 
 
 def find_links(study: Study) -> tuple[pd.DataFrame, str]:
-    """Columns a and b, and where they came from: "given", "coordinates" or "mirror steps"."""
+    """Columns a and b, and where they came from: "given", "coordinates" or "mirror steps".
+
+    A substation is always linked to the one that replaces it.
+    """
+    stated = np.array(study.replacements, int).reshape(-1, 2)
     if study.neighbours is not None:
-        return study.neighbours, "given"
+        unlinked = [pair for pair in stated if pair[1] not in study.linked[pair[0]]]
+        more = [as_links(np.array(unlinked), study.ids)] if unlinked else []
+        return pd.concat([study.neighbours, *more], ignore_index=True), "given"
     if study.substations[["latitude", "longitude"]].notna().all(axis=None):
         pairs, source = _nearest_pairs(study.substations), "coordinates"
     else:
         pairs, source = _mirror_pairs(study), "mirror steps"
-    return as_links(pairs, study.ids), source
+    return as_links(np.vstack([pairs, stated]), study.ids), source
 
 
 def as_links(pairs: np.ndarray, ids: pd.Index) -> pd.DataFrame:

@@ -25,12 +25,22 @@ DEAD_TIME = 0.4
 RARELY_EMPTY = 0.02
 # An outage has even odds when its weaker edge has this z, and gains 1 with each unit up to the second.
 EVEN_OUTAGE_Z, SURE_OUTAGE_Z = 5, 10
+# An event has at most these odds if other years show this share of both edges, and no second substation has this z.
+OWN_SEASON_ODDS, YEARLY_SHARE, MIRRORED_Z = -2.0, 0.6, 3
 
 
 def odds_at_logged_times(weighed: Table) -> np.ndarray:
     """The ranker doubts any pair of edges, since it knows how many were searched. At a closure's own times nothing was
     searched for, so the Bayes factor serves in its place, discounted for heavy tails."""
     return np.minimum(LOGGED_ODDS + EVIDENCE_KEPT * weighed["evidence"], MOST_LOGGED_ODDS)
+
+
+def own_season_stays(events: Table) -> np.ndarray:
+    """A change that most other years show on about the same dates is the substation's own load, such as a harvest,
+    unless a neighbour mirrors it. The models have learnt that, but one miss would remove a whole season's peak."""
+    is_yearly = np.minimum(events["yearly_onset"], events["yearly_return"]) > YEARLY_SHARE
+    is_own = is_yearly & (events["second_edge"] < MIRRORED_Z) & ~is_dead(events)
+    return np.where(is_own, np.minimum(events["score"], OWN_SEASON_ODDS), events["score"])
 
 
 def log_is_evidence(events: Table) -> np.ndarray:
@@ -51,7 +61,7 @@ def outage_is_listed(events: Table) -> np.ndarray:
     return np.where(is_outage, np.maximum(events["score"], by_edges), events["score"])
 
 
-SCORE_RULES = (log_is_evidence, outage_is_listed)
+SCORE_RULES = (own_season_stays, log_is_evidence, outage_is_listed)
 
 
 def receivers_gain_no_more_than_moved(legs: np.ndarray, mw: np.ndarray) -> np.ndarray:
@@ -96,6 +106,14 @@ def is_regular_load_missing(events: Table, sites: Sequence[Site]) -> np.ndarray:
 CUSTOMER_OCCASIONS = 3
 # A level that has lasted this many times as long as the record before it is the normal one.
 NEW_NORMAL = 4
+# The odds that an open shift is permanent start here, and grow as its age to this power. They follow the shares of
+# the shifts in Sydney and New Zealand that had not returned within a year: about 0.1 at once, 0.6 at 60 days and 0.95
+# at 180.
+LEAST_PERMANENT_ODDS, AGE_EXPONENT = 0.12, 2
+# A shift this soon after an open one that goes the same way is its next stage.
+NEXT_STAGE = 100 * DAY
+# A substation is new if the record begins with this long without its load. It may go on taking load for this long.
+LEAST_ABSENCE, CUT_OVER = 14 * DAY, 270 * DAY
 
 
 def is_dead(events: Table) -> np.ndarray:
@@ -108,14 +126,61 @@ def is_recurring_customer(events: Table) -> np.ndarray:
     return np.asarray(events["recurs"] > CUSTOMER_OCCASIONS)
 
 
-def is_permanent(events: Table, sites: Sequence[Site], horizon: int) -> np.ndarray:
-    """An open event is the new normal if it has outlasted the horizon or most of the record, opens or closes a
-    substation, or ends a closure that began before the readings."""
+def chance_of_permanence(events: Table, sites: Sequence[Site], horizon: int, settled: int) -> np.ndarray:
+    """An open shift grows permanent with age, and has even odds `settled` stamps after its first stage. Each like shift
+    that did return counts against that. It is certain once it outlasts the horizon or most of the record, belongs to
+    an opening or a closing, or ends a closure that began before the readings."""
     length = len(sites[0].power)
-    held, days_before = length - events["start"], np.expm1(events["days_before"])
-    has_lasted = (held >= horizon) | (held > NEW_NORMAL * DAY * days_before)
-    is_new_normal = has_lasted | _is_at_service_edge(events, sites) | events.get("is_return", False)
-    return np.asarray((events["end"] == length) & is_new_normal)
+    is_open, age = events["end"] == length, length - events["start"]
+    settling = (length - _first_stages(events, is_open)) / settled
+    odds = settling**AGE_EXPONENT + LEAST_PERMANENT_ODDS * np.maximum(1 - settling, 0)
+    odds /= 1 + _like_returns(events, is_open, age)
+    # A lone fall to zero that is taken as the new normal would hide an outage or a dead meter.
+    odds = np.where(is_dead(events), LEAST_PERMANENT_ODDS, odds)
+
+    has_lasted = (age >= horizon) | (age > NEW_NORMAL * DAY * np.expm1(events["days_before"]))
+    is_certain = has_lasted | _is_cut_over(events, sites) | events.get("is_return", False)
+    return np.where(is_open, np.where(is_certain, 1, odds / (1 + odds)), np.nan)
+
+
+def _is_cut_over(events: Table, sites: Sequence[Site]) -> np.ndarray:
+    """Whether each is at a substation that has since closed, or goes to one that has only lately had its first load."""
+    found = _is_at_service_edge(events, sites)
+    for column, site in enumerate(sites):
+        if site.in_service.stop < len(site.power):
+            found |= (events["members"] == column).any(axis=1)
+        if not (np.abs(site.power[:LEAST_ABSENCE]) > 0).any():
+            is_new = events["start"] - np.argmax(np.abs(site.power) > 0) < CUT_OVER
+            found |= is_new & (events["members"][:, 1:] == column).any(axis=1)
+    return found
+
+
+def _like_returns(events: Table, is_open: np.ndarray, age: np.ndarray) -> np.ndarray:
+    """For each open event, the likely ones at its lead that returned, and had at least half its age and its size."""
+    counts, lengths = np.zeros(len(age)), events["end"] - events["start"]
+    returned = np.flatnonzero(~is_open & (events["score"] > 0))
+    for lead in np.unique(events["lead"][is_open]):
+        own, others = np.flatnonzero(is_open & (events["lead"] == lead)), returned[events["lead"][returned] == lead]
+        is_like = (2 * lengths[others] > age[own, None]) & (2 * events["mw"][others] > events["mw"][own, None])
+        counts[own] = np.count_nonzero(is_like, axis=1)
+    return counts
+
+
+def _first_stages(events: Table, is_open: np.ndarray) -> np.ndarray:
+    """Each event's start or, if it is open, that of the earliest likely open one that it continues."""
+    first = events["start"].copy()
+    # By substation and whether it gains: the start of its latest stage, and of the first.
+    latest: dict[tuple[int, bool], tuple[int, int]] = {}
+    for row in sorted(np.flatnonzero(is_open).tolist(), key=lambda row: events["start"][row]):
+        start = events["start"][row]
+        legs = zip(events["members"][row].tolist(), events["legs"][row].tolist(), strict=True)
+        own = [(column, mw > 0) for column, mw in legs if column >= 0]
+        for leg in own:
+            if leg in latest and start - latest[leg][0] <= NEXT_STAGE:
+                first[row] = min(first[row], latest[leg][1])
+        if events["score"][row] > 0:
+            latest |= dict.fromkeys(own, (start, first[row]))
+    return first
 
 
 def _is_at_service_edge(events: Table, sites: Sequence[Site]) -> np.ndarray:

@@ -31,6 +31,7 @@ def make_study(
     known_transfers: Frame | None = None,
     holidays: str | None = None,
     permanent_after_days: int = 365,
+    settles_after_days: int = 45,
     year_starts: int | str = 1,
     seasons: Mapping[str, Collection[int | str]] | None = None,
     unmetered: Sequence[str] = (),
@@ -69,7 +70,8 @@ def make_study(
         "holidays": holidays,
         "unmetered": unmetered,
     }
-    facts |= {"permanent_after_days": permanent_after_days, "year_starts": year_starts, "seasons": seasons or {}}
+    facts |= {"permanent_after_days": permanent_after_days, "settles_after_days": settles_after_days}
+    facts |= {"year_starts": year_starts, "seasons": seasons or {}}
     keys, findings = validated(StudyKeys, given | facts | {"timezone": str(timezone)}, "make_study"), Findings()
     table_keys = {"power": keys.power[0], **keys.other_tables()}
     study = read_sources(

@@ -17,7 +17,7 @@ MAX_SUBSTATIONS = 10_000
 MAX_YEARS = 40
 MAX_READINGS = 1_000_000_000
 # The keys that shape the restored history. Each is a field of `Study` too.
-HISTORY_KEYS = ("permanent_after_days", "year_starts", "seasons")
+HISTORY_KEYS = ("permanent_after_days", "settles_after_days", "year_starts", "seasons")
 
 
 def _listed(value: Any) -> Any:
@@ -138,6 +138,7 @@ class SimulateKeys(Settings):
     substations: Annotated[int, Field(ge=1, le=MAX_SUBSTATIONS)] = 16
     years: Annotated[float, Field(gt=0, le=MAX_YEARS)] = 4.5
     transfers: bool = True
+    lasting_changes: bool = False
 
 
 def _power_sources(value: Any) -> Any:
@@ -151,6 +152,7 @@ class StudyKeys(Settings):
     holidays: Annotated[str, AfterValidator(_holiday_region)] | None = None
     credit: str | None = None
     permanent_after_days: Annotated[int, Field(ge=30, le=730)] = 365
+    settles_after_days: Annotated[int, Field(ge=14, le=730)] = 45
     year_starts: Annotated[int, BeforeValidator(month_number)] = 1
     seasons: Annotated[dict[str, Months], BeforeValidator(named_seasons)] = Field(default_factory=dict)
     simulated: bool = False

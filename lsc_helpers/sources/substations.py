@@ -25,7 +25,7 @@ _HEADINGS = {*ID_NAMES, *NAME_NAMES, *UNIT_NAMES, *LATITUDE_NAMES, *LONGITUDE_NA
 
 
 def read_substations(source: Source, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame | None:
-    """Name, unit, latitude, longitude, opened and closed by id, for the substations that have readings."""
+    """The columns of `Study.substations` that it gives, by id, for the substations that have readings."""
     parts = [_described(table, keys, matcher) for table in read_lists(source, _is_heading)]
     if not parts:
         return None
@@ -70,6 +70,7 @@ def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame
         "longitude": table.find(LONGITUDE_NAMES),
         "opened": table.find(["opened"]),
         "closed": table.find(["closed"]),
+        "replaced_by": table.find(["replacedby"]),
     }
     if unread := [name for c, name in enumerate(table.names) if name and c not in (id_column, *columns.values())]:
         table.note(f"not read: {listed(unread)}")
@@ -92,7 +93,26 @@ def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame
             table.source.findings.problem(table, text)
     if columns["closed"] is not None and (wrong := described.closed <= described.opened).any():
         raise table.cell_error(wrong, columns["closed"], "is not after 'opened'. Correct one of them.")
-    return described
+    return described.assign(replaced_by=_other_substation(table, columns["replaced_by"], ids, matcher))
+
+
+def _other_substation(table: Table, column: int | None, ids: pd.Series, matcher: IdMatcher) -> pd.Series:
+    """A column in which a row names another substation. No chain of them may lead back to its start."""
+    if column is None:
+        return pd.Series(index=ids.index, dtype="str")
+    (others,) = matcher.match_columns(table, [column], "the cell was left empty")
+    following = dict(zip(ids, others, strict=True))
+
+    def loops(own: str) -> bool:
+        seen = set()
+        while own and own not in seen:
+            seen.add(own)
+            own = following.get(own, "")
+        return bool(own)
+
+    if (is_loop := ids.map(loops)).any():
+        raise table.cell_error(is_loop, column, "leads back to a substation that it came from. Empty one of the cells.")
+    return others.replace("", None)
 
 
 def read_bad_periods(source: Source, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame | None:

@@ -16,7 +16,7 @@ from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.time import STAMP, TIME_TYPE, YEAR
 
 CLOSURE_COLUMNS = ["id", "operation", "side_a", "side_b", "start", "end"]
-SUBSTATION_COLUMNS = ["name", "unit", "latitude", "longitude", "opened", "closed"]
+SUBSTATION_COLUMNS = ["name", "unit", "latitude", "longitude", "opened", "closed", "replaced_by"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Study:
     power: float32 MW (or MVA) by stamp and substation on a complete half-hourly grid; NaN for gaps and faults.
     faults: why each value of `power` is missing, as `Fault` codes.
     substations: indexed like the columns of `power`; name, unit (MW or MVA), latitude and longitude (NaN if
-        unknown), and the times at which the user says that it opened and closed (NaT if unknown).
+        unknown), and the times at which the user says that it opened and closed (NaT if unknown), and the id of
+        the substation that it is `replaced_by` (NaN if none).
     neighbours: columns a and b, each pair once.
     weather: numeric columns on the index of `power`.
     closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
@@ -35,6 +36,7 @@ class Study:
     known_transfers: transfers that the restored history must include; the columns of `labelled_shifts`, with NaN
         where no size is given, and `permanent`. A permanent one has no end.
     permanent_after_days: a shift that is still in force after this long is permanent.
+    settles_after_days: one that has lasted this long is as likely permanent as not.
     year_starts: the local month in which a year of peaks begins.
     seasons: local months by name, with none cut in two by the year's start. Empty means the whole year is one season.
     rejected: what the meters said where `power` is masked; time, substation, power.
@@ -54,6 +56,7 @@ class Study:
     simulated: bool = False
     credit: str = ""
     permanent_after_days: int = 365
+    settles_after_days: int = 45
     year_starts: int = 1
     seasons: dict[str, tuple[int, ...]] = field(default_factory=dict)
     known_transfers: pd.DataFrame | None = field(default=None, repr=False)
@@ -86,6 +89,17 @@ class Study:
     def linked(self) -> list[np.ndarray]:
         """For each column of `power`, the columns of its neighbours."""
         return linked_columns(self.neighbours, self.ids)
+
+    @property
+    def replacements(self) -> list[tuple[int, int]]:
+        """The columns of each substation that the user says is replaced, and of its successor, in a chain's order."""
+        successor = self.ids.get_indexer(self.substations.replaced_by)
+
+        def successors(column: int) -> int:
+            return 0 if successor[column] < 0 else 1 + successors(successor[column])
+
+        olds = sorted(np.flatnonzero(successor >= 0).tolist(), key=successors, reverse=True)
+        return [(old, int(successor[old])) for old in olds]
 
     def overview(self) -> pd.DataFrame:
         """One row per substation: its mean and peak load, and the shares of half-hours usable, missing and masked."""
@@ -172,7 +186,9 @@ def build_study(
     readings.index = readings.index.as_unit("us")
     described = pd.DataFrame() if substations is None else substations
     described = described.reindex(index=readings.columns, columns=SUBSTATION_COLUMNS)
-    described = described.astype({"name": "str", "unit": "str", "latitude": float, "longitude": float})
+    described = described.astype(
+        {"name": "str", "unit": "str", "replaced_by": "str", "latitude": float, "longitude": float}
+    )
     described = described.fillna({"name": readings.columns.to_series().astype(str), "unit": "MW"}).rename_axis("id")
     for date in ("opened", "closed"):
         described[date] = pd.to_datetime(described[date], utc=True).astype(TIME_TYPE)

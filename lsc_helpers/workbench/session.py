@@ -149,7 +149,7 @@ class Session:
 
     def sized_by_readings(self, shift: Shifts, replaces: Shifts | None) -> Shifts:
         """The shift with the size and shares that the readings give it, beside the other alarms."""
-        unsized = shift.events.assign(moved_mw=np.nan, source=ANALYST, permanent=False, undone=True)
+        unsized = shift.events.assign(moved_mw=np.nan, source=ANALYST, permanent=False, undone=True, alarm=True)
         unsized = unsized.reindex(columns=self.result.shifts.events.columns)
         now = self.result.history
         others = now.shifts if replaces is None else now.shifts.where(~now.shifts.events.id.isin(replaces.events.id))

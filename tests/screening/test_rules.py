@@ -84,15 +84,51 @@ def test_a_customer_needs_four_other_occasions():
     assert rules.is_recurring_customer(table(recurs=[3, 4])).tolist() == [False, True]
 
 
-def test_an_open_shift_is_permanent_after_the_horizon_or_most_of_the_record():
+def permanence(*rows, sites=None, days_before=365):
+    """Rows are the days since an event began, the days that it lasted (None if open), and its MW."""
+    ages, days, mw = zip(*rows, strict=True)
+    start = LENGTH - DAY * np.array(ages)
     events = table(
-        start=np.array([600, 700, 700, 100]) * DAY,
-        end=[LENGTH, LENGTH, LENGTH, 900 * DAY],
-        days_before=np.log1p([365, 365, 70, 100]),
-        members=[PAIR] * 4,
-        blur=np.zeros((4, 2)),
+        start=start,
+        end=[LENGTH if each is None else first + each * DAY for first, each in zip(start, days, strict=True)],
+        mw=mw,
+        legs=np.outer(mw, [-1, 1]),
+        members=[PAIR] * len(rows),
+        blur=np.zeros((len(rows), 2)),
     )
-    assert rules.is_permanent(events, [site(), site()], 365 * DAY).tolist() == [True, False, True, False]
+    same = {"days_before": np.log1p(days_before), "score": 3, "lead": 0, "emptied": 0, "has_receiver": True}
+    events |= {name: np.full(len(rows), value) for name, value in same.items()}
+    return rules.chance_of_permanence(events, sites or [site(), site()], 365 * DAY, 45 * DAY)
+
+
+@pytest.mark.parametrize(("age", "chance"), [(1, 0.105), (45, 0.5), (90, 0.8), (180, 0.941), (365, 1)])
+def test_an_open_shift_grows_permanent_with_age(age, chance):
+    assert permanence((age, None, 2)) == pytest.approx([chance], abs=0.001)
+
+
+def test_a_further_stage_has_the_age_of_the_first_and_like_returns_count_against_it():
+    assert permanence((90, None, 2), (5, None, 2)) == pytest.approx([0.8, 0.8])
+    assert permanence((90, None, 2), (300, 60, 2), (500, 10, 2), (600, 60, 0.5))[0] == pytest.approx(2 / 3)
+    assert np.isnan(permanence((300, 60, 2))).all()
+
+
+def test_a_shift_is_permanent_at_once_where_a_substation_has_closed_or_is_new():
+    new = np.where(np.arange(LENGTH) < LENGTH - 60 * DAY, np.nan, 10)
+    assert permanence((20, None, 2), sites=[site(in_service=slice(0, LENGTH - 5 * DAY)), site()]) == [1]
+    assert permanence((20, None, 2), sites=[site(), site(power=new)]) == [1]
+    assert permanence((20, None, 2), days_before=4) == [1]
+
+
+def test_what_other_years_show_is_no_shift_unless_a_neighbour_mirrors_it():
+    events = table(
+        score=[4, 4, 4],
+        yearly_onset=[1, 1, 1],
+        yearly_return=[0.9, 0.1, 0.9],
+        second_edge=[0, 0, 8],
+        emptied=[0, 0, 0],
+        has_receiver=[False, False, True],
+    )
+    assert rules.own_season_stays(events).tolist() == [-2, 4, 4]
 
 
 def test_an_earlier_verdict_stands_until_the_chance_is_plainly_against_it():

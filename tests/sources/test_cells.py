@@ -137,5 +137,12 @@ def test_json_feed_describes_its_substation(folder):
     feed = {"TimeSeriesID": 3, "TimeSeriesName": "Elm", "Units": "MVA", "Latitude": 52.5, "Longitude": -1, "data": data}
     folder.write("feed/3.json", json.dumps(feed))
     folder.write("feed/4.json", json.dumps(feed | {"TimeSeriesID": 4, "data": []}))
-    assert folder.load(power="feed").substations.loc["3"].tolist() == ["Elm", "MVA", 52.5, -1, pd.NaT, pd.NaT]
+    assert folder.load(power="feed").substations.loc["3", :"closed"].tolist() == [
+        "Elm",
+        "MVA",
+        52.5,
+        -1,
+        pd.NaT,
+        pd.NaT,
+    ]
     assert "4.json" in folder.check(power="feed")[0]

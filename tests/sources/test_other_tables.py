@@ -69,7 +69,7 @@ def test_substations_table(folder):
     folder.write("sites.csv", "ID;Name;Unit;Lat;Lon\nbirch;Birch Hill;mva;52,5;-1,25\n")
     folder.write("links.csv", "a,b\nAlder,birch hill\n")
     study = folder.load(substations="sites.csv", neighbours="links.csv")
-    assert study.substations.loc["Birch"].tolist() == ["Birch Hill", "MVA", 52.5, -1.25, pd.NaT, pd.NaT]
+    assert study.substations.loc["Birch", :"closed"].tolist() == ["Birch Hill", "MVA", 52.5, -1.25, pd.NaT, pd.NaT]
     assert study.substations.loc["Alder"].tolist()[:2] == ["Alder", "MW"]
     assert links(study) == [("Alder", "Birch")]
 

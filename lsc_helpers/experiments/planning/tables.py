@@ -91,6 +91,4 @@ def peaks_text(counted: pd.DataFrame, params: PlanningParameters) -> str:
             f"measured {number(worst.measured_peak, 1)} MW to {number(worst.normal_peak, 1)} MW."
         )
     restated = (counted.current_change.abs() > params.distorted_share).sum()
-    return text + (
-        f" Restating for the permanent moves changes {count(restated, 'peak')} {margin}." if restated else ""
-    )
+    return text + (f" Restating for lasting change alters {count(restated, 'peak')} {margin}." if restated else "")

@@ -78,16 +78,16 @@ def job_operations(jobs: Sequence[Job], ids: pd.Index) -> pd.DataFrame:
 def temporary_moves(rng: np.random.Generator, demand: np.ndarray, job: Job, move_mw: float) -> list[Injection]:
     """The job's transfers, of about `move_mw` each."""
     last = job.start + max(move.start + move.stamps for move in job.moves)
-    share = _share(demand[job.start : last], job, move_mw)
+    share = donor_share(demand[job.start : last], job, move_mw)
     return planned_injections(rng, demand, job.route, job.start, job.moves, share)
 
 
 def permanent_moves(
-    rng: np.random.Generator, demand: np.ndarray, job: Job, move_mw: float
+    rng: np.random.Generator, demand: np.ndarray, job: Job, share: float
 ) -> tuple[list[Injection], list[Injection]]:
     """The job's transfers, and the same feeders' load as if they had moved before the record began."""
     from_the_first = [PlannedMove(0, FOR_GOOD, move.part) for move in job.moves]
-    always = planned_injections(rng, demand, job.route, 0, from_the_first, _share(demand, job, move_mw), slowest=0)
+    always = planned_injections(rng, demand, job.route, 0, from_the_first, share, slowest=0)
     made = []
     for move, whole in zip(job.moves, always, strict=True):
         start = job.start + move.start
@@ -96,6 +96,6 @@ def permanent_moves(
     return made, always
 
 
-def _share(demand: np.ndarray, job: Job, move_mw: float) -> float:
+def donor_share(demand: np.ndarray, job: Job, move_mw: float) -> float:
     part = np.mean([move.part for move in job.moves])
     return float(min(MOST_OF_DONOR, move_mw / part / demand[:, job.route.donor].mean()))

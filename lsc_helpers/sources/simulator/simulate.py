@@ -8,7 +8,7 @@ import pandas as pd
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.sources.simulator import customers, demand, engine, meters, network, switching, weather
+from lsc_helpers.sources.simulator import customers, demand, engine, lasting, meters, network, switching, weather
 from lsc_helpers.sources.simulator.engine import Engine
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import closure_sides
@@ -45,8 +45,13 @@ class Simulation:
 
 
 @cached
-def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers: bool = True) -> Simulation:
-    """The demo network at any size. Switching transfers off changes nothing else, the log included."""
+def simulate(
+    seed: int = 0, substations: int = 16, years: float = 4.5, transfers: bool = True, lasting_changes: bool = False
+) -> Simulation:
+    """The demo network at any size. Switching transfers off changes nothing else, the log included.
+
+    lasting_changes: add seasons, local weather, customers that come or go, projects and a replacement.
+    """
 
     def stream(*key: int) -> np.random.Generator:
         """Each part draws from its own stream, so that changing one leaves the others as they were."""
@@ -79,7 +84,11 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
         "simulated": True,
     }
     grid = replace(build_study(as_table(gross), TIMEZONE, sites, **parts), power=as_table(gross))
-    closures, truth, readings, normal, current = switching.make_switching(stream(4), grid, transfers)
+    made, opened = switching.make_switching(stream(4), grid, transfers), dict[int, int]()
+    if lasting_changes:
+        made, opened = lasting.with_lasting_changes(stream(12), grid, made, host)
+        sites.loc[sites.index[list(opened)], "solar_mw"] = 0.0
+    closures, truth, readings, normal, current = made
     switched = closure_sides(replace(grid, closures=closures))
 
     runs_from, jumpy_from = (int(share * len(times)) // DAY * DAY for share in (engine.ENGINE_FROM, engine.JUMPY_FROM))
@@ -100,6 +109,7 @@ def simulate(seed: int = 0, substations: int = 16, years: float = 4.5, transfers
         readings[:, column] = meters.add_faults(stream(8, column), sound, at_switching)
         if column % LATE_METER_EVERY == LATE_METER_EVERY - 1 and column != host:
             readings[: stream(9, column).integers(len(times) // 3), column] = np.nan
+        readings[: opened.get(column, 0), column] = np.nan
 
     recorded = weather.recorded_weather(stream(10), true_weather)
     study = build_study(as_table(readings), TIMEZONE, sites, **parts, weather=recorded, closures=closures)

@@ -9,7 +9,14 @@ import pandas as pd
 from lsc_helpers.shifts.injection import Injection, draw_route, duration_band, inject, injected_shifts, make_injection
 from lsc_helpers.shifts.operations import plausible_operations
 from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.sources.simulator.jobs import PERMANENT, job_operations, permanent_moves, plan_jobs, temporary_moves
+from lsc_helpers.sources.simulator.jobs import (
+    PERMANENT,
+    donor_share,
+    job_operations,
+    permanent_moves,
+    plan_jobs,
+    temporary_moves,
+)
 from lsc_helpers.study.closures import number_operations
 from lsc_helpers.study.model import CLOSURE_COLUMNS, Study
 from lsc_helpers.study.time import STAMP, YEAR, to_stamps
@@ -51,7 +58,8 @@ def make_switching(rng: np.random.Generator, network: Study, transfers: bool) ->
     made = {}
     for number, job in enumerate(jobs):
         if job.programme == PERMANENT:
-            made[number], always = permanent_moves(rng, current, job, _size(rng, VISIBLE_MW))
+            share = donor_share(current, job, _size(rng, VISIBLE_MW))
+            made[number], always = permanent_moves(rng, current, job, share)
             normal, current = inject(normal, made[number], None), inject(current, always, None)
     temporary = _transfers(rng, network, normal, singles)
     injections = temporary.copy()

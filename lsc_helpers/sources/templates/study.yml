@@ -13,12 +13,13 @@ simulate: {substations: 8, years: 2}
 # holidays: GB-ENG                 # a country, or a country and region
 # neighbours: neighbours.csv       # columns a, b: pairs that can exchange load
 # weather: weather.csv             # a time and any numeric columns, at any step
-# substations: substations.csv     # id, and any of name, unit (MW or MVA), latitude, longitude, opened, closed
+# substations: substations.csv     # id, and any of name, unit (MW or MVA), latitude, longitude, opened, closed, replaced_by
 # bad_periods: bad.csv             # substation, start, end: readings that you know to be wrong
 # switching_log: log.xlsx          # side_a, side_b, start, end; or a control room's workbook
 # labelled_shifts: labels.csv      # start, end, donor, receivers, moved_mw
 # known_transfers: known.csv       # start, donor, receivers, and any of end, moved_mw, permanent (yes or no)
 # permanent_after_days: 365        # a shift still in force after this long is permanent
+# settles_after_days: 45           # and after this long is as likely permanent as not
 # year_starts: April               # the month in which a year of peaks begins
 # seasons: {winter: [Nov, Dec, Jan, Feb], summer: [Jun, Jul, Aug]}
 # credit: Who provided the data    # shown on every page
