@@ -10,7 +10,6 @@ YEAR_DAYS = 365
 SLIP_DAYS, LARGER = 24, 1.5
 # Briefer departures in other years are no season.
 BRIEFEST_DAYS = 9
-STEADIER = 0.9
 # Usual power that is flatter than this within a day shows no swing.
 LEAST_VARIANCE = 1e-4
 
@@ -24,13 +23,13 @@ def own_season(daily: np.ndarray) -> np.ndarray:
     if np.count_nonzero(is_read) <= YEAR_DAYS:
         return np.zeros(len(daily))
     level = np.where(is_read, running_median(daily, BRIEFEST_DAYS), np.nan)
-    # A year's median would flicker under a season that lasts half of it, so a rough season is taken out first.
-    rough = _in_most_other_years(level - _held_at_ends(uniform_filter1d(bridged(level), YEAR_DAYS), is_read))
-    baseline = _held_at_ends(running_median(level - rough, YEAR_DAYS), is_read)
-    # In a short record a lasting step can pass for a rough season, and then the plain median is the steadier.
-    plain = _held_at_ends(running_median(level, YEAR_DAYS), is_read)
-    if np.abs(np.diff(plain)).sum() < STEADIER * np.abs(np.diff(baseline)).sum():
-        baseline = plain
+    # A year's median is moved by a season, so a rough one is taken out first. Departures from the year's mean give the
+    # better one for a season that lasts half of it, and departures from its median beside a lasting step.
+    baselines = []
+    for yearly in (running_median(level, YEAR_DAYS), uniform_filter1d(bridged(level), YEAR_DAYS)):
+        rough = _in_most_other_years(level - _held_at_ends(yearly, is_read))
+        baselines.append(_held_at_ends(running_median(level - rough, YEAR_DAYS), is_read))
+    baseline = min(baselines, key=lambda each: np.abs(np.diff(each)).sum())
 
     departure, window = np.nan_to_num(level - baseline), 2 * SLIP_DAYS + 1
     highest = _in_most_other_years(np.where(is_read, maximum_filter1d(departure, window), np.nan))

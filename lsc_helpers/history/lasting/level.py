@@ -191,15 +191,16 @@ def _lasting(daily: np.ndarray) -> np.ndarray:
 
 
 def _noise(daily: np.ndarray) -> float:
-    """MW: how much a month's median usually changes in two months, or a week's in two weeks if that is less."""
+    """MW: the least of how much a month's median usually changes in two months, a week's in two weeks, and twice
+    a day's in a day. The stages of a project swell the longer ones."""
     read = daily[np.isfinite(daily)]
     longest = min(NEAR_DAYS, len(read) // 3)
     if not longest:
         return np.inf
     quiet_changes = []
-    for lag in (longest, min(2 * WEEK_DAYS, longest)):
+    for lag, factor in ((longest, 1), (min(2 * WEEK_DAYS, longest), 1), (1, 2)):
         medians = median_filter(read, lag // 2 + 1)
-        quiet_changes.append(float(np.quantile(np.abs(medians[lag:] - medians[:-lag]), QUIET_SHARE)))
+        quiet_changes.append(factor * float(np.quantile(np.abs(medians[lag:] - medians[:-lag]), QUIET_SHARE)))
     return min(quiet_changes) / NormalDist().inv_cdf(0.5 + QUIET_SHARE / 2) + LEAST_NOISE_MW
 
 

@@ -16,7 +16,7 @@ from lsc_helpers.study.time import DAY
 CONSERVED_ERRORS, CONSERVED_SHARE = 2.0, 0.12
 # Before its swing is seen: the part of a moved load that follows usual power, and the SD of that part.
 FOLLOWS_BETWEEN_NEIGHBOURS, FOLLOWS_ALONE = (0.95, 0.15), (0.7, 1.0)
-MOST_FOLLOWS = 1.2
+LEAST_FOLLOWS_ALONE, MOST_FOLLOWS = 0.4, 1.2
 # Shifts explain a change if each step has one within so many days, and their sum is within these errors or this share.
 SAME_STEP_DAYS, EXPLAINED_ERRORS, EXPLAINED_SHARE = 10, 2.5, 0.15
 # A shift lasts if the levels show this share of it. A project returns one that is within this factor of its size.
@@ -145,6 +145,9 @@ def _swing(legs: list[LevelLeg], shares: np.ndarray, moved: float, levels: Seque
     swings, errors = np.nan_to_num(swings), np.where(np.isnan(swings), np.inf, errors)
     weights = np.r_[(doubt * whole) ** -2, shares**2 / errors**2]
     swing = np.average(np.r_[follows * whole, swings / shares], weights=weights)
+    # A change at one substation alone is mostly a customer, which is flat, or feeders, which are not.
+    if len(legs) == 1 and swing < LEAST_FOLLOWS_ALONE * whole:
+        return 0.0
     return float(np.clip(swing, 0, MOST_FOLLOWS * whole))
 
 

@@ -20,8 +20,6 @@ from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, to_times
 
 PROJECT, REPLACEMENT, OPENING, FLAT_CUSTOMER = "project", "replacement", "opening", "flat load"
-# A lone change is a flat load if under this part of it follows usual power.
-LEAST_FOLLOWING = 0.3
 # A stage is this share of its project and this many standard errors, and holds for about so many days.
 LEAST_STAGE, STAGE_ERRORS, STAGE_HOLDS_DAYS = 0.06, 4, 2
 LEAST_GROWTH_YEARS = 1.5
@@ -111,7 +109,7 @@ def _project_row(name: str, parts: list[Project], by_stage: pd.DataFrame) -> dic
         kind = REPLACEMENT
     elif any(part.opens for part in parts):
         kind = OPENING
-    elif by_stage.substation.nunique() == 1 and following < LEAST_FOLLOWING:
+    elif by_stage.substation.nunique() == 1 and not following:
         kind = FLAT_CUSTOMER
     else:
         kind = PROJECT
