@@ -10,6 +10,8 @@ YEAR_DAYS = 365
 SLIP_DAYS, LARGER = 24, 1.5
 # Briefer departures in other years are no season.
 BRIEFEST_DAYS = 9
+# The level wanders by so many times its median departure from the season. In so few years the two look alike.
+WANDER, FEWEST_YEARS = 1.5, 2
 # Usual power that is flatter than this within a day shows no swing.
 LEAST_VARIANCE = 1e-4
 
@@ -34,7 +36,13 @@ def own_season(daily: np.ndarray) -> np.ndarray:
     departure, window = np.nan_to_num(level - baseline), 2 * SLIP_DAYS + 1
     highest = _in_most_other_years(np.where(is_read, maximum_filter1d(departure, window), np.nan))
     lowest = _in_most_other_years(np.where(is_read, minimum_filter1d(departure, window), np.nan))
-    return np.clip(bridged(daily - baseline), LARGER * np.minimum(lowest, 0), LARGER * np.maximum(highest, 0))
+    typical = _in_most_other_years(np.where(is_read, departure, np.nan))
+    # Ordinary wandering reaches that far within any few weeks, and must not pass for a season that has slipped.
+    years = np.count_nonzero(is_read) / YEAR_DAYS
+    wander = np.clip(years - FEWEST_YEARS, 0, WANDER) * np.median(np.abs(departure - typical)[is_read])
+    least = np.minimum(LARGER * np.minimum(lowest + wander, 0), typical)
+    most = np.maximum(LARGER * np.maximum(highest - wander, 0), typical)
+    return np.clip(bridged(daily - baseline), least, most)
 
 
 def daily_swing(power: np.ndarray, usual: np.ndarray) -> np.ndarray:

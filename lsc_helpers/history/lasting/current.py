@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.expected.noise import NoiseModel
-from lsc_helpers.history.lasting.level import Change, Level, Span
+from lsc_helpers.history.lasting.level import STAGE_DAYS, Change, Level, Span
 from lsc_helpers.history.lasting.partners import Route, find_route
 from lsc_helpers.history.lasting.projects import Project, from_levels, from_move, is_explained, lasts, return_scale
 from lsc_helpers.history.lasting.restating import carried_back
@@ -176,12 +176,22 @@ class _Restating:
         return len(route.legs) > 1
 
     def _has_lasted(self, route: Route, change: Change) -> bool:
-        age, settled = self._age(change.steps[0]), self.study.settles_after_days
+        age, settled = self._age(self._began(route, change)), self.study.settles_after_days
         if len(route.legs) > 1:
             return age >= settled
         measured, offset = route.legs[0].change, self.sites[route.legs[0].column].offset
         is_emptied = measured.before + measured.mw - offset < EMPTIED * (measured.before - offset)
         return age >= ALONE_TIMES * settled and not is_emptied and measured.mw != 0
+
+    def _began(self, route: Route, change: Change) -> int:
+        """The day of the change's first step, or of the project of which it is a further stage."""
+        column, measured = route.legs[0]
+        began = change.steps[0]
+        for project in self.projects[::-1]:
+            goes_the_same_way = (project.shares[project.columns == column] * measured.mw > 0).any()
+            if goes_the_same_way and project.span.first < began <= project.span.last + STAGE_DAYS:
+                began = project.span.first
+        return began
 
     def _is_rejected(self, route: Route) -> bool:
         sizes = {leg.column: leg.change.mw for leg in route.legs}
