@@ -30,6 +30,7 @@ def _report(arguments: argparse.Namespace) -> None:
 
 def _screen(arguments: argparse.Namespace) -> None:
     from lsc_helpers.history.files import earlier_run, in_force_text, write_screen
+    from lsc_helpers.history.memory import write_memory
     from lsc_helpers.history.ownership import refuse_replacing_inputs
     from lsc_helpers.history.screen import screen
     from lsc_helpers.sources.load import load_study
@@ -38,8 +39,14 @@ def _screen(arguments: argparse.Namespace) -> None:
     refuse_replacing_inputs(study_inputs(study_path(arguments.study)), arguments.out)
     study = load_study(arguments.study)
     previous = earlier_run(study, arguments.out)
-    result = screen(study, arguments.budget, arguments.threshold, previous)
+    # A study with no memory yet takes it from the results that are there.
+    has_memory = study.memory is not None and study.memory.exists()
+    result = screen(study, arguments.budget, arguments.threshold, None if has_memory else previous)
     changes = write_screen(result, arguments.out, previous, arguments.csv)
+    try:
+        write_memory(result.memory, study)
+    except OSError as error:
+        print(f"Warning: {study.memory}: {error.strerror}. Other commands may give other ids.", file=sys.stderr)
     years = f"{study.substation_years:,.1f} {'simulated ' if study.simulated else ''}substation-years"
     print(
         f"Shifts: {len(result.shifts):,} in {years}, of which {result.shifts.events.permanent.sum():,} are permanent."

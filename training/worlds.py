@@ -54,6 +54,8 @@ CUSTOMERS, SEASONS, LASTING_CUSTOMERS = 0.05, 0.08, 0.05
 SNAPS_A_YEAR = 0.4
 # The share of worlds in which a new substation replaces some or all of an old one.
 REPLACEMENTS = 0.25
+# The share of worlds that are read hourly.
+HOURLY = 0.15
 # Own load that changes by under this share of the mean in a day has no edge to mark.
 LEAST_MARKED = 0.005
 
@@ -103,7 +105,10 @@ def make_world(real: Study, number: int) -> World:
             changed[max(edge - before, 0) : edge + after, rng.choice(each.route.columns, rng.integers(1, 3))] = np.nan
     if replacement:
         changed[: replacement[0].start, replacement[0].route.receivers[0]] = rng.choice([0, np.nan])
-    masked, faults = mask_faults(pd.DataFrame(changed, study.times, study.ids), study.linked)
+    if rng.random() < HOURLY:
+        hours = len(changed) // HOUR * HOUR
+        changed[:hours] = changed[:hours].reshape(-1, HOUR, len(study.ids)).mean(axis=1).repeat(HOUR, axis=0)
+    masked, faults = mask_faults(pd.DataFrame(changed, study.times, study.ids), study.linked, (), study.timezone)
     return World(replace(study, power=masked, faults=faults), transfers, lookalikes, is_real)
 
 

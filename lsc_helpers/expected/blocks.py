@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 READINGS_FOR_PROCESSES = 1_000_000
 
 
-def split_fleet(linked: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
-    """Blocks of at most `most` columns, cut from an ordering that keeps linked substations together."""
+def split_fleet(linked: Sequence[np.ndarray], most: int, among: np.ndarray | None = None) -> list[np.ndarray]:
+    """Blocks of at most `most` columns, from `among` or from all. Linked substations are kept together."""
 
     def halve(columns: np.ndarray) -> list[np.ndarray]:
         if len(columns) <= most:
@@ -19,7 +19,7 @@ def split_fleet(linked: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
         first, second = np.array_split(columns[reverse_cuthill_mckee(_graph(columns, linked), symmetric_mode=True)], 2)
         return halve(first) + halve(second)
 
-    return halve(np.arange(len(linked)))
+    return halve(np.arange(len(linked)) if among is None else among)
 
 
 def split_islands(blocks: list[np.ndarray], linked: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -10,14 +10,14 @@ from functools import partial
 import numpy as np
 from scipy import fft
 from scipy.linalg import toeplitz
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import convolve1d, maximum_filter1d, uniform_filter1d
 
 from lsc_helpers.expected.clear_steps import lift_clear_steps, two_hour_steps
 from lsc_helpers.expected.gaps import cross_gaps
-from lsc_helpers.expected.least_squares import BLIND_MW, ramped, step_sums
+from lsc_helpers.expected.least_squares import BLIND, ramped, step_sums
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.ramps import ANY_RAMP, IN_AN_HOUR, LEAD, RAMP_OFFSETS, RAMPS, WITH_LEVEL
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, noise_scale, stamps_waited, typical_size
+from lsc_helpers.expected.scales import LEAST_NOISE, noise_scale, stamps_waited, typical_size
 from lsc_helpers.expected.smoothing import mean_change
 from lsc_helpers.expected.whitening import LONGEST_LAG, correlate, fit_filter, hold_over_gaps, innovations
 from lsc_helpers.study.time import DAY, HOUR, YEAR
@@ -33,6 +33,8 @@ ECHO_STAMPS = 2048
 LEAST_Z_SPREAD = 0.5
 # A clear step's size is credited to the five stamps around it, so that a neighbour's, a stamp off, still mirrors it.
 CLEAR_SPREAD = np.array([0.9, 0.98, 1, 0.98, 0.9], "float32")
+# These weights draw straight lines from the middle of one hour to the next.
+BETWEEN_HOURS = [0.25, 0.5, 0.25]
 # No step is seen so soon after the record begins. This long without load shows an opening or a closing as a step.
 SETTLING = 6 * HOUR
 
@@ -58,6 +60,7 @@ class Edges:
     clear: by stamp, the size of each clear step, and zero elsewhere.
     quick: the step over two hours in its own noise units, which unlike z is not cancelled by repeating daily.
     blur: how many stamps either side a step here could lie, for lack of readings.
+    is_hourly: where the meter gives one reading an hour.
     """
 
     z: np.ndarray
@@ -68,6 +71,7 @@ class Edges:
     clear: np.ndarray
     quick: np.ndarray
     blur: np.ndarray
+    is_hourly: np.ndarray
 
     def strongest(self) -> np.ndarray:
         """The signed z of the best-fitting ramp."""
@@ -80,11 +84,15 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
 
     slot: each stamp's local half-hour of the day.
     """
-    residual = _with_service_edges(site)
+    # In shares of the load, so that no floor or tolerance depends on the unit.
+    residual = _with_service_edges(site) / np.float32(site.load)
     known = np.isfinite(residual)
-    residual = hold_over_gaps(residual, known)
+    residual, is_hourly = hold_over_gaps(residual, known), _is_hourly(site.power)
+    if is_hourly.any():
+        # An hourly reading fills two half-hours, and so would seem to have no noise at every other stamp.
+        residual = np.where(is_hourly, convolve1d(residual, BETWEEN_HOURS, mode="nearest"), residual)
     # Noise grows with the load, which a receiver may multiply.
-    gain = np.maximum(uniform_filter1d(1 + residual / site.load, DAY + 1), LEAST_NOISY_LOAD) ** NOISE_EXPONENT
+    gain = np.maximum(uniform_filter1d(1 + residual, DAY + 1), LEAST_NOISY_LOAD) ** NOISE_EXPONENT
     quick = two_hour_steps(residual) / gain
     quick /= noise_scale(quick, known, slot)
 
@@ -96,7 +104,9 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
     _put_back_clear_steps(z, error, clear)
     blur = cross_gaps(z, error, residual, known, gain)
     z[:, :SETTLING] = 0
-    return Edges(z, error, echo, residual, known, clear, quick, blur)
+    for share in (error, residual, clear):
+        share *= np.float32(site.load)
+    return Edges(z, error, echo, residual, known, clear, quick, blur, is_hourly & known)
 
 
 def tail_size(sizes: np.ndarray, stamps_read: int, a_year: float = TAIL_PEAKS_A_YEAR) -> float:
@@ -115,6 +125,12 @@ def _with_service_edges(site: Site) -> np.ndarray:
     if 0 < closes < len(residual):
         residual[closes : closes + SETTLING] = site.empty_residual
     return residual
+
+
+def _is_hourly(power: np.ndarray) -> np.ndarray:
+    """By stamp, whether every reading for a day around equals one beside it."""
+    changes = np.abs(np.diff(power, prepend=power[0], append=power[-1])) > 0
+    return np.asarray(~maximum_filter1d(changes[:-1] & changes[1:], DAY + 1))
 
 
 def _put_back_clear_steps(z: np.ndarray, error: np.ndarray, clear: np.ndarray) -> None:
@@ -139,7 +155,7 @@ def _least_squares(
     score, information = step_sums(errors, weight, shapes[:-1], partial(correlate, lead=LEAD))
     # Under this floor lies only the transform's rounding error: such stamps have no readings near them.
     is_seen = known & (information > 1e-6 * weight.max())
-    error = np.where(is_seen, 1 / np.sqrt(np.maximum(information, 1e-30)), np.float32(BLIND_MW))
+    error = np.where(is_seen, 1 / np.sqrt(np.maximum(information, 1e-30)), np.float32(BLIND))
     z = np.where(is_seen, score * error, 0)
     error /= kept[:-1]
 
@@ -158,7 +174,7 @@ def _for_any_ramp(
     """z and error. Weights that differ within the five stamps would favour some ramps, so this match has none."""
     match_error = np.sqrt(np.maximum(correlate(variance, shape**2, LEAD), variance.min() * 1e-3))
     z = np.where(is_seen, correlate(errors, shape, LEAD) / match_error, 0)
-    return z, np.where(is_seen, match_error / (kept * shape[0] @ shape[0]), np.float32(BLIND_MW))
+    return z, np.where(is_seen, match_error / (kept * shape[0] @ shape[0]), np.float32(BLIND))
 
 
 def _step_shapes(taps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -177,7 +193,7 @@ def _step_shapes(taps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _with_level(residual: np.ndarray, z: np.ndarray, error: np.ndarray, echo: np.ndarray) -> tuple[np.ndarray, ...]:
     """z, error and echo of the least noisy mix of an edge estimate and the change in the day's mean across it."""
     change = mean_change(residual, DAY, skipped=1)
-    usual = typical_size(change) + LEAST_NOISE_MW
+    usual = typical_size(change) + LEAST_NOISE
     least, most = (bound * usual for bound in LEVEL_CHANGE_BOUNDS)
     level_error = LEVEL_SIZE_TO_SD * uniform_filter1d(np.clip(np.abs(change), least, most), 31 * DAY)
 

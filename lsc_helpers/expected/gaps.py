@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsc_helpers.expected.ramps import LEAD
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, typical_size
+from lsc_helpers.expected.scales import LEAST_NOISE, typical_size
 from lsc_helpers.expected.smoothing import mean_change
 from lsc_helpers.study.runs import positions_in
 from lsc_helpers.study.time import DAY
@@ -48,7 +48,7 @@ def _change_across(
     """MW by gap: the change of level, and its standard error, which grows slowly once the gap is over a day."""
     sides = np.clip(np.stack([lost - window, resumes])[:, :, None] + np.arange(window), 0, len(known) - 1)
     before, after = residual[sides].mean(axis=2)
-    usual_change = typical_size(mean_change(residual, window, window // 4)[known]) + LEAST_NOISE_MW
+    usual_change = typical_size(mean_change(residual, window, window // 4)[known]) + LEAST_NOISE
     return after - before, usual_change * gain[resumes] * np.maximum((resumes - lost) / DAY, 1) ** 0.25
 
 

@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lsc_helpers.study.time import DAY
 
-# Standard error, in MW, of a step where there are no readings.
-BLIND_MW = 1e4
+# The standard error of a step where there are no readings. It is far above any load, as MW or as a share.
+BLIND = 1e4
 # A step in a longer gap is not seen when readings resume.
 LONGEST_GAP = DAY // 2
 
@@ -54,9 +54,9 @@ def paired_steps(
         other_step = np.zeros_like(weight)
         np.put_along_axis(other_step, begins[:, other, 0, middle, None] + np.arange(lags), shapes[:, 0], axis=1)
         overlap = against(weight * other_step, shapes)[:, edge]
-        share = overlap / (middle_information[:, other] + BLIND_MW**-2)
+        share = overlap / (middle_information[:, other] + BLIND**-2)
         score[:, edge] -= share * middle_score[:, other]
-        shared[:, edge] = share * overlap / (information[:, edge] + BLIND_MW**-2)
-    information = information * np.maximum(1 - shared, 0) + BLIND_MW**-2
+        shared[:, edge] = share * overlap / (information[:, edge] + BLIND**-2)
+    information = information * np.maximum(1 - shared, 0) + BLIND**-2
     # The two edges then rest partly on the same readings, which must not count twice.
     return score / information, np.sqrt((1 + np.sqrt(shared)) / information)

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 from lsc_helpers.expected.edges import LEAST_NOISY_LOAD, Edges
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.ramps import GRADUAL, WITH_LEVEL
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, typical_size
+from lsc_helpers.expected.scales import typical_size
 from lsc_helpers.expected.smoothing import bridged, daily_means, mean_change, notable, running_median, running_totals
 from lsc_helpers.study.time import DAY
 
@@ -52,6 +52,7 @@ class Levels:
         views = daily, daily - daily_means(edges.clear.cumsum())
         is_read = np.isfinite(daily_means(site.power))
         self.noise = np.array([min(_noise(view, is_read, days) for view in views) for days in NOISE_DAYS])
+        self.noise += site.least_noise
 
         self.gradual = _gradual_change(views)
         relative_load = np.maximum(1 + self.medians[1] / site.load, LEAST_NOISY_LOAD)
@@ -122,4 +123,4 @@ def _noise(daily: np.ndarray, is_read: np.ndarray, days: int) -> float:
     medians = running_median(daily, days)[is_read]
     # A short record still gets several changes to go by.
     days = max(min(days, len(medians) // 4), 1)
-    return typical_size(medians[days:] - medians[:-days]) + LEAST_NOISE_MW
+    return typical_size(medians[days:] - medians[:-days])

@@ -11,11 +11,12 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from lsc_helpers.expected.blocks import is_worth_processes, split_fleet
 from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.peers import LEAST_PEERS, usual_shares
+from lsc_helpers.expected.scales import LEAST_NOISE
 from lsc_helpers.expected.smoothing import bridged, by_stamp, daily_means, running_median
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.faults import Fault
-from lsc_helpers.study.model import Study
+from lsc_helpers.study.model import UNSEARCHED, Study
 from lsc_helpers.study.time import DAY, WEEK, thinned
 
 # Peers come from a pool of at most this many nearby substations.
@@ -25,7 +26,8 @@ LEAST_LOAD_OF_RANGE = 0.6
 # The fleet's step is the median of up to so many substations' steps, each between means of so many stamps.
 FLEET_SAMPLE, FLEET_WINDOW = 32, 4
 LEAST_FLEET = 4
-LEAST_LOAD_MW = 1e-3
+# An idle substation is taken to have this share of the largest load in its pool.
+LEAST_LOAD_OF_LARGEST = 1e-5
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Site:
     def residual(self) -> np.ndarray:
         """MW at the mean load, NaN in gaps. Moved load rises and falls with the rest, so here it is about flat."""
         return self.residual_of(self.power)
+
+    @property
+    def least_noise(self) -> float:
+        """MW. Even a meter that never changes is taken to have this much."""
+        return LEAST_NOISE * self.load
 
     @property
     def empty_residual(self) -> float:
@@ -78,9 +85,12 @@ class Covariates:
 
 @dataclass(frozen=True)
 class NoiseModel:
+    """searched: the columns at which shifts are looked for."""
+
     sites: list[Site]
     linked: list[np.ndarray]
     covariates: Covariates
+    searched: np.ndarray
 
 
 def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> NoiseModel:
@@ -88,14 +98,19 @@ def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True
     power, faults = study.power.to_numpy().T, study.faults.to_numpy().T
     fits = zip(power, _usual_power(study, list(linked), use_peers), faults, study.is_mva, strict=True)
     ordered = [Site(own, *fit, _in_service(codes), is_mva) for own, fit, codes, is_mva in fits]
-    covariates = Covariates(study.calendar.slot.to_numpy(), _near_holiday(study), _fleet_step(ordered))
-    return NoiseModel(ordered, list(linked), covariates)
+    searched = np.flatnonzero(study.tiers != UNSEARCHED)
+    fleet = [ordered[column] for column in searched]
+    covariates = Covariates(study.calendar.slot.to_numpy(), _near_holiday(study), _fleet_step(fleet, len(study.times)))
+    return NoiseModel(ordered, list(linked), covariates, searched)
 
 
 @cached
 def _usual_power(study: Study, linked: list[np.ndarray], use_peers: bool) -> list[tuple[np.ndarray, float, float]]:
     """Each substation's `usual`, `load` and `offset`."""
-    power, pools = study.power.to_numpy().T, split_fleet(linked, POOL)
+    power = study.power.to_numpy().T
+    # A meter's peers are of its own tier, since one above it would hold its shifts too.
+    tiers = [np.flatnonzero(study.tiers == tier) for tier in np.unique(study.tiers)]
+    pools = [pool for tier in tiers for pool in split_fleet(linked, POOL, tier)]
     jobs = [([power[own] for own in pool], _barred_peers(pool, linked, use_peers)) for pool in pools]
     fit_pool = partial(_fit_pool, _calendar_model(study, use_peers).inputs(study))
     fits = parallel_map(fit_pool, jobs, "Usual power", in_processes=is_worth_processes(power.size))
@@ -112,7 +127,7 @@ def _barred_peers(pool: np.ndarray, linked: list[np.ndarray], use_peers: bool) -
 
 def _calendar_model(study: Study, use_peers: bool) -> Ridge:
     """A term that rests on one or two days would fit a transfer on them. Peers stand in for a single Christmas."""
-    has_peers = use_peers and len(study.ids) > LEAST_PEERS + 1
+    has_peers = use_peers and np.count_nonzero(study.tiers != UNSEARCHED) > LEAST_PEERS + 1
     christmases = min(np.count_nonzero(study.calendar.days_from_christmas == day) for day in (-1, 9)) / DAY
     return Ridge(each_weekday=len(study.times) >= 4 * WEEK, with_christmas=bool(christmases > 1.5 or not has_peers))
 
@@ -121,7 +136,7 @@ def _fit_pool(inputs: np.ndarray, job: tuple[list[np.ndarray], list[np.ndarray]]
     power, barred = np.array(job[0]), job[1]
     low, middle, high = np.array([_deciles(series) for series in power], "float32").T
     offset = np.maximum(LEAST_LOAD_OF_RANGE * (high - low) - low, 0)
-    load = np.maximum(middle + offset, LEAST_LOAD_MW)
+    load = np.maximum(middle + offset, LEAST_LOAD_OF_LARGEST * ((middle + offset).max() or 1))
     usual = usual_shares((power + offset[:, None]) / load[:, None], inputs, barred)
     mean = usual.mean(axis=1)
     return usual / mean[:, None], load * mean, offset
@@ -146,10 +161,10 @@ def _near_holiday(study: Study) -> np.ndarray:
     return np.asarray(maximum_filter1d(unusual.to_numpy(), DAY // 2 + 1))
 
 
-def _fleet_step(sites: list[Site]) -> np.ndarray:
+def _fleet_step(sites: list[Site], length: int) -> np.ndarray:
     """Of the readings themselves, less the step that the same half-hour usually brings."""
     if len(sites) < LEAST_FLEET:
-        return np.zeros(len(sites[0].power), "float32")
+        return np.zeros(length, "float32")
     sample = sites[:: ceil(len(sites) / FLEET_SAMPLE)]
     means = uniform_filter1d(np.array([bridged(site.power) / site.load for site in sample]), FLEET_WINDOW, axis=1)
     # One stamp is skipped on each side of the edge, where a ramp would blur the step.

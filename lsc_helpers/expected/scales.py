@@ -9,9 +9,12 @@ from scipy.ndimage import convolve1d, uniform_filter, uniform_filter1d
 
 from lsc_helpers.study.time import DAY, thinning
 
-LEAST_NOISE_MW = 5e-4
+# No noise is under this share of a substation's load. The functions here take series that are such shares.
+LEAST_NOISE = 2e-5
 # For a normal distribution: the SD over the median size and over the mean size, and the size that holds 80% of it.
 MAD_TO_SD, MEAN_SIZE_TO_SD, NORMAL_80 = 1.4826, 1.25, 1.28
+# It keeps a ratio finite, and is far below any reading in any unit.
+LEAST_SIZE = 1e-10
 # Sizes are clipped to these multiples of the scale so far, so that an edge barely raises its own bar.
 LEAST_RELATIVE = 0.15
 MOST_OF_TYPICAL, MOST_IN_MONTH, MOST_IN_SLOT, MOST_NEARBY = 12, 8, 4, 3.5
@@ -36,22 +39,22 @@ def typical_size(values: np.ndarray) -> float:
     ordered = np.sort(np.abs(values[:: thinning(len(values))]))
     rank, part = divmod(0.8 * (len(ordered) - 1), 1)
     low, high = float(ordered[int(rank)]), float(ordered[ceil(rank + part)])
-    return (low + part * (high - low)) / NORMAL_80 + 1e-6
+    return (low + part * (high - low)) / NORMAL_80 + LEAST_SIZE
 
 
 def daily_noise(residual: np.ndarray, known: np.ndarray, days_apart: int = 1) -> float:
-    """MW: how far a day's mean residual usually is from that of `days_apart` before. Gaps must be held level."""
+    """How far a day's mean residual usually is from that of `days_apart` before. Gaps must be held level."""
     means = residual[: len(residual) // DAY * DAY].reshape(-1, DAY).mean(axis=1, dtype=float)
     changes = means[days_apart:] - means[:-days_apart]
-    return typical_size(changes[known[days_apart * DAY :: DAY][: len(changes)]]) + LEAST_NOISE_MW
+    return typical_size(changes[known[days_apart * DAY :: DAY][: len(changes)]]) + LEAST_NOISE
 
 
 def noise_scale(errors: np.ndarray, known: np.ndarray, slot: np.ndarray) -> np.ndarray:
-    """MW: the innovations' SD at each stamp, as a product of factors that are each fitted to what the last one left."""
+    """The innovations' SD at each stamp, as a product of factors that are each fitted to what the last one left."""
     size = np.where(known, np.abs(errors), 0)
     if not size.any():
-        return np.full(len(errors), LEAST_NOISE_MW, "float32")
-    size = np.minimum(size, MOST_OF_TYPICAL * typical_size(size[known])) + LEAST_NOISE_MW
+        return np.full(len(errors), LEAST_NOISE, "float32")
+    size = np.minimum(size, MOST_OF_TYPICAL * typical_size(size[known])) + LEAST_NOISE
 
     # The half-hour of the day. One reading's worth of the overall mean serves a half-hour that is never read.
     totals, counts = np.bincount(slot, np.where(known, size, 0), DAY), np.bincount(slot, known, DAY)

@@ -13,6 +13,7 @@ from filelock import FileLock
 from lsc_helpers.history.identity import like_pairs
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.screening.events import lasting_ids
+from lsc_helpers.shifts.limits import size_fault
 from lsc_helpers.shifts.tables import Shifts, make_shifts
 from lsc_helpers.sources.decision_file import COLUMNS, UNDO, Status, append_decision_row, read_decision_rows
 from lsc_helpers.study.model import Study
@@ -22,10 +23,6 @@ from lsc_helpers.study.time import STAMP
 OWN_FIGURES = ("corrected", "added")
 FIGURES = ["start", "end", "moved_mw", "legs"]
 AS_SCREENED = ["screen_start", "screen_end", "screen_legs"]
-# A stated size must lie between these multiples of the most that its substations have carried.
-LEAST_OF_PEAK, MOST_OF_PEAK = 0.001, 2.0
-# A receiver that was empty before gains all that it meters, give or take this share.
-METERED_SLACK = 0.05
 
 
 class StaleDecisionError(LscError):
@@ -108,7 +105,7 @@ def record_decision(
     shown = shift if replaces is None else replaces
     if status in OWN_FIGURES:
         check_figures(shift, study)
-        _check_receivers(shift, study)
+        _refuse_size(shift, study)
     with _holding(study) as (path, log):
         standing, name = standing_decisions(log), shown.events.id.iloc[0]
         if status == "added":
@@ -124,7 +121,7 @@ def record_decision(
             refuse_double(shift, as_decided(kept if status == "added" else kept[kept.edited]), study)
         event, screened = shift.events.iloc[0], shown.events.iloc[0]
         row = {"id": name, "status": "unreviewed", "note": "", "legs": _legs_text(shift)}
-        row |= {"start": event.start, "end": event.end, "moved_mw": round(event.moved_mw, 4)}
+        row |= {"start": event.start, "end": event.end, "moved_mw": _rounded(event.moved_mw)}
         row |= {"screen_start": screened.start, "screen_end": screened.end, "screen_legs": _legs_text(shown)}
         for before in standing[standing.id == name].to_dict("records"):
             row |= {key: before[key] for key in _carried_over(status, before["edited"])}
@@ -152,7 +149,7 @@ def undo_decision(study: Study, name: str, place: int, author: str | None = None
 
 
 def check_figures(shift: Shifts, study: Study) -> None:
-    """Refuse times and sizes that the readings rule out. A shift with no size is checked for the rest."""
+    """Refuse times and substations that the study rules out."""
     event, first, last = shift.events.iloc[0], study.times[0], study.times[-1] + STAMP
     record = " to ".join(f"{time.tz_convert(study.timezone):%Y-%m-%d %H:%M}" for time in (first, last))
     if not len(shift.legs):
@@ -167,25 +164,11 @@ def check_figures(shift: Shifts, study: Study) -> None:
         raise LscError("Moved MW: give a positive size. The donor is the substation that lost it.")
     if unknown := set(shift.legs.substation) - set(study.ids):
         raise LscError(f"'{min(unknown)}' is not a substation of this study.")
-    peaks = study.power[shift.legs.substation].abs().max().fillna(0)
-    least, most = max(LEAST_OF_PEAK * peaks.max(), 0.001), MOST_OF_PEAK * peaks.max()
-    if event.moved_mw < least or event.moved_mw > most:
-        raise LscError(
-            f"Moved MW: {event.moved_mw:,g} cannot be right, as {peaks.idxmax()} peaks at {peaks.max():,.1f}. "
-            f"Give a size from {least:,.3f} to {most:,.1f} MW."
-        )
 
 
-def _check_receivers(shift: Shifts, study: Study) -> None:
-    """Normal power takes back no more than a receiver metered, so it could not apply a size beyond that."""
-    for leg in shift.timed_legs().query("mw > 0").itertuples():
-        power = study.power[leg.substation]
-        metered = power[(study.times >= leg.start) & ~(study.times >= leg.end)].mean()
-        if leg.mw > (1 + METERED_SLACK) * (metered - min(power.min(), 0)):
-            raise LscError(
-                f"Moved MW: {leg.substation} metered {metered:,.2f} on average then, so it cannot have gained "
-                f"{leg.mw:,.2f}. Give a smaller size, or more receivers."
-            )
+def _refuse_size(shift: Shifts, study: Study) -> None:
+    if fault := size_fault(shift, study):
+        raise LscError(f"Moved MW: {fault}. Check the size and the substations, or leave the size empty.")
 
 
 def refuse_double(shift: Shifts, others: Shifts, study: Study) -> None:
@@ -214,9 +197,12 @@ def _append(path: Path, study: Study, row: dict, author: str | None) -> None:
 
 
 def _legs_text(shift: Shifts) -> str:
-    # Significant figures, since a leg that was rounded to zero would lose its direction.
-    sizes = [float(f"{mw:.6g}") for mw in shift.legs.mw]
-    return json.dumps(dict(zip(shift.legs.substation, sizes, strict=True)), ensure_ascii=False)
+    return json.dumps(dict(zip(shift.legs.substation, map(_rounded, shift.legs.mw), strict=True)), ensure_ascii=False)
+
+
+def _rounded(mw: float) -> float:
+    """To significant figures, since a leg that was rounded to zero would lose its direction."""
+    return float(f"{mw:.6g}")
 
 
 def _legs(ids: pd.Series, texts: pd.Series) -> list[dict]:

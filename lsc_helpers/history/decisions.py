@@ -7,8 +7,10 @@ from lsc_helpers.history.changes import renumbered
 from lsc_helpers.history.decision_log import as_decided, as_screened, folder_log, standing_decisions
 from lsc_helpers.history.identity import in_study, like_pairs, one_to_one
 from lsc_helpers.screening.events import with_ids
-from lsc_helpers.shifts.tables import ANALYST, FAULT, ONE_SIDED, Shifts, concat_shifts
+from lsc_helpers.shifts.limits import size_fault
+from lsc_helpers.shifts.tables import ANALYST, FAULT, KNOWN, ONE_SIDED, Shifts, concat_shifts
 from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import WEEK
 
 UNPLACED_COLUMNS = ["id", "status", "author", "time", "note", "reason"]
 
@@ -30,7 +32,10 @@ def apply_decisions(candidates: Shifts, study: Study) -> tuple[Shifts, pd.DataFr
     is_outside = (rows.start > study.times[-1]) | (rows.end <= study.times[0])
     is_kept = ~rows.status.isin(["rejected", "unreviewed"])
     is_repeat = rows.assign(is_kept=is_kept).duplicated(["start", "end", "legs", "edited", "is_kept"]) & rows.edited
-    usable = rows[~(has_no_leg | is_outside | is_repeat)]
+    is_impossible = pd.Series(False, rows.index)
+    for row in rows.index[rows.edited & is_kept & ~has_no_leg & ~is_outside]:
+        is_impossible[row] = size_fault(decided.where(rows.index == row), study) is not None
+    usable = rows[~(has_no_leg | is_outside | is_repeat | is_impossible)]
     # The screen may have come round to a correction, so that is tried where the first finding is gone.
     versions = as_screened(usable), as_decided(usable[usable.edited])
     pairs = pd.concat([like_pairs(version, candidates, study) for version in versions])
@@ -38,11 +43,14 @@ def apply_decisions(candidates: Shifts, study: Study) -> tuple[Shifts, pd.DataFr
     is_found = rows.id.isin(found_as.index)
     is_repeat |= ~is_found & ~rows.edited & rows.id.isin(pairs.earlier)
     is_applied = rows.id.isin(usable.id) & ~is_repeat
+    is_known_too, known_twins = _known_too(decided, is_applied & is_kept, candidates, found_as, study)
     was_added = rows.id.isin(log.id[log.is_own & (log.status == "added")])
     reasons = {
         "not applied: none of its substations is in this study": has_no_leg,
         "not applied: it lies outside the readings": is_outside,
         "not applied: another decision is about the same shift": is_repeat,
+        "not applied: the readings rule out its size": is_impossible,
+        "a known transfer is the same shift, and is left out": is_known_too,
         "the screen no longer finds this shift, so it stands as it was decided": ~is_found & ~was_added,
         "one of its substations is not in this study, and counts as unmetered": (
             rows.id.map(named.legs.id.value_counts()) > rows.id.map(decided.legs.id.value_counts())
@@ -58,13 +66,23 @@ def apply_decisions(candidates: Shifts, study: Study) -> tuple[Shifts, pd.DataFr
     own = _with_own_figures(decided.where(is_applied & ~follows), rows, found)
     reviewed = concat_shifts([found.where(found.events.id.isin(rows.id[follows])), own])
     verdicts = {name: reviewed.events.id.map(rows.set_index("id")[name]) for name in ("status", "note")}
-    others = candidates.where(~candidates.events.id.isin(found_as))
+    others = candidates.where(~candidates.events.id.isin([*found_as, *known_twins]))
     # A decision keeps its id, even where the screen has given that id to another shift.
     if (clash := others.events.id.isin(rows.id)).any():
         others = renumbered(others, others.events.id, clash, rows.id, study)
     merged = concat_shifts([others, Shifts(reviewed.events.assign(**verdicts), reviewed.legs)])
     columns = merged.events.columns.union(candidates.events.columns, sort=False)
     return Shifts(merged.events.reindex(columns=columns), merged.legs).ranked(), unplaced
+
+
+def _known_too(
+    decided: Shifts, is_kept: pd.Series, candidates: Shifts, found_as: pd.Series, study: Study
+) -> tuple[pd.Series, list[str]]:
+    """The decisions that a known transfer would double, and those transfers' ids. A table's dates can be days out."""
+    known = candidates.where((candidates.events.source == KNOWN) & ~candidates.events.id.isin(found_as))
+    are_known = found_as.index[found_as.isin(candidates.events.id[candidates.events.source == KNOWN])]
+    twins = one_to_one(like_pairs(decided.where(is_kept & ~decided.events.id.isin(are_known)), known, study, WEEK))
+    return decided.events.id.isin(twins.index), list(twins)
 
 
 def _with_own_figures(decided: Shifts, rows: pd.DataFrame, found: Shifts) -> Shifts:
@@ -74,7 +92,7 @@ def _with_own_figures(decided: Shifts, rows: pd.DataFrame, found: Shifts) -> Shi
     is_permanent = events.end.isna() & (rows.was_permanent | screened.permanent.eq(True))
     # An outage is filled with usual power, so it stays one only while its size is left alone.
     is_outage = (screened.kind == FAULT) & (events.kind == ONE_SIDED)
-    is_outage &= np.isclose(events.moved_mw, as_screened(rows).events.moved_mw, atol=0.001)
+    is_outage &= np.isclose(events.moved_mw, as_screened(rows).events.moved_mw, rtol=0.001, atol=0)
     events = events.assign(
         kind=events.kind.mask(is_outage, FAULT),
         permanent=is_permanent.astype("boolean").where(is_permanent),

@@ -20,6 +20,7 @@ from lsc_helpers.runtime.outputs import csv_text, escape_text, unescape_text
 from lsc_helpers.shifts.tables import FAULT, Shifts, make_shifts
 from lsc_helpers.sources.findings import printable
 from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import thinning
 
 IN_FORCE_PRINTED = 10
 _NUMBERS = [
@@ -35,14 +36,20 @@ _NUMBERS = [
 _TRUTHS = ["permanent", "approximate", "provisional", "alarm", "undone"]
 
 
-def readable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows as the CSV files show them: receivers and shifts joined by `;`, and MW to the kW."""
+def mw_decimals(study: Study) -> int:
+    """To the kW, or to four figures of the usual load where that is under a MW."""
+    usual = np.nanmedian(study.power.iloc[:: thinning(len(study.times))].abs().mean())
+    return int(np.clip(3 - np.floor(np.log10(usual)), 3, 9)) if usual > 0 else 3
+
+
+def readable(rows: pd.DataFrame, decimals: int = 3) -> pd.DataFrame:
+    """Rows as the CSV files show them: receivers and shifts joined by `;`, and numbers to `decimals` places."""
     joined = {
         name: [";".join(cell) if isinstance(cell, tuple) else "" for cell in rows[name]]
         for name in rows.columns[rows.columns.str.endswith(("donors", "receivers", "shifts"))]
     }
     return rows.assign(**joined).round(
-        {name: 4 if name.startswith("growth") else 3 for name in rows.select_dtypes(float)}
+        {name: decimals + 1 if name.startswith("growth") else decimals for name in rows.select_dtypes(float)}
     )
 
 
@@ -125,8 +132,9 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             "growth.csv": result.growth,
             "unplaced_decisions.csv": result.unplaced,
         }
+        decimals = mw_decimals(result.study)
         for name, table in tables.items():
-            scratch(name).write_text(csv_text(readable(table)), encoding="utf-8", newline="")
+            scratch(name).write_text(csv_text(readable(table, decimals)), encoding="utf-8", newline="")
         result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
         for name, restored in histories.items():
             if local_csv or (folder / f"{name}.csv").exists():
@@ -151,12 +159,12 @@ def _write_power_parquet(study: Study, restored: Restored, path: Path) -> None:
 
 def _write_power_csv(study: Study, restored: Restored, path: Path) -> None:
     """Local time with its offset, which tells the two passes through a clock change apart."""
-    local = study.times.tz_convert(study.timezone).astype(str)
+    local, decimals = study.times.tz_convert(study.timezone).astype(str), mw_decimals(study)
     with path.open("w", encoding="utf-8", newline="") as file:
         for number, (name, power, flags) in enumerate(zip(study.ids, restored.power, restored.flags, strict=True)):
             columns = {
                 "substation": escape_text(pd.Series([name]))[0],
-                "power": power.round(3),
+                "power": power.round(decimals),
                 "flag": np.array(FLAGS)[flags],
             }
             pd.DataFrame({"time": local, **columns}).to_csv(file, header=not number, index=False, lineterminator="\n")

@@ -22,11 +22,11 @@ def in_study(shifts: Shifts, study: Study) -> Shifts:
     return Shifts(shifts.events, legs.dropna(subset="substation").reset_index(drop=True))
 
 
-def like_pairs(earlier: Shifts, later: Shifts, study: Study) -> pd.DataFrame:
+def like_pairs(earlier: Shifts, later: Shifts, study: Study, least_slip: int = LEAST_SLIP) -> pd.DataFrame:
     """Every pair of ids (earlier, later) that could be one event, the most alike first.
 
     They have the same donor, or a receiver in common and at most one donor. They have the very same times, or else a
-    like size and either the same onset or much the same period.
+    like size and either the same onset or much the same period, with onsets that may be `least_slip` stamps apart.
     """
     if not (len(earlier) and len(later)):
         return pd.DataFrame({"earlier": [], "later": []}, dtype="str")
@@ -44,7 +44,7 @@ def like_pairs(earlier: Shifts, later: Shifts, study: Study) -> pd.DataFrame:
     has_other_donor = pairs.donor.isna() & old.has_donor & new.has_donor
     has_other_receivers = pairs.receiver.isna() & old.has_receiver & new.has_receiver
     is_same_period = (
-        (slip <= (SLIP_SHARE * common).clip(LEAST_SLIP, MOST_SLIP))
+        (slip <= (SLIP_SHARE * common).clip(least_slip, MOST_SLIP))
         & ((overlap >= LEAST_OVERLAP) | ((end_slip <= FOUND.onset_stamps) & (common > 0) & ~old.is_open))
         & ~has_other_receivers
     )

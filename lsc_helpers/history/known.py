@@ -11,8 +11,8 @@ from lsc_helpers.study.time import DAY
 SAME_DAY = Tolerance(onset_stamps=DAY, end_stamps=DAY, end_share_of_duration=0)
 # Above any that the screen gives.
 KNOWN_SCORE = 99.0
-# A leg with no size still needs a sign, also once it is rounded to the kW.
-LEAST_LEG_MW = 0.001
+# A leg with no size still needs a sign, also once it is rounded.
+LEAST_LEG_MW = 1e-6
 
 
 def with_known(candidates: Shifts, study: Study) -> Shifts:
@@ -21,6 +21,8 @@ def with_known(candidates: Shifts, study: Study) -> Shifts:
     if rows is None:
         return candidates
     rows = rows[(rows.start <= last) & ~(rows.end <= study.times[0])].reset_index(drop=True)
+    if rows.empty:
+        return candidates
     stems = [f"{row.donor or row.receivers[0]}-known" for row in rows.itertuples()]
     rows = rows[["start", "end", "donor", "receivers", "moved_mw", "permanent"]]
     rows = rows.assign(id=lasting_ids(rows.start, stems, study.timezone), end=rows.end.where(rows.end <= last))

@@ -34,10 +34,10 @@ def meters_and_closures(shifts: Shifts, study: Study) -> pd.DataFrame:
     return pd.DataFrame({"approximate": among(shifts.events.id, at_mva_meters), "closure": closure})
 
 
-def with_alarms(candidates: Shifts, study: Study, threshold: float, before: pd.DataFrame | None) -> Shifts:
-    """With `permanent`, `provisional`, `alarm` and `undone`. `before` holds an earlier run's candidates."""
+def with_alarms(candidates: Shifts, study: Study, threshold: float) -> Shifts:
+    """With `permanent`, `provisional`, `alarm` and `undone`. They take the place of `standing`."""
     events, last = candidates.events, study.times[-1]
-    is_raised = _is_raised(events, threshold, before, last)
+    is_raised = (events.standing > threshold) | (events.source == KNOWN)
     alarm = (is_raised & (events.status == "unreviewed")) | events.status.isin(KEPT_STATUSES)
     is_old = events.end.isna() & (events.start <= last - pd.Timedelta(days=study.permanent_after_days))
     permanent = events.permanent.astype("boolean").fillna(is_old).astype(bool) | (events.status == "permanent")
@@ -49,7 +49,7 @@ def with_alarms(candidates: Shifts, study: Study, threshold: float, before: pd.D
     if (is_analysts := events.source == ANALYST).any():
         own = meters_and_closures(candidates.where(is_analysts), study).set_axis(events.index[is_analysts])
         context = pd.concat([context[~is_analysts], own])
-    events = events.drop(columns=context.columns).assign(
+    events = events.drop(columns=[*context.columns, "standing"]).assign(
         permanent=permanent,
         permanent_chance=permanent_chance,
         **context.astype({"approximate": bool, "closure": "str"}),
@@ -81,14 +81,3 @@ def as_applied(candidates: Shifts, history: History) -> Shifts:
     owners = places(legs.id, events.id)
     legs = legs.assign(share=legs.mw.abs() / events.moved_mw.to_numpy()[owners]).iloc[np.argsort(owners, kind="stable")]
     return Shifts(events, legs.reset_index(drop=True)).ranked()
-
-
-def _is_raised(events: pd.DataFrame, threshold: float, before: pd.DataFrame | None, last: pd.Timestamp) -> pd.Series:
-    is_raised = (events.score > threshold) | (events.source == KNOWN)
-    if before is None:
-        return is_raised
-    is_raised |= rules.keeps_standing(events, before.id[before.alarm])
-    # Only this screen's own earlier verdicts hold an old event back: those have a chance.
-    if "chance" in before:
-        is_raised &= ~rules.stays_passed_over(events, before.id[~before.alarm & (before.score <= THRESHOLD)], last)
-    return is_raised

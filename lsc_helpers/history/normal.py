@@ -11,7 +11,7 @@ from lsc_helpers.expected.smoothing import bridged
 from lsc_helpers.history.lasting.current import Lasting, restate
 from lsc_helpers.history.moves import Move, Remainder, moves_of
 from lsc_helpers.history.profiles import fit_profiles
-from lsc_helpers.history.restored import CORRECTED, MASKED, MEASURED, MISSING, OUTAGE, Restored, undo
+from lsc_helpers.history.restored import CORRECTED, MASKED, MEASURED, MISSING, OUTAGE, Restored, correct_totals, undo
 from lsc_helpers.history.sizing import size_together
 from lsc_helpers.history.versions import Due, as_last_sized, due_for_sizing, versions
 from lsc_helpers.shifts.tables import FAULT, Shifts, among
@@ -87,11 +87,13 @@ class History:
             power, flags = list(earlier.normal.power), list(earlier.normal.flags)
             both = self.moves + self.outages + earlier.moves + earlier.outages
             columns = {column for move in both if move.id in resized for column in move.columns.tolist()}
-        for column in columns:
+        totals = self.study.total_columns
+        for column in columns | totals.keys():
             power[column] = self.sites[column].power
             flags[column] = _flags_as_read(power[column], codes[column])
-        normal = Restored(power, flags, [move for move in self.moves if move.id in undone])
-        undo(normal, self.sites, CORRECTED, columns)
+        normal = Restored(power, flags, [move for move in self.moves if move.id in undone], totals)
+        undo(normal, self.sites, CORRECTED, columns - totals.keys())
+        correct_totals(normal, self.sites, CORRECTED)
 
         for outage in self.outages:
             column, rows = outage.columns[0], slice(max(outage.start - 1, 0), outage.end + 1)

@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.optimize import isotonic_regression
 
 from lsc_helpers.expected.noise import Site
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, typical_size
+from lsc_helpers.expected.scales import typical_size
 from lsc_helpers.expected.smoothing import bridged
 from lsc_helpers.history.moves import EDGE_REACH, Move, Remainder
 from lsc_helpers.screening.pairing import LEVEL_NOISE_STAMPS
@@ -32,13 +32,15 @@ STRAYS = np.array([0.12, 0.12, 0.05])
 # A stray beyond so many SDs is taken to be of a kind that is this many times as large. None exceeds this share.
 UNUSUAL_SDS, LARGE_STRAY, MOST_STRAY = 3, 4, 1.0
 MOST_OF_DONOR = 0.95
-# A leg that is read for less of the time than this says nothing.
-LEAST_READ, UNREAD_NOISE_MW = 0.3, 1e6
+# A leg that is read for less of the time than this says nothing, as if its noise were so many times the shift.
+LEAST_READ, UNREAD_NOISE = 0.3, 1e4
 
 
 def fit_profiles(moves: list[Move], remainder: Remainder, baselines: dict[int, np.ndarray]) -> None:
     """Shape the moves in place. Each takes from the readings as much as stands clear of its substations' noise."""
-    noise = {column: _band_noise(series) for column, series in remainder.series.items()}
+    noise = {
+        column: _band_noise(series) + remainder.sites[column].least_noise for column, series in remainder.series.items()
+    }
     for move in moves:
         excess = remainder.excess(move, baselines)
         with remainder.changing(move), move.keeping_stated_size():
@@ -55,8 +57,8 @@ def _parts_moved(move: Move, excess: np.ndarray, noise: np.ndarray) -> np.ndarra
     quick_noise = np.hypot(noise[:, HABIT], noise[:, REST])[:, None]
     leg_weights = np.where(np.isfinite(excess), move.shares[:, None] / quick_noise**2, 0)
     information = move.shares @ leg_weights
-    seen = move.on + (leg_weights * np.nan_to_num(excess)).sum(axis=0) / (information + 1e-12) / move.full
     weight = information * move.full**2
+    seen = move.on + (leg_weights * np.nan_to_num(excess)).sum(axis=0) * move.full / (weight + 1e-12)
 
     first, last = move.start - move.rows.start, move.end - move.rows.start
     half, on = (last - first) // 2, move.on.copy()
@@ -103,7 +105,9 @@ def _fit_strays(move: Move, excess: np.ndarray, noise: np.ndarray, site: Site) -
     bands = np.array([_bands(bridged(series[during])) for series in excess])
     # The longer the shift, the further the level may be from its baseline.
     noise = noise * [(1 + (move.end - move.start) / LEVEL_NOISE_STAMPS) ** 0.25, 1, 1]
-    noise = np.where(np.isfinite(excess[:, during]).mean(axis=1, keepdims=True) > LEAST_READ, noise, UNREAD_NOISE_MW)
+    noise = np.where(
+        np.isfinite(excess[:, during]).mean(axis=1, keepdims=True) > LEAST_READ, noise, UNREAD_NOISE * mean
+    )
 
     stray, variance = np.zeros(during.stop - during.start), 0.0
     for band, sizes, prior in zip(bands.transpose(1, 0, 2), noise.T, STRAYS * mean, strict=True):
@@ -147,4 +151,4 @@ def _band_noise(series: np.ndarray) -> np.ndarray:
     known = np.isfinite(series)
     level, habit, rest = _bands(bridged(series))
     parts = level - np.roll(level, 3 * DAY), 1.5 * habit, rest
-    return np.array([typical_size(part[known]) + LEAST_NOISE_MW for part in parts])
+    return np.array([typical_size(part[known]) for part in parts])

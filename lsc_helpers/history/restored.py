@@ -1,7 +1,8 @@
 """Readings with moves taken out, within the bounds of what each substation metered."""
 
+from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,23 +16,35 @@ MEASURED, CORRECTED, MISSING, MASKED, OUTAGE, RESTATED = range(len(FLAGS))
 EXPORTING_SHARE = 0.001
 # Shrinking a move lowers its donor, which may have received load in turn. A chain this long is followed.
 LONGEST_CHAIN = 4
-ROUNDING_MW = 1e-4
+# Shares that add up to less than this cancel.
+BALANCED = 1e-3
 
 
 @dataclass(frozen=True)
 class Restored:
     """A series for each substation, shared with other histories wherever they agree.
 
-    moves: the load added at each leg is `-share * mw` over `rows`.
+    moves: the load added at each leg is `-share * mw` over `rows`. totals: the columns that each total adds up.
     """
 
     power: list[np.ndarray]
     flags: list[np.ndarray]
     moves: list[Move]
+    totals: dict[int, list[int]] = field(default_factory=dict)
 
     @cached_property
     def legs_at(self) -> dict[int, list[Leg]]:
-        return legs_by_column(self.moves)
+        """A total's share of a move is the sum of its parts' shares, so it has none of a move between them."""
+        legs = legs_by_column(self.moves)
+        for total, parts in self.totals.items():
+            shares: dict[Move, float] = defaultdict(float)
+            for move, share in (leg for part in parts for leg in legs[part]):
+                shares[move] += share
+            own = {move for move, _ in legs[total]}
+            legs[total] += [
+                Leg(move, share) for move, share in shares.items() if abs(share) > BALANCED and move not in own
+            ]
+        return legs
 
 
 def undo(restored: Restored, sites: list[Site], flag: int, columns: Collection[int]) -> None:
@@ -48,7 +61,7 @@ def undo(restored: Restored, sites: list[Site], flag: int, columns: Collection[i
         was_short = False
         for column, legs in legs_at.items():
             floor = np.fmin(before[column], lowest[column])
-            if (power[column] < floor - ROUNDING_MW).any():
+            if (power[column] < floor - sites[column].least_noise).any():
                 was_short = True
                 _shrink_gains(power, column, legs, floor, legs_at.keys())
         if not was_short:
@@ -59,6 +72,16 @@ def undo(restored: Restored, sites: list[Site], flag: int, columns: Collection[i
         for move, _ in legs:
             flags = restored.flags[column][move.rows]
             flags[(move.on > 0) & (flags != OUTAGE) & np.isfinite(power[column][move.rows])] = flag
+
+
+def correct_totals(restored: Restored, sites: list[Site], flag: int) -> None:
+    """Once the other meters are done, work each total out afresh from its readings. It bounds no move."""
+    for total in restored.totals:
+        power, flags = sites[total].power.copy(), restored.flags[total].copy()
+        for move, share in restored.legs_at[total]:
+            power[move.rows] -= move.mw * share
+        flags[np.abs(power - restored.power[total]) > 0] = flag
+        restored.power[total], restored.flags[total] = power, flags
 
 
 def _lowest_power(site: Site) -> float:

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.history.changes import carry_ids
 from lsc_helpers.history.decisions import apply_decisions
 from lsc_helpers.history.identity import like_pairs
 from lsc_helpers.history.known import with_known
 from lsc_helpers.history.lasting.tables import growth_table, project_stages, project_table
 from lsc_helpers.history.listing import as_applied, meters_and_closures, with_alarms, with_sources
+from lsc_helpers.history.memory import from_listing, read_memory, recalled, to_remember
 from lsc_helpers.history.normal import History
 from lsc_helpers.history.peaks import seasonal_peaks
 from lsc_helpers.history.restored import FLAGS
@@ -27,7 +27,7 @@ from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, li
 from lsc_helpers.screening.table import take
 from lsc_helpers.shifts.tables import CUSTOMER, Shifts, places
 from lsc_helpers.sources.load import load_study
-from lsc_helpers.study.model import Study
+from lsc_helpers.study.model import UNSEARCHED, Study
 from lsc_helpers.study.time import DAY
 
 LEAST_DAYS = 7
@@ -41,6 +41,7 @@ class Screen:
     candidates: every event, ranked. shifts: those that raise an alarm, or that an analyst kept.
     undecided: the candidates before any decision or threshold.
     unplaced: the decisions that fit none of the screen's candidates, each with the reason.
+    memory: what a later run should remember of this one.
     """
 
     study: Study
@@ -51,6 +52,7 @@ class Screen:
     history: History
     unplaced: pd.DataFrame
     undecided: Shifts
+    memory: Shifts
 
     def __repr__(self) -> str:
         return (
@@ -156,25 +158,30 @@ def screen(
     """Find the load shifts of a study, or of a study file. By default every likely event is an alarm.
 
     budget: raise this many alarms per substation-year instead. threshold: or every candidate above this score.
-    previous: an earlier result, or its candidates. Their ids are kept, and at the default threshold so are their
-        alarms, unless one has become unlikely.
+    previous: an earlier result, or its candidates, to go by in the place of the study's memory. Their ids are kept,
+        and so are their alarms, unless one has become unlikely.
     """
     _check_alarm_setting(budget, threshold)
-    previous = previous.candidates if isinstance(previous, Screen) else previous
-    if previous is not None and not (isinstance(previous, Shifts) and "alarm" in previous.events):
-        raise LscError("`previous` is not an earlier result. Give what `screen` returned, or its `candidates`.")
     study = _screenable(study)
+    memory = _memory(previous, study)
     screener = fit_screener(study)
-    candidates = with_sources(screener, study)
-    if previous is not None:
-        candidates = carry_ids(previous, candidates, study)
+    found = recalled(with_sources(screener, study), memory, study)
     if budget is not None:
-        scores = np.r_[candidates.events.score, -np.inf]
-        threshold = float(scores[min(round(budget * study.substation_years), len(candidates))])
-    before = previous.events if previous is not None and threshold is None else None
-    undecided = with_known(candidates, study)
+        ranked = np.r_[np.sort(found.events.standing)[::-1], -np.inf]
+        threshold = float(ranked[min(round(budget * study.substation_years), len(found))])
+    undecided = with_known(found, study)
     undecided = Shifts(undecided.events.assign(**meters_and_closures(undecided, study)), undecided.legs)
-    return _decided(study, screener, undecided, THRESHOLD if threshold is None else threshold, before)
+    return _decided(study, screener, to_remember(found), undecided, THRESHOLD if threshold is None else threshold)
+
+
+def _memory(previous: Screen | Shifts | None, study: Study) -> Shifts | None:
+    if previous is None:
+        return read_memory(study)
+    if isinstance(previous, Screen):
+        return previous.memory
+    if isinstance(previous, Shifts) and "alarm" in previous.events:
+        return from_listing(previous)
+    raise LscError("`previous` is not an earlier result. Give what `screen` returned, or its `candidates`.")
 
 
 def _check_alarm_setting(budget: float | None, threshold: float | None) -> None:
@@ -196,6 +203,8 @@ def _screenable(study: Study | str | Path) -> Study:
             f"`screen` takes a study or the path of a study file, not a {type(study).__name__}. For readings in a "
             "DataFrame, call `screen(make_study(power, timezone))`."
         )
+    if (study.tiers == UNSEARCHED).all():
+        raise LscError("Every meter of this study is a generator, so there is no load to move. Check their `role`.")
     if (most := study.power.count().max()) < LEAST_DAYS * DAY:
         raise LscError(
             f"The screen needs {LEAST_DAYS} days of usable readings at a substation, and the most is {most / DAY:.1f}. "
@@ -209,7 +218,7 @@ def revised(result: Screen, threshold: float, wanted: Collection[str] | None = N
 
     wanted: the only substations whose history must follow a new threshold at once. By default all do.
     """
-    return _decided(result.study, result.screener, result.undecided, threshold, None, result.history, wanted)
+    return _decided(result.study, result.screener, result.memory, result.undecided, threshold, result.history, wanted)
 
 
 def caught_up(result: Screen, wanted: Collection[str]) -> Screen:
@@ -223,16 +232,16 @@ def caught_up(result: Screen, wanted: Collection[str]) -> Screen:
 def _decided(
     study: Study,
     screener: Screener,
+    memory: Shifts,
     undecided: Shifts,
     threshold: float,
-    before: pd.DataFrame | None,
     earlier: History | None = None,
     wanted: Collection[str] | None = None,
 ) -> Screen:
     candidates, unplaced = apply_decisions(undecided, study)
-    candidates = with_alarms(candidates, study, threshold, before)
+    candidates = with_alarms(candidates, study, threshold)
     noise = earlier.noise if earlier else links_noise(study, screener.links)
     history = History(study, noise, candidates, earlier, wanted)
     candidates = as_applied(candidates, history)
     alarms = candidates.where(candidates.events.alarm)
-    return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided)
+    return Screen(study, screener, threshold, candidates, alarms, history, unplaced, undecided, memory)

@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 
 from lsc_helpers.expected.noise import Site
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, typical_size
+from lsc_helpers.expected.scales import LEAST_NOISE, typical_size
 from lsc_helpers.expected.smoothing import daily_means, running_totals
 from lsc_helpers.history.moves import Leg
 from lsc_helpers.study.time import DAY, HOUR
@@ -74,7 +74,9 @@ def fit_spans(job: tuple[Site, np.ndarray, list[Leg]]) -> SpanFit:
     spans = _measure(site, settled, daily, legs, _cuts(edges, len(series)))
 
     is_temporary = [not leg.move.is_permanent for leg in legs]
-    baseline, covariance = _covariances(spans, _wander_variances(series, daily), is_temporary, site.load)
+    baseline, covariance = _covariances(
+        spans, _wander_variances(series, daily, site.least_noise), is_temporary, site.load
+    )
     effects = spans.effects
     covariance += np.diag(excess_variance(spans.levels, covariance + FREE_SHARE**2 * effects @ effects.T))
     weighted = np.linalg.solve(covariance, np.column_stack([spans.levels, effects]))
@@ -151,18 +153,18 @@ def _covariances(
     covariance = baseline + drifting * (temporary @ temporary.T) + variances[0] * alike
 
     slowest = variances[-1] * ((1 + spans.counts / (HALF_KEPT * WANDER_STAMPS[-1])) ** -0.5) ** 2
-    own_noise = OWN_NOISE * (covariance.diagonal() - slowest) + LEAST_NOISE_MW**2
+    own_noise = OWN_NOISE * (covariance.diagonal() - slowest) + (LEAST_NOISE * load) ** 2
     # The mean level is as good as unknown.
     unknown_mean = np.float64(load) ** 2
     covariance += unknown_mean + np.diag(own_noise)
     return baseline + unknown_mean, covariance
 
 
-def _wander_variances(series: np.ndarray, daily: np.ndarray) -> np.ndarray:
+def _wander_variances(series: np.ndarray, daily: np.ndarray, least_noise: float) -> np.ndarray:
     """By `WANDER_STAMPS`, from how much more the residual changes over each time than over the one before."""
     hours = _half_squared_change(series, 2 * HOUR)
     days = [_half_squared_change(daily, lag) for lag in CHANGE_DAYS]
-    least = LEAST_WANDER * max(days[0], hours / 4) + LEAST_NOISE_MW**2
+    least = LEAST_WANDER * max(days[0], hours / 4) + least_noise**2
     return np.maximum([HOURS_FACTOR * hours, DAY_FACTOR * days[0], *np.diff(np.maximum.accumulate(days))], least)
 
 

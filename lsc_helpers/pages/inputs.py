@@ -10,7 +10,7 @@ from typing import Any
 
 from lsc_helpers.runtime.fingerprint import code_fingerprint, fingerprint
 from lsc_helpers.runtime.settings import read_mapping
-from lsc_helpers.sources.study_file import study_inputs
+from lsc_helpers.sources.study_file import memory_file, study_inputs
 
 
 def data_fingerprint(study_file: Path) -> str:
@@ -19,8 +19,9 @@ def data_fingerprint(study_file: Path) -> str:
 
 
 def screen_fingerprint(study_file: Path) -> str:
-    """Covers the data and the decisions."""
-    return _files_fingerprint([*study_inputs(study_file), study_file.with_name("decisions.csv")])
+    """Covers the data, the decisions and the study's memory."""
+    beside = study_file.with_name("decisions.csv"), memory_file(study_file)
+    return _files_fingerprint([*study_inputs(study_file), *beside])
 
 
 def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, Any]) -> str:

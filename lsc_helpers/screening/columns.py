@@ -78,6 +78,7 @@ _SETTING_FEATURES = {
     "ramp_hours": Column("hours", "The time that its sharp edges took, together"),
     "edges_by_level": Column("edges", "Its edges that show best with the help of the daily level"),
     "gradual_edges": Column("edges", "Its edges that took days"),
+    "hourly": Column("yes or no", "Its donor is read only once an hour, so its edges are softer"),
     "blurred": Column("log(1 + stamps)", "How far off its less certain edge may be"),
     "holiday_edges": Column("edges", "Its edges on or near a holiday"),
     "fleet_share": Column("ratio", "The whole fleet's step at its edges, over the lead's, each as a share of load"),

@@ -107,7 +107,10 @@ def gather_evidence(around: Neighbourhood, proposals: Table) -> Evidence:
     log_factor, chances, sizes = weigh_routes(step.mw, step.error, around.inverse_correlation, load)
     gains_alone = chances[:, -1] > 0.5
     chances = _giving_or_gaining(chances, gains_alone)
-    route, mw = chances @ route_table(len(around.members) - 1)[0], np.maximum((chances * sizes).sum(axis=1), 1e-4)
+    route, mw = (
+        chances @ route_table(len(around.members) - 1)[0],
+        np.maximum((chances * sizes).sum(axis=1), around.members[0].site.least_noise),
+    )
     clarity = np.abs(route) * np.maximum(step.z * np.sign(route), 0.01) / edges.error
     lead = clarity.argmax(axis=1)
     return Evidence(spans, onset, back, edges, step, load, log_factor, chances, route, mw, gains_alone, lead)

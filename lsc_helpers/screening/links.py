@@ -13,7 +13,7 @@ from lsc_helpers.expected.noise import Site, fit_noise
 from lsc_helpers.expected.ramps import ANY_RAMP
 from lsc_helpers.expected.smoothing import notable
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.study.model import Study
+from lsc_helpers.study.model import UNSEARCHED, Study, within_tiers
 from lsc_helpers.study.time import HOUR
 
 NEAREST = 4
@@ -39,12 +39,13 @@ def find_links(study: Study) -> tuple[pd.DataFrame, str]:
     if study.neighbours is not None:
         unlinked = [pair for pair in stated if pair[1] not in study.linked[pair[0]]]
         more = [as_links(np.array(unlinked), study.ids)] if unlinked else []
-        return pd.concat([study.neighbours, *more], ignore_index=True), "given"
-    if study.substations[["latitude", "longitude"]].notna().all(axis=None):
-        pairs, source = _nearest_pairs(study.substations), "coordinates"
+        return within_tiers(pd.concat([study.neighbours, *more]), study.tiers, study.ids), "given"
+    tiers = [np.flatnonzero(study.tiers == tier) for tier in np.unique(study.tiers) if tier != UNSEARCHED]
+    if study.substations.loc[study.tiers != UNSEARCHED, ["latitude", "longitude"]].notna().all(axis=None):
+        pairs, source = [tier[_nearest_pairs(study.substations.iloc[tier])] for tier in tiers], "coordinates"
     else:
-        pairs, source = _mirror_pairs(study), "mirror steps"
-    return as_links(np.vstack([pairs, stated]), study.ids), source
+        pairs, source = [_mirror_pairs(study)], "mirror steps"
+    return within_tiers(as_links(np.vstack([*pairs, stated]), study.ids), study.tiers, study.ids), source
 
 
 def as_links(pairs: np.ndarray, ids: pd.Index) -> pd.DataFrame:
@@ -71,7 +72,7 @@ def _nearest_pairs(substations: pd.DataFrame) -> np.ndarray:
 def _mirror_pairs(study: Study) -> np.ndarray:
     """Pairs whose large steps are opposite, simultaneous and alike in size more often than chance allows."""
     noise = fit_noise(study, study.linked, use_peers=False)
-    jobs = [(site, noise.covariates.slot) for site in noise.sites]
+    jobs = [(noise.sites[column], noise.covariates.slot) for column in noise.searched]
     found = parallel_map(_large_steps, jobs, "Learning links", in_processes=is_worth_processes(study.power.size))
     steps = pd.concat(list(found), keys=range(len(jobs)), names=["column"]).reset_index("column")
     counts = np.bincount(steps.column, minlength=len(jobs))
@@ -79,7 +80,7 @@ def _mirror_pairs(study: Study) -> np.ndarray:
     # Half of the steps that coincide are opposite.
     expected = BUNCHING * len(SLIPS) / 2 * counts[pairs].prod(axis=1) / len(study.times)
     false_links = pdtrc(mirrors - 1, expected) * len(jobs)
-    return np.asarray(pairs[(mirrors >= LEAST_MIRRORS) & (false_links < FALSE_LINKS_PER_SUBSTATION)])
+    return np.asarray(noise.searched[pairs[(mirrors >= LEAST_MIRRORS) & (false_links < FALSE_LINKS_PER_SUBSTATION)]])
 
 
 def _mirrored_columns(steps: pd.DataFrame) -> np.ndarray:

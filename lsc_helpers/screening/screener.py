@@ -87,7 +87,7 @@ def horizon(study: Study) -> int:
 
 def fleet_blocks(noise: NoiseModel, spans: pd.DataFrame | None = None) -> list[Block]:
     """The largest first, so that the workers finish together."""
-    blocks = split_islands(split_fleet(noise.linked, BLOCK), noise.linked)
+    blocks = split_islands(split_fleet(noise.linked, BLOCK, noise.searched), noise.linked)
     return [make_block(noise, donors, spans) for donors in sorted(blocks, key=len, reverse=True)]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from lsc_helpers.expected.blocks import with_neighbours
 from lsc_helpers.expected.edges import measure_edges
 from lsc_helpers.expected.noise import Covariates, NoiseModel, Site
+from lsc_helpers.expected.scales import LEAST_SIZE
 from lsc_helpers.screening.logged import logged_proposals
 from lsc_helpers.screening.models import Network
 from lsc_helpers.screening.neighbourhood import Neighbourhood, Tracks
@@ -105,7 +106,7 @@ def _sure(proposals: Table, length: int) -> Table:
 def _take_out(block: Block, tracks: dict[int, Tracks], sure: Table) -> None:
     """Replace the tracks, one at a time to save memory, by those without the sure events."""
     spans, smaller_edge = np.column_stack([sure["start"], sure["end"]]), sure["edge_mw"].min(axis=1, keepdims=True)
-    left = 1 - smaller_edge / np.maximum(sure["edge_mw"], 1e-6)
+    left = 1 - smaller_edge / np.maximum(sure["edge_mw"], LEAST_SIZE)
     left = np.where(left > LEAST_LEFT, np.minimum(left, 1), 0)
     # A stage's first estimate lies between its two edges, but only the smaller edge is all its own.
     own_part = np.where(left.max(axis=1) > PLAIN_STAGE, np.minimum(sure["onset_size"], sure["return_size"]), 1)

@@ -128,6 +128,10 @@ class PowerKeys(SeriesKeys):
     negative_import: Annotated[bool | Names | None, Field(union_mode="left_to_right")] = None
     parts: Names = ()
     parts_may_change: bool = False
+    subtract: Names | None = None
+    good: Names = ()
+    hold: bool | None = None
+    cumulative: bool | None = None
     sum: dict[str, Annotated[Names, Field(min_length=1)]] = Field(default_factory=dict)
     since: date | None = None
     before: date | None = None

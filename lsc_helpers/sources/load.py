@@ -14,7 +14,7 @@ from lsc_helpers.sources.keys import MAX_READINGS, StudyKeys
 from lsc_helpers.sources.neighbours import read_neighbours
 from lsc_helpers.sources.power.read import read_power
 from lsc_helpers.sources.shift_table import read_known_transfers, read_shifts
-from lsc_helpers.sources.study_file import read_study_file, study_files, study_path
+from lsc_helpers.sources.study_file import memory_file, read_study_file, study_files, study_path
 from lsc_helpers.sources.substations import read_bad_periods, read_substations
 from lsc_helpers.sources.weather import read_weather
 from lsc_helpers.study.model import Study, build_study
@@ -71,7 +71,8 @@ def read_study(path: Path, findings: Findings, keep_going: bool = False) -> Stud
         *(Source(key, getattr(keys, key), files, keys.timezone, findings) for key, files in other_files.items()),
     ]
     name = keys.name or (path.parent.resolve().name if path.stem == "study" else path.stem)
-    return replace(read_sources(keys, sources, keep_going), name=name, folder=path.parent, file=path)
+    study = read_sources(keys, sources, keep_going)
+    return replace(study, name=name, folder=path.parent, file=path, memory=memory_file(path))
 
 
 def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = False) -> Study:
@@ -95,7 +96,6 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
     )
     matcher = _matcher(described, keys)
     labels = optional("labelled_shifts", read_shifts, matcher)
-    known = optional("known_transfers", read_known_transfers, matcher)
     study = build_study(
         readings,
         keys.timezone,
@@ -107,7 +107,6 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
         weather=optional("weather", read_weather, keys.weather, readings.index.rename("time")),
         closures=optional("switching_log", _read_closures, matcher, readings.index),
         labelled_shifts=None if labels is None or labels.empty else labels,
-        known_transfers=None if known is None or known.empty else known,
         simulated=keys.simulated,
         credit=keys.credit or "",
         **keys.history_settings(),
@@ -116,7 +115,9 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
         raise LscError(f"{sources[0].files[0]}: every reading is missing. Check the export and the 'value' key.")
     if len(unread):
         findings.problem("power", f"no readings at all for {listed(unread)}")
-    return study
+    _note_totals(study, findings)
+    known = optional("known_transfers", read_known_transfers, matcher, study)
+    return replace(study, known_transfers=None if known is None or known.empty else known)
 
 
 def _read_closures(source: Source, matcher: IdMatcher, times: pd.DatetimeIndex) -> pd.DataFrame | None:
@@ -137,3 +138,10 @@ def _described(from_power: pd.DataFrame, from_table: pd.DataFrame | None) -> pd.
     stated = from_table.reindex(from_power.index).astype(object)
     unit = from_power.unit.where(from_power.unit.notna(), stated.unit)
     return stated.where(stated.notna(), from_power).assign(unit=unit)
+
+
+def _note_totals(study: Study, findings: Findings) -> None:
+    for total, parts in study.totals.items():
+        if total not in set(study.substations.fed_by):
+            what = "a copy of" if len(parts) == 1 else "the sum of"
+            findings.note("power", f"{listed([total])} is {what} {listed(parts)}, so it is corrected but not searched")

@@ -13,6 +13,7 @@ from lsc_helpers.sources.cells.read import read_lists
 from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import Findings, counted, listed
 from lsc_helpers.sources.keys import TableKeys
+from lsc_helpers.sources.known_checks import checked_known
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import TIME_TYPE
 
@@ -37,9 +38,10 @@ def read_shifts(source: Source, matcher: IdMatcher) -> pd.DataFrame:
     return _read(source, lambda table: _shifts(table, matcher, table.required(END_NAMES)))
 
 
-def read_known_transfers(source: Source, matcher: IdMatcher) -> pd.DataFrame:
-    """The columns of `read_shifts`, and whether each row is said to be `permanent`."""
-    return _read(source, lambda table: _known_transfers(table, matcher))
+def read_known_transfers(source: Source, matcher: IdMatcher, study: Study) -> pd.DataFrame:
+    """The columns of `read_shifts`, and whether each row is said to be `permanent`. Slips are mended and reported."""
+    known = _read(source, lambda table: _known_transfers(table, matcher))
+    return checked_known(known, study, source.findings) if len(known) else known
 
 
 def _read(source: Source, read_table: Callable[[Table], pd.DataFrame]) -> pd.DataFrame:
@@ -60,6 +62,7 @@ def _known_transfers(table: Table, matcher: IdMatcher) -> pd.DataFrame:
     known = _shifts(table, matcher, end)
     known["permanent"] = answers.astype(bool)[known.index]
     kept = table.where(answers.index.isin(known.index))
+    known["place"] = [f"{table}, row {row}" for row in kept.rows]
     if end is None:
         table.note("has no column named 'end', so every transfer is taken to be still in force")
     elif (ended := known.permanent & known.end.notna()).any():

@@ -12,6 +12,7 @@ from lsc_helpers.sources.keys import StudyKeys, TableKeys
 
 MAX_FILES = 200_000
 STUDY_FILE_NAME = "study.yml"
+MEMORY_SUFFIX = ".memory"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".gz", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
@@ -26,6 +27,10 @@ def study_path(path: str | Path | None) -> Path:
         )
     path = Path(path or DEMO_STUDY).expanduser().absolute()
     return path / STUDY_FILE_NAME if path.is_dir() else path
+
+
+def memory_file(study_file: Path) -> Path:
+    return study_file.with_suffix(MEMORY_SUFFIX)
 
 
 def read_study_file(path: Path) -> StudyKeys:
@@ -54,7 +59,7 @@ def study_inputs(path: str | Path | None = None) -> list[Path]:
 
 
 def _named_files(study: Path, key: str, table: TableKeys, taken: Collection[Path] = ()) -> list[Path]:
-    """A folder or a glob leaves out hidden files, Excel's lock files, and the files that are `taken`."""
+    """A folder or a glob leaves out hidden files, Excel's lock files, memories, and those that are `taken`."""
     files: list[Path] = []
     for name in table.files:
         named = study.parent / Path(name.replace("\\", "/")).expanduser()
@@ -66,6 +71,7 @@ def _named_files(study: Path, key: str, table: TableKeys, taken: Collection[Path
         else:
             matches = _matches(str(Path(name.replace("\\", "/")).expanduser()), study.parent)
         matches = [file for file in matches if file not in taken and not file.name.startswith("~$")]
+        matches = [file for file in matches if file.suffix != MEMORY_SUFFIX]
         if not matches:
             hint = suggestion(named.name, [file.name for file in _matches("*", named.parent)])
             fix = hint if "?" in hint and not named.is_dir() else "Paths are relative to the study file."

@@ -11,6 +11,7 @@ from lsc_helpers.sources.cells.read import read_lists
 from lsc_helpers.sources.cells.table import Source, Table, name_key
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import SiteKeys
+from lsc_helpers.study.model import GENERATOR, ROLES, SUBSTATION, SUPPLY_POINT
 
 # In order of preference.
 ID_NAMES = [
@@ -21,6 +22,12 @@ NAME_NAMES = ["name", "substationname", "timeseriesname", "sitename", "substatio
 UNIT_NAMES = ["unit", "units", "unitmeasure", "unitofmeasure", "uom"]
 LATITUDE_NAMES = ["latitude", "lat"]
 LONGITUDE_NAMES = ["longitude", "lon", "long", "lng"]
+ROLE_NAMES = ["role", "substationtype"]
+_ROLES = {
+    **dict.fromkeys(["substation", "primary", "secondary", "zone"], SUBSTATION),
+    **dict.fromkeys(["supplypoint", "bsp", "gsp"], SUPPLY_POINT),
+    **dict.fromkeys(["generator", "ehvcustomer", "hvcustomer"], GENERATOR),
+}
 _HEADINGS = {*ID_NAMES, *NAME_NAMES, *UNIT_NAMES, *LATITUDE_NAMES, *LONGITUDE_NAMES, *START_NAMES, *END_NAMES}
 
 
@@ -71,6 +78,8 @@ def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame
         "opened": table.find(["opened"]),
         "closed": table.find(["closed"]),
         "replaced_by": table.find(["replacedby"]),
+        "fed_by": table.find(["fedby"]),
+        "role": table.find(ROLE_NAMES),
     }
     if unread := [name for c, name in enumerate(table.names) if name and c not in (id_column, *columns.values())]:
         table.note(f"not read: {listed(unread)}")
@@ -93,7 +102,18 @@ def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame
             table.source.findings.problem(table, text)
     if columns["closed"] is not None and (wrong := described.closed <= described.opened).any():
         raise table.cell_error(wrong, columns["closed"], "is not after 'opened'. Correct one of them.")
-    return described.assign(replaced_by=_other_substation(table, columns["replaced_by"], ids, matcher))
+    others = {name: _other_substation(table, columns[name], ids, matcher) for name in ("replaced_by", "fed_by")}
+    return described.assign(role=read_roles(table, columns["role"]), **others)
+
+
+def read_roles(table: Table, column: int | None) -> pd.Series:
+    """One of `ROLES` for each row, or NaN. NGED's types of substation are known too."""
+    cells = table.text(column)
+    roles = cells.map({cell: _ROLES.get(name_key(cell)) for cell in cells.unique()}).astype("str")
+    if column is not None and (unknown := cells[roles.isna() & (cells != "")].unique()).size:
+        text = f"{listed(unknown, 3)} under {listed([table.names[column]])} is none of {listed(ROLES)}"
+        table.source.findings.problem(table, f"{text}, so it was taken for a substation")
+    return roles
 
 
 def _other_substation(table: Table, column: int | None, ids: pd.Series, matcher: IdMatcher) -> pd.Series:

@@ -5,24 +5,29 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.sources.cells.clocks import is_placeholder, other_clock_fix, refuse_fixed_clock, to_utc
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
 from lsc_helpers.sources.cells.read import read_tables
-from lsc_helpers.sources.cells.table import Source, name_key
+from lsc_helpers.sources.cells.table import Source, name_key, words
 from lsc_helpers.sources.cells.timed import Timed, series_heading, timed_rows, without_repeats
 from lsc_helpers.sources.findings import listed
 from lsc_helpers.sources.keys import SeriesKeys
 from lsc_helpers.study.time import STAMP
 
 LONGEST_BRIDGE = np.timedelta64(6, "h")
+# A column whose name ends in one of these is about the station or the record, and not the weather.
+_CLERICAL_ENDS = {
+    *("station", "number", "no", "id", "code", "wmo", "index", "quality", "flag", "status", "version", "count"),
+    *("latitude", "longitude", "lat", "lon", "elevation", "altitude", "year", "month", "day", "days"),
+}
 
 
 def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> pd.DataFrame | None:
     """Each numeric column on `times`, with NaN where the weather is not known. None if it never is."""
     parts: dict[str, list[pd.Series]] = defaultdict(list)
     spellings: dict[str, str] = {}
-    records = []
+    records, headings = [], []
     for table in filter(len, read_tables(source, series_heading(keys))):
         timed = timed_rows(table, keys)
         timed = timed.where(~is_placeholder(timed.stamps))
@@ -32,11 +37,16 @@ def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> p
             raise timed.table.cell_error(np.isnat(own_times), timed.used[-1], text)
         if not timed.stamps.is_utc.all():
             records.append((str(table), zone, own_times))
+        headings += table.names
         for name, values in _columns(timed, keys):
             parts[spellings.setdefault(name.casefold(), name)].append(
                 pd.Series(values, own_times)[~np.isnat(own_times)]
             )
     refuse_fixed_clock(source, records)
+    for key, name in [*(("columns", name) for name in keys.columns), *(("ignore", name) for name in keys.ignore)]:
+        if headings and name_key(name) not in map(name_key, headings):
+            hint = suggestion(name, headings)
+            raise LscError(f"{source.files[0]}: '{key}' names the column '{name}', which is not there. {hint}")
     columns = {name: _on_grid(_single(name, pd.concat(series), source, keys), times) for name, series in parts.items()}
     weather = pd.DataFrame(columns, times).dropna(axis="columns", how="all")
     if weather.empty:
@@ -51,14 +61,25 @@ def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> p
 
 def _columns(timed: Timed, keys: SeriesKeys) -> list[tuple[str, np.ndarray]]:
     table = timed.table
-    used = [*timed.used, *(table.named(name, "ignore") for name in [*keys.ignore, *keys.where])]
-    rest = [
-        c for c, name in enumerate(table.names) if c not in used and name_key(name) not in ("", "index", "unnamed0")
-    ]
-    named = [table.named(name, "columns") for name in keys.columns]
-    numbers = {column: required_numbers(table, column) for column in named} or read_numbers(table, rest, np.float64)
+    # One file may hold the highest temperature and another the lowest, so a name need not be in each.
+    ignored, named = ([table.find([name_key(name)]) for name in names] for names in (keys.ignore, keys.columns))
+    if keys.columns:
+        numbers = {column: required_numbers(table, column) for column in named if column is not None}
+    else:
+        used = [*timed.used, *ignored, *(table.named(name, "where") for name in keys.where)]
+        rest = [column for column in range(len(table.names)) if column not in used]
+        if clerical := [column for column in rest if _is_clerical(table.names[column])]:
+            table.note(f"not read as weather: {listed(table.names[column] for column in clerical)}")
+        numbers = read_numbers(table, [column for column in rest if column not in clerical], np.float64)
     table.note(timed.description)
     return [(table.names[column], values) for column, values in numbers.items()]
+
+
+def _is_clerical(name: str) -> bool:
+    said = words(name)
+    if name_key(name) in ("", "unnamed0") or {"days", "accumulation"} <= {*said}:
+        return True
+    return said[-1] in _CLERICAL_ENDS and {"degree", "uv", "heat"}.isdisjoint(said)
 
 
 def _single(name: str, series: pd.Series, source: Source, keys: SeriesKeys) -> pd.Series:

@@ -21,6 +21,9 @@ class Fault(IntEnum):
     CLOSED = 7
     DEAD = 8
     LISTED = 9
+    DRAWN = 10
+    FALSE_ZERO = 11
+    MISCOUNTED = 12
 
     @property
     def phrase(self) -> str:
@@ -38,6 +41,9 @@ _PHRASES = {
     Fault.CLOSED: "closed for good",
     Fault.DEAD: "dead meter",
     Fault.LISTED: "listed as bad",
+    Fault.DRAWN: "straight line",
+    Fault.FALSE_ZERO: "false zero",
+    Fault.MISCOUNTED: "scaled or offset",
 }
 
 

@@ -7,15 +7,17 @@ import pandas as pd
 
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.mirror import Mirror
-from lsc_helpers.study.repeats import copied_stretches, stuck_stretches
-from lsc_helpers.study.runs import daily
+from lsc_helpers.study.miscounts import miscounted_stretches, rare_steps, sudden_steps
+from lsc_helpers.study.repeats import COARSE_DIGITS, copied_stretches, drawn_stretches, is_too_coarse, stuck_stretches
+from lsc_helpers.study.runs import daily, resolution
 from lsc_helpers.study.scaling import reversed_stretches, shrunk_stretches, too_large_a_unit
 from lsc_helpers.study.service import idle_stretches
-from lsc_helpers.study.spikes import blips, impossible_stretches, surges
+from lsc_helpers.study.spikes import blips, false_zeros, impossible_stretches, surges
 from lsc_helpers.study.time import DAY
 
 # A substation that is switched out still meters its own auxiliaries.
 IDLE_SHARE_OF_PEAK = 0.01
+LOADED_TIMES_IDLE = 5
 FLEET_SIZE_RATIO = 50
 FEWEST_DAYS = 14
 
@@ -24,6 +26,7 @@ def mask_faults(
     readings: pd.DataFrame,
     linked: list[np.ndarray] | None = None,
     stated: Iterable[tuple[int | slice, slice, Fault]] = (),
+    timezone: str = "UTC",
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The readings with NaN at every fault, and the `Fault` code of each value.
 
@@ -35,14 +38,21 @@ def mask_faults(
         codes[columns, rows] = fault
     values[codes > 0] = np.nan
     if len(readings) >= DAY:
-        _mask_found_faults(values, codes, linked)
+        _mask_found_faults(values, codes, linked, _midnights(readings.index, timezone))
     return (
         pd.DataFrame(values.T, readings.index, readings.columns, copy=False),
         pd.DataFrame(codes.T, readings.index, readings.columns, copy=False),
     )
 
 
-def _mask_found_faults(values: np.ndarray, codes: np.ndarray, linked: list[np.ndarray] | None) -> None:
+def _midnights(times: pd.DatetimeIndex, timezone: str) -> np.ndarray:
+    local = times.tz_convert(timezone).tz_localize(None)
+    return np.asarray(local == local.normalize())
+
+
+def _mask_found_faults(
+    values: np.ndarray, codes: np.ndarray, linked: list[np.ndarray] | None, is_midnight: np.ndarray
+) -> None:
     """Changes `values` and `codes`, both substations by stamps, in place. The first cause found for a reading stays."""
     peaks = _usual_peaks(values)
     idle_below = np.where(np.isnan(peaks), np.inf, IDLE_SHARE_OF_PEAK * peaks)
@@ -64,9 +74,18 @@ def _mask_found_faults(values: np.ndarray, codes: np.ndarray, linked: list[np.nd
     for column in judged.tolist():
         mask_excess(column, impossible_stretches(values[column], peaks[column], largest_peak))
         mask(column, reversed_stretches(values[column]), Fault.MISSCALED)
+    digits = [resolution(series) for series in values]
+    fine = {column for column in judged.tolist() if not is_too_coarse(values[column], digits[column])}
+    for column in fine:
         mask(column, copied_stretches(values[column]), Fault.COPIED)
     for column, rows in list(stuck_stretches(values, idle_below)):
-        mask(column, [rows], Fault.STUCK)
+        if column in fine:
+            mask(column, [rows], Fault.STUCK)
+    for column in fine:
+        mask(column, drawn_stretches(values[column], digits[column], peaks[column]), Fault.DRAWN)
+
+    least_loads = np.maximum(LOADED_TIMES_IDLE * idle_below, COARSE_DIGITS * np.array(digits))
+    steps = rare_steps(list(map(sudden_steps, values, least_loads)), is_midnight)
     for column in judged.tolist():
         series, peak, idle = values[column], peaks[column], idle_below[column]
         partners = linked[column] if linked and len(linked[column]) else judged[judged != column]
@@ -75,7 +94,9 @@ def _mask_found_faults(values: np.ndarray, codes: np.ndarray, linked: list[np.nd
         for rows, fault in list(idle_stretches(series, peak, idle, mirror)):
             mask(column, [rows], fault)
         mask_excess(column, surges(series, peak, mirror))
-        mask(column, blips(series, mirror), Fault.SPIKE)
+        mask(column, false_zeros(series, least_loads[column], mirror), Fault.FALSE_ZERO)
+        mask(column, blips(series, digits[column], mirror), Fault.SPIKE)
+        mask(column, miscounted_stretches(series, steps[column], is_midnight, mirror), Fault.MISCOUNTED)
 
 
 def _usual_peaks(values: np.ndarray) -> np.ndarray:

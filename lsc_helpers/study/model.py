@@ -14,9 +14,13 @@ from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.faults import Fault, rejected_readings
 from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.time import STAMP, TIME_TYPE, YEAR
+from lsc_helpers.study.totals import Totals, find_totals
 
 CLOSURE_COLUMNS = ["id", "operation", "side_a", "side_b", "start", "end"]
-SUBSTATION_COLUMNS = ["name", "unit", "latitude", "longitude", "opened", "closed", "replaced_by"]
+SUBSTATION_COLUMNS = ["name", "unit", "latitude", "longitude", "opened", "closed", "replaced_by", "fed_by", "role"]
+# Load moves only between meters of one role, and never to or from a generator.
+SUBSTATION, SUPPLY_POINT, GENERATOR = ROLES = ("substation", "supply point", "generator")
+UNSEARCHED = ""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Study:
     faults: why each value of `power` is missing, as `Fault` codes.
     substations: indexed like the columns of `power`; name, unit (MW or MVA), latitude and longitude (NaN if
         unknown), and the times at which the user says that it opened and closed (NaT if unknown), and the id of
-        the substation that it is `replaced_by` (NaN if none).
+        the substation that it is `replaced_by` (NaN if none), that of the meter that it is `fed_by`, and its
+        `role`, which is one of `ROLES`.
+    totals: for each meter that feeds others, or is a sum or a copy of them, their ids.
     neighbours: columns a and b, each pair once.
     weather: numeric columns on the index of `power`.
     closures: the switching log, with `CLOSURE_COLUMNS`. An unmetered side is "", and sides carry no direction.
@@ -41,6 +47,7 @@ class Study:
     seasons: local months by name, with none cut in two by the year's start. Empty means the whole year is one season.
     rejected: what the meters said where `power` is masked; time, substation, power.
     folder: where the study file is, and so where `decisions.csv` is kept. file: the study file, if it has one.
+    memory: the file that keeps its shifts' ids and standing alarms from month to month, if it has one.
     """
 
     name: str
@@ -60,6 +67,8 @@ class Study:
     year_starts: int = 1
     seasons: dict[str, tuple[int, ...]] = field(default_factory=dict)
     known_transfers: pd.DataFrame | None = field(default=None, repr=False)
+    totals: Totals = field(default_factory=dict, repr=False)
+    memory: Path | None = field(default=None, compare=False)
     folder: Path | None = field(default=None, compare=False)
     file: Path | None = field(default=None, compare=False)
     rejected: pd.DataFrame | None = field(default=None, repr=False, compare=False)
@@ -78,12 +87,21 @@ class Study:
         return np.asarray(self.substations.unit == "MVA")
 
     @cached_property
+    def tiers(self) -> np.ndarray:
+        """By column, the role among whose meters its load can move, or `UNSEARCHED` for a generator or a total."""
+        return _tiers(self.substations, self.totals)
+
+    @property
+    def total_columns(self) -> dict[int, list[int]]:
+        return {self.ids.get_loc(total): self.ids.get_indexer(parts).tolist() for total, parts in self.totals.items()}
+
+    @cached_property
     def calendar(self) -> pd.DataFrame:
         return local_calendar(self.times, self.timezone, self.holidays)
 
     @cached_property
     def substation_years(self) -> float:
-        return float(self.power.count().sum() / YEAR)
+        return float(self.power.count()[self.tiers != UNSEARCHED].sum() / YEAR)
 
     @cached_property
     def linked(self) -> list[np.ndarray]:
@@ -138,8 +156,11 @@ class Study:
         rejected = self.rejected
         if rejected is not None:
             rejected = rejected[rejected.substation.isin(kept) & rejected.time.isin(self.times[rows])]
+        totals = {total: tuple(filter(set(kept).__contains__, parts)) for total, parts in self.totals.items()}
         return replace(
             self,
+            totals={total: parts for total, parts in totals.items() if parts and total in kept},
+            memory=None,
             rejected=rejected,
             power=self.power.iloc[rows][kept],
             faults=self.faults.iloc[rows][kept],
@@ -160,6 +181,17 @@ def _shifts_among(shifts: pd.DataFrame | None, kept: list[str]) -> pd.DataFrame 
         receivers=[tuple(name for name in names if name in kept) for names in shifts.receivers],
     )
     return shifts[(shifts.donor != "") | shifts.receivers.astype(bool)].reset_index(drop=True)
+
+
+def _tiers(substations: pd.DataFrame, totals: Totals) -> np.ndarray:
+    is_searched = (substations.role != GENERATOR) & ~substations.index.isin(totals)
+    return np.where(is_searched, substations.role.to_numpy(str), UNSEARCHED)
+
+
+def within_tiers(links: pd.DataFrame, tiers: np.ndarray, ids: pd.Index) -> pd.DataFrame:
+    """The links along which load can move."""
+    a, b = tiers[ids.get_indexer(links.a)], tiers[ids.get_indexer(links.b)]
+    return links[(a == b) & (a != UNSEARCHED)].reset_index(drop=True)
 
 
 def linked_columns(links: pd.DataFrame | None, ids: pd.Index) -> list[np.ndarray]:
@@ -187,13 +219,19 @@ def build_study(
     described = pd.DataFrame() if substations is None else substations
     described = described.reindex(index=readings.columns, columns=SUBSTATION_COLUMNS)
     described = described.astype(
-        {"name": "str", "unit": "str", "replaced_by": "str", "latitude": float, "longitude": float}
+        {"name": "str", "unit": "str", "replaced_by": "str", "fed_by": "str", "role": "str"}
+        | {"latitude": float, "longitude": float}
     )
-    described = described.fillna({"name": readings.columns.to_series().astype(str), "unit": "MW"}).rename_axis("id")
+    described = described.fillna(
+        {"name": readings.columns.to_series().astype(str), "unit": "MW", "role": SUBSTATION}
+    ).rename_axis("id")
     for date in ("opened", "closed"):
         described[date] = pd.to_datetime(described[date], utc=True).astype(TIME_TYPE)
+    parts["totals"] = find_totals(readings, described.fed_by.dropna().to_dict())
+    if parts.get("neighbours") is not None:
+        parts["neighbours"] = within_tiers(parts["neighbours"], _tiers(described, parts["totals"]), readings.columns)
     linked = linked_columns(parts.get("neighbours"), readings.columns)
-    power, faults = mask_faults(readings, linked, _stated_faults(readings.index, described, bad_periods))
+    power, faults = mask_faults(readings, linked, _stated_faults(readings.index, described, bad_periods), timezone)
     parts = {"name": "Study", "rejected": rejected_readings(readings, faults), **parts}
     return Study(timezone=timezone, power=power, faults=faults, substations=described, **parts)
 
@@ -218,7 +256,9 @@ def _stated_faults(
 
 
 def sample_substations(study: Study, most: int, seed: int = 0) -> Study:
-    """The study itself if it has at most `most` substations, or else linked clusters grown from random roots."""
+    """The searched substations if there are at most `most`, or else linked clusters grown from random roots."""
+    if (study.tiers == UNSEARCHED).any() and (study.tiers != UNSEARCHED).any():
+        study = study.subset(study.ids[study.tiers != UNSEARCHED])
     if len(study.ids) <= most:
         return study
     chosen: dict[int, None] = {}

@@ -19,6 +19,14 @@ FROZEN_SHARE_OF_FLEET = 0.01
 COPIED_STAMPS = 12 * HOUR
 COPIED_LEVELS = 12
 COPIED_CHANCE = 1e-9
+# A meter is too coarse to judge if its usual range in a day is under so many of its last digit.
+COARSE_DIGITS = 3.5
+# A drawn line bends by under so many of the last digit, and strays by under so many. No digit is finer than this
+# share of the peak.
+BEND_DIGITS, LINE_DIGITS, FINEST_DIGIT = 4.5, 1.6, 2e-4
+DRAWN_STAMPS, LOOSE_ENDS = 6 * HOUR, 3
+# Under this share of the peak, a flat load may be all that is left out of season.
+LEAST_DRAWN_SHARE = 0.1
 
 
 def stuck_stretches(values: np.ndarray, idle_below: np.ndarray) -> Iterator[tuple[int, slice]]:
@@ -50,12 +58,42 @@ def _holds(series: np.ndarray, idle_below: float) -> tuple[np.ndarray, np.ndarra
     held = np.abs(series[firsts])
     loaded = held > np.where(stops - firsts < LONG_IDLE, FLOOR_TIMES_IDLE * idle_below, idle_below)
     firsts, stops = firsts[loaded], stops[loaded] + 1
-    long = stops - firsts >= FROZEN_STAMPS
+    return _with_habit(series, firsts, stops, FROZEN_STAMPS, 75)
+
+
+def _with_habit(
+    series: np.ndarray, firsts: np.ndarray, stops: np.ndarray, least: int, percentile: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The runs of `least` stamps or more, each with a percentile of the days' longest runs in the week either side."""
+    long = stops - firsts >= least
     if not long.any():
         return firsts[long], stops[long], np.zeros(0)
     longest = np.where(daily(np.logical_and, np.isnan(series)), np.nan, 1.0)
     np.fmax.at(longest, firsts // DAY, (stops - firsts).astype(float))
-    return firsts[long], stops[long], nearby_percentile(longest, 75, days=7)[firsts[long] // DAY]
+    return firsts[long], stops[long], nearby_percentile(longest, percentile, days=7)[firsts[long] // DAY]
+
+
+def is_too_coarse(series: np.ndarray, digit: float) -> bool:
+    """Whether the load hardly moves the meter's last `digit`, so that sound readings repeat for days on end."""
+    ranges = daily(np.fmax, series) - daily(np.fmin, series)
+    return bool(np.median(ranges[ranges > 0]) < COARSE_DIGITS * digit) if (ranges > 0).any() else False
+
+
+def drawn_stretches(series: np.ndarray, digit: float, peak: float) -> Iterator[slice]:
+    """Rows that keep to a straight line but for their last `digit`, for far longer than this meter usually does.
+
+    A historian draws one across an outage, and a stuck meter's last digit may still flicker."""
+    digit = max(digit, FINEST_DIGIT * peak)
+    bends = np.abs(np.diff(series, 2))
+    is_straight = (bends < BEND_DIGITS * digit) & (np.abs(series[1:-1]) > LEAST_DRAWN_SHARE * peak)
+    firsts, stops, habit = _with_habit(series, *true_runs(is_straight), DRAWN_STAMPS, 80)
+    is_unusual = stops - firsts >= np.minimum(STUCK_TIMES_HABIT * habit, 2 * DAY)
+    for first, stop in zip(firsts[is_unusual], stops[is_unusual], strict=True):
+        # The readings at either end may be sound, and lie near the line by chance.
+        inner = series[first + LOOSE_ENDS : stop + 2 - LOOSE_ENDS].astype(float)
+        places = np.arange(len(inner))
+        if np.abs(inner - np.polyval(np.polyfit(places, inner, 1), places)).max() < LINE_DIGITS * digit:
+            yield slice(first, stop + 2)
 
 
 def copied_stretches(series: np.ndarray) -> Iterator[slice]:

@@ -5,6 +5,8 @@ from scipy.ndimage import percentile_filter
 
 from lsc_helpers.study.time import DAY
 
+RESOLUTION_SAMPLE = 3000
+
 
 def true_runs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first position of each run of true values, and the position after its last."""
@@ -40,3 +42,10 @@ def positions_in(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.nd
     counts = last - first
     spans = np.repeat(np.arange(len(counts)), counts)
     return spans, np.arange(len(spans)) + (last - counts.cumsum())[spans]
+
+
+def resolution(series: np.ndarray) -> float:
+    """The meter's last digit: about the least by which its readings differ."""
+    steps = np.diff(np.unique(series[:: len(series) // RESOLUTION_SAMPLE + 1]))
+    steps = steps[np.isfinite(steps)]
+    return float(np.sort(steps)[len(steps) // 10]) if len(steps) else 0.0

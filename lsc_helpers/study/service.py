@@ -7,10 +7,11 @@ import numpy as np
 from lsc_helpers.study.faults import Fault
 from lsc_helpers.study.mirror import Mirror
 from lsc_helpers.study.runs import true_runs
-from lsc_helpers.study.time import DAY, HOUR, WEEK
+from lsc_helpers.study.time import DAY, HOUR, WEEK, YEAR
 
 # Whole substations are switched out for weeks. Five is the longest in New Zealand's grid exit points.
 LONG_IDLE = 60 * DAY
+LONGEST_OFF_SEASON = 345 * DAY
 SHORTEST_SERVICE = 2 * DAY
 MOST_STRAY_SHARE = 0.05
 WOUND_DOWN_SHARE_OF_PEAK = 0.25
@@ -28,6 +29,8 @@ def idle_stretches(series: np.ndarray, peak: float, idle_below: float, mirror: M
         if stop - first < LONG_IDLE or strays > MOST_STRAY_SHARE * (stop - first):
             continue
         rows = slice(first, stop)
+        if _is_off_season(size <= idle_below, loaded, rows):
+            continue
         if first == 0:
             if strays or len(zeros) >= DAY:
                 yield rows, Fault.UNOPENED
@@ -39,6 +42,20 @@ def idle_stretches(series: np.ndarray, peak: float, idle_below: float, mirror: M
                 yield rows, Fault.CLOSED
             elif not left and last_zero + 1 - first_zero >= LONG_IDLE and not _moved(mirror, last_zero + 1, stop):
                 yield rows, Fault.DEAD
+
+
+def _is_off_season(is_idle: np.ndarray, loaded: np.ndarray, rows: slice) -> bool:
+    """Whether the same dates are idle in the next or the last year too, as at a ski field."""
+    if rows.stop - rows.start > LONGEST_OFF_SEASON:
+        return False
+    for first, stop in ((rows.start + lag, rows.stop + lag) for lag in (-int(YEAR), int(YEAR))):
+        dates = slice(max(first, 0), max(stop, 0))
+        if is_idle[dates].sum() > max(loaded[dates].sum(), 2 * WEEK):
+            return True
+    # A record of a year or so may show one season, with no load on either side.
+    others = is_idle[rows.stop :] if rows.start == 0 else is_idle[: rows.start]
+    is_at_an_end = rows.start == 0 or rows.stop == len(loaded)
+    return bool(is_at_an_end and len(loaded) < 2 * YEAR and others.sum() > LONG_IDLE)
 
 
 def _between_services(loaded: np.ndarray) -> Iterator[tuple[int, int]]:

@@ -34,7 +34,7 @@ def box_texts(shift: Shifts, study: Study) -> dict[str, str]:
         END: clock_text(event.end, study.timezone),
         DONOR: labels.get(event.donor, ""),
         RECEIVERS: line.getvalue(),
-        MW: f"{event.moved_mw:.3f}" if event.moved_mw > 0 else "",
+        MW: f"{event.moved_mw:.4g}" if event.moved_mw > 0 else "",
         NOTE: event.note,
     }
 

@@ -19,6 +19,8 @@ from lsc_helpers.workbench.form import AUTHOR, FIGURE_BOXES, NOTE, Form
 from lsc_helpers.workbench.queue import Queue
 from lsc_helpers.workbench.viewer import Viewer
 
+# An accepted shift may be applied at a size that differs by this share without a word.
+SAME_SIZE = 0.1
 _VERDICTS = ("accepted", "rejected", "permanent")
 _STATUSES: dict[str, Status | None] = {
     "Accept": "accepted",
@@ -63,7 +65,7 @@ class Review(Panel):
         self.queue.move_to(name)
         self.message.value = ""
         self.show()
-        self._shown, self._seen = self.shift, len(self.session.log)
+        self._shown, self._seen, self._was_warned = self.shift, len(self.session.log), False
         self.form.fill({**box_texts(self._shown, self.session.study), AUTHOR: self.queue.author})
 
     def show(self) -> None:
@@ -140,18 +142,29 @@ class Review(Panel):
             raise LscError("There is no shift to decide on. Fill in the boxes and add one.")
         if status in ("accepted", "permanent", None) and is_edited:
             raise LscError("The boxes no longer match this shift. Save the correction first, or find the shift again.")
-        if status in OWN_FIGURES and not is_edited:
+        if status in OWN_FIGURES and not is_edited and not (status == "corrected" and self._was_warned):
             raise LscError("Nothing was changed. First put the shift's times, substations and size in the boxes.")
         if status is None and note is None:
             raise LscError("The note is as it was. Type one first.")
         if status == "unreviewed" and (shown.events.status.iloc[0], before[NOTE]) == ("unreviewed", ""):
             raise LscError("This shift has no decision to clear. Undo takes back the last one that you made.")
+        if status in ("accepted", "permanent") and not self._was_warned:
+            self._warn_of_other_size(shown)
         replaces = shown if status == "corrected" else None
         shift = typed_shift(texts, replaces, self.session) if status in OWN_FIGURES else shown
         name = self.session.decide(status, shift, replaces, note, self.queue.author, self._seen)
         self._follow_decisions(name, moves_on=status in _VERDICTS)
         saved = f"Saved {name} as {status}." if status else f"Saved the note on {name}."
         self.message.value = escape(saved + self._shortfall(name))
+
+    def _warn_of_other_size(self, shown: Shifts) -> None:
+        size, applied = shown.events.moved_mw.iloc[0], self.session.size_if_accepted(shown)
+        if abs(applied - size) > SAME_SIZE * size:
+            self._was_warned = True
+            raise LscError(
+                f"Not saved yet. Beside the other alarms, the readings give this shift {applied:,.3g} MW and not "
+                f"{size:,.3g}. Press the same button again to take that, or Save correction to keep {size:,.3g}."
+            )
 
     def _follow_decisions(self, name: str | None, moves_on: bool = False) -> None:
         """A verdict moves on to the next unreviewed shift. An edit stays, so that the analyst can see its effect."""

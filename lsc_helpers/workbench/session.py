@@ -159,6 +159,14 @@ class Session:
         legs = {"id": move.id, "substation": self.study.ids[move.columns], "mw": move.shares * move.mean_mw}
         return Shifts(shift.events.assign(moved_mw=move.mean_mw), pd.DataFrame(legs))
 
+    def size_if_accepted(self, shift: Shifts) -> float:
+        """MW. A candidate is sized again beside the alarms once it is one, and they may leave little of it."""
+        now, name = self.result.history, shift.events.id.iloc[0]
+        accepted = Shifts(shift.events.assign(alarm=True, undone=~shift.events.permanent), shift.legs)
+        alarms = concat_shifts([self._alarms_besides(shift), accepted])
+        together = History(self.study, now.noise, alarms, now, shift.legs.substation.tolist())
+        return next((move.mean_mw for move in together.moves if move.id == name), shift.events.moved_mw.iloc[0])
+
     def try_out(self, injection: Injection) -> WhatIfResult:
         """What the screen, as fitted, would make of one more transfer."""
         power, columns = self.study.power, injection.route.columns

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from lsc_helpers.expected.models import linear_inputs
 from lsc_helpers.expected.noise import fit_noise
-from lsc_helpers.expected.scales import LEAST_NOISE_MW, REGIME_DAYS
+from lsc_helpers.expected.scales import LEAST_NOISE, REGIME_DAYS
 from lsc_helpers.expected.smoothing import robust_fit
 from lsc_helpers.experiments.engines.background import lasting_level, usual_day
 from lsc_helpers.study.model import Study
@@ -52,7 +52,7 @@ def expectation(study: Study, peers: np.ndarray, half_hour: np.ndarray) -> Expec
         shape = usual_day(demand, half_hour)
         target = (demand - shape)[now] - (demand - shape)[before]
         known = np.isfinite(target)
-        size = np.abs(target[known]).mean() + LEAST_NOISE_MW / 1000
+        size = np.abs(target[known]).mean() + LEAST_NOISE / 40
         fitted = shape + robust_fit(changes[:, known], target[known], penalty / size**2) @ inputs
         return np.asarray(fitted + lasting_level(demand - fitted))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from lsc_helpers.expected.least_squares import BLIND_MW, paired_steps, ramped, step_sums
+from lsc_helpers.expected.least_squares import BLIND, paired_steps, ramped, step_sums
 from lsc_helpers.expected.noise import fit_noise
 from lsc_helpers.expected.scales import daily_noise, noise_scale, restlessness, stamps_waited
 from lsc_helpers.expected.smoothing import mean_change, notable
@@ -55,7 +55,7 @@ class CardSteps:
             shape = self.shapes[:, arrival, : pattern.shape[1] - int(row)]
             pattern[:, row : row + shape.shape[1]] += sign * shape
         score, information = step_sums(self.innovation, np.ones_like(pattern), pattern / self.scale, np.vecdot)
-        information += BLIND_MW**-2
+        information += BLIND**-2
         return score / information, information**-0.5
 
 

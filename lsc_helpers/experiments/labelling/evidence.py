@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsc_helpers.expected.least_squares import BLIND_MW
+from lsc_helpers.expected.least_squares import BLIND
 from lsc_helpers.experiments.labelling.card_steps import ECHO, MARGIN, OFFSETS, CardSteps
 from lsc_helpers.experiments.labelling.cards import SEARCH
 from lsc_helpers.experiments.labelling.hypotheses import ARRIVAL_CHANCES, Hypothesis, best_hypothesis
@@ -65,7 +65,7 @@ def weigh(steps: CardSteps, linked: Sequence[np.ndarray]) -> CardEvidence:
     sizes = _sizes(steps, onset, end)
     features, lead = _features(steps, hypothesis, sizes, onset, end), hypothesis.leader[0]
     stands_out = features["the weaker edge against the card's other jumps"] > PLAIN_AGAINST_JUMPS
-    has_readings = (steps.error[: len(card.sides), :, 0, SEARCH] < BLIND_MW / 2).all(axis=1).any()
+    has_readings = (steps.error[: len(card.sides), :, 0, SEARCH] < BLIND / 2).all(axis=1).any()
     return CardEvidence(
         hypothesis,
         card.start + int(OFFSETS[onset]),
@@ -104,7 +104,7 @@ def _level(steps: CardSteps, first: int, last: int) -> tuple[np.ndarray, np.ndar
     seen = np.minimum(readings, flank_readings) > 0
     level = np.nansum(inside, axis=1) / readings.clip(1) - np.nansum(flanks, axis=1) / flank_readings.clip(1)
     # The noise is slow, so a mean over a few hours is not much less sure than a day's.
-    return level * seen, np.where(seen, steps.daily_sd * (DAY / readings.clip(1, DAY)) ** 0.3, BLIND_MW)
+    return level * seen, np.where(seen, steps.daily_sd * (DAY / readings.clip(1, DAY)) ** 0.3, BLIND)
 
 
 def _features(steps: CardSteps, hypothesis: Hypothesis, sizes: Sizes, onset: int, end: int) -> dict[str, float]:

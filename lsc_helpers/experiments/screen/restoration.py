@@ -18,6 +18,7 @@ def restoration_errors(study: Study, injections: Sequence[Injection]) -> tuple[p
     Both are MW, as differences from the study as it is, so that its real shifts cancel out.
     """
     planted = pd.DataFrame(inject(study.power.to_numpy(), injections, study.is_mva), study.times, study.ids)
+    study = replace(study, memory=None)
     left = screen(replace(study, power=planted)).normal_power - screen(study).normal_power
     return planted - study.power, left.where(study.power.notna())
 

@@ -26,7 +26,7 @@ from lsc_helpers.history.lasting.service import (
 )
 from lsc_helpers.history.lasting.tables import project_ids
 from lsc_helpers.history.moves import Move
-from lsc_helpers.history.restored import OUTAGE, RESTATED, Restored, undo
+from lsc_helpers.history.restored import OUTAGE, RESTATED, Restored, correct_totals, undo
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, to_stamps
 
@@ -62,7 +62,11 @@ def restate(study: Study, noise: NoiseModel, normal: Restored, moves: list[Move]
     work.changes()
     ids = project_ids(work.projects, study)
     reverses = [replace(reverse, id=reverse.id or name) for reverse, name in zip(work.reverses, ids, strict=True)]
-    return Lasting(Restored(work.power, work.flags, normal.moves + reverses), work.projects, ids, work.levels)
+    current = Restored(work.power, work.flags, normal.moves + reverses, normal.totals)
+    correct_totals(current, noise.sites, RESTATED)
+    for total in current.totals:
+        work.levels[total] = Level(work.sites[total], current.power[total])
+    return Lasting(current, work.projects, ids, work.levels)
 
 
 class _Restating:
@@ -74,7 +78,7 @@ class _Restating:
     def __init__(
         self, study: Study, noise: NoiseModel, normal: Restored, moves: list[Move], rejected: pd.DataFrame
     ) -> None:
-        self.study, self.linked = study, noise.linked
+        self.study, self.linked, self.searched = study, noise.linked, noise.searched.tolist()
         self.sites = [with_a_years_shape(column, noise) for column in range(len(noise.sites))]
         self.power, self.flags = list(normal.power), list(normal.flags)
         undone = {move.id for move in normal.moves}
@@ -95,7 +99,7 @@ class _Restating:
             self._apply(project)
 
     def openings_and_closings(self) -> None:
-        unexplained = [absence for column, power in enumerate(self.power) for absence in absences(column, power)]
+        unexplained = [absence for column in self.searched for absence in absences(column, self.power[column])]
         for absence in list(unexplained):
             if absence not in unexplained:
                 continue
@@ -114,8 +118,8 @@ class _Restating:
         while True:
             waiting = [
                 (change.span, column, change)
-                for column, level in enumerate(self.levels)
-                for change in level.changes
+                for column in self.searched
+                for change in self.levels[column].changes
                 if tries[column, change.span.first // TRY_DAYS] < MOST_TRIES
             ]
             move = min(self.moves, key=lambda move: move.start, default=None)

@@ -14,7 +14,6 @@ from scipy.ndimage import median_filter
 
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.own_season import YEAR_DAYS, daily_swing, own_season
-from lsc_helpers.expected.scales import LEAST_NOISE_MW
 from lsc_helpers.expected.smoothing import daily_means
 from lsc_helpers.history.lasting.segments import best_cuts
 
@@ -40,7 +39,7 @@ QUIET_SHARE = 0.35
 # A level is never known better than this share, and wanders by its noise again in so many days.
 LEAST_NOISE_SHARE, WANDER_DAYS = 0.007, 250
 # A change counts if it is this many standard errors, and this share of the level.
-LEAST_Z, LEAST_SHARE = 3.5, 0.06
+LEAST_Z, LEAST_SHARE = 4.5, 0.06
 
 
 class Span(NamedTuple):
@@ -97,9 +96,12 @@ class Level:
         self.season = own_season(self.as_read)
         self.daily = _lasting(np.where(is_empty, site.offset, self.as_read - self.season))
         self.swing = daily_swing(power, site.usual)
-        self.noise, self.swing_noise = _noise(self.as_read), _noise(np.where(is_empty, np.nan, self.swing))
+        self.noise = _noise(self.as_read) + site.least_noise
+        self.swing_noise = _noise(np.where(is_empty, np.nan, self.swing)) + site.least_noise
 
-        days = np.flatnonzero(np.isfinite(self.daily))[WEEK_DAYS // 2 :: WEEK_DAYS]
+        # Counted back from the last day, so that they stay put when old readings are dropped.
+        days = np.arange(len(self.daily))[-1 - WEEK_DAYS // 2 :: -WEEK_DAYS][::-1]
+        days = days[np.isfinite(self.daily[days])]
         steps = self._steps(days) if len(days) > 1 else {}
         self.growth = self._growth(days, list(steps)) if len(days) > 1 else 0.0
         self.changes = _grouped({int(days[week - 1] + days[week]) // 2 + 1: mw for week, mw in steps.items()})
@@ -201,7 +203,7 @@ def _noise(daily: np.ndarray) -> float:
     for lag, factor in ((longest, 1), (min(2 * WEEK_DAYS, longest), 1), (1, 2)):
         medians = median_filter(read, lag // 2 + 1)
         quiet_changes.append(factor * float(np.quantile(np.abs(medians[lag:] - medians[:-lag]), QUIET_SHARE)))
-    return min(quiet_changes) / NormalDist().inv_cdf(0.5 + QUIET_SHARE / 2) + LEAST_NOISE_MW
+    return min(quiet_changes) / NormalDist().inv_cdf(0.5 + QUIET_SHARE / 2)
 
 
 def _grouped(steps: dict[int, float]) -> list[Change]:

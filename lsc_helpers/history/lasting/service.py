@@ -8,7 +8,6 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from lsc_helpers.expected.noise import NoiseModel, Site
-from lsc_helpers.expected.scales import LEAST_NOISE_MW
 from lsc_helpers.expected.smoothing import bridged
 from lsc_helpers.history.lasting.level import Change, Level, Span
 from lsc_helpers.history.lasting.partners import Route
@@ -83,7 +82,7 @@ def stated_replacement(old: int, new: int, old_level: Level, power: Sequence[np.
     stop = int(np.flatnonzero(np.abs(old_power) > 0).max(initial=0)) + 1
     start = int(np.flatnonzero(np.abs(power[new]) > 0).min(initial=stop - 1))
     before = old_level.measure(Span(start // DAY, start // DAY + 1)).before or old_level.site.load
-    mw = max(before - old_level.site.offset, LEAST_NOISE_MW)
+    mw = max(before - old_level.site.offset, old_level.site.least_noise)
     # Its stages are the old substation's own steps down.
     left = np.nan_to_num(bridged(old_level.site.residual_of(old_power))[start:stop] + old_level.site.load - before) / mw
     on = np.clip(isotonic_regression(-left).x, 0, 1).astype("float32")

@@ -30,6 +30,7 @@ def setting_features(
         "edges_by_level": np.count_nonzero(ramps == WITH_LEVEL, axis=0),
         "gradual_edges": np.count_nonzero(ramps == GRADUAL, axis=0),
         "blurred": np.log1p(blur.max(axis=1)),
+        "hourly": around.members[0].edges.is_hourly[spans.start],
         "holiday_edges": np.count_nonzero(around.covariates.holiday[edges], axis=0),
         "fleet_share": fleet_step * lead_load / lead_mw,
         "in_season": 4 * np.log(usual),

@@ -10,16 +10,19 @@ import pandas as pd
 
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.sources.cells.ids import IdMatcher, id_key
-from lsc_helpers.sources.cells.table import Source
+from lsc_helpers.sources.cells.table import Source, name_key
 from lsc_helpers.sources.cells.timed import without_repeats
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import PowerKeys
 from lsc_helpers.sources.power.periods import Periods, as_times, half_hourly
 from lsc_helpers.sources.power.pieces import Piece
+from lsc_helpers.sources.power.signs import import_and_export, subtracted
 
 # A second export of one meter may revise its readings, but not most of them by this much.
 REVISED_WITHIN = 0.02
 FEWEST_TO_COMPARE = 24
+# A file with revised readings has more times than this share of its rows.
+REVISED_SHARE = 0.6
 _YEAR_IN_NAME = re.compile(r"[-_ ]*(?:fy)?(?:19|20)\d\d[-_\d]*", re.I)
 
 
@@ -39,6 +42,7 @@ class Meter:
 
 def substation_meters(pieces: list[Piece], source: Source, keys: PowerKeys) -> dict[str, Meter]:
     _refuse_years_as_substations(pieces, source)
+    pieces = _signed(pieces, source, keys)
     ids = _one_spelling_each(pieces, source)
     grouped: dict[str, dict[tuple[str, ...], list[Piece]]] = defaultdict(lambda: defaultdict(list))
     for piece in pieces:
@@ -60,6 +64,34 @@ def substation_meters(pieces: list[Piece], source: Source, keys: PowerKeys) -> d
         raise LscError(f"'sum' in the study file uses {listed(sorted(twice))} twice. Give each meter one place.")
     summed = {total: [meter for own in names for meter in meters.pop(own)] for total, names in sums.items()}
     return {own: _summed(own, parts, source, keys) for own, parts in (meters | summed).items()}
+
+
+def _signed(pieces: list[Piece], source: Source, keys: PowerKeys) -> list[Piece]:
+    """With export negated. Export that the study file says nothing of would be added, or pass for a substation."""
+    names = list(dict.fromkeys(name for piece in pieces for name in (piece.id, *piece.part)))
+    taken_away = {name_key(name) for name in subtracted(keys)}
+    for name in subtracted(keys):
+        if name_key(name) not in map(name_key, names):
+            hint = suggestion(name, names)
+            raise LscError(f"'subtract' in the study file names '{name}', which is no column, part or meter. {hint}")
+    if keys.subtract is None and not taken_away and (pair := import_and_export(names)):
+        exports = [piece for piece in pieces if pair[1] in (piece.id, *piece.part)]
+        if any(np.nansum(piece.values) > 0 for piece in exports):
+            together = " `sum:` then joins each substation's two meters." if pair[1] == exports[0].id else ""
+            raise LscError(
+                f"{exports[0].place}: {listed(pair)} look like import and export, and net power is the one less the "
+                f"other. {source.add(f'subtract: [{pair[1]}]')}{together} If they are not, add `subtract: []`."
+            )
+    return (
+        [
+            replace(piece, values=0 - piece.values)
+            if taken_away & set(map(name_key, (piece.id, *piece.part)))
+            else piece
+            for piece in pieces
+        ]
+        if taken_away
+        else pieces
+    )
 
 
 def _ids(names: tuple[str, ...], matcher: IdMatcher, key: str) -> list[str]:
@@ -132,8 +164,9 @@ def _joined(pieces: list[Piece], source: Source, keys: PowerKeys, repeats: list[
         periods = Periods(start[order], np.concatenate([piece.periods.minutes for piece in pieces])[order], order)
         values = np.concatenate([piece.values for piece in pieces])[order]
     if periods.has_repeats:
-        rows, single, conflicts = without_repeats(periods.start, values, keys.duplicates)
-        if conflicts.any() and not keys.duplicates:
+        rule = keys.duplicates or ("last" if head.is_revisable else None)
+        rows, single, conflicts = without_repeats(periods.start, values, rule)
+        if conflicts.any() and not rule:
             raise _conflict(pieces, int(periods.start[rows[conflicts.argmax()]]), source)
         repeats.append(len(values) - len(rows))
         periods, values = Periods(periods.start[rows], periods.minutes[rows], rows), single.astype(np.float32)
@@ -148,12 +181,16 @@ def _conflict(pieces: list[Piece], minute: int, source: Source) -> LscError:
     fix = (
         f"If one export corrects another: {source.add('duplicates: last')} If they are two substations, see 'id_from'."
     )
-    if len(places) == 1:
-        columns = f" Its other columns are {listed(pieces[0].text_columns)}." if pieces[0].text_columns else ""
+    if len(places) < len(given):
+        piece = max(pieces, key=lambda piece: np.count_nonzero(piece.periods.start == minute))
+        columns = f" Its other columns are {listed(piece.text_columns)}." if piece.text_columns else ""
         fix = (
-            f"{source.add('parts: COLUMN')} That adds up transformers or traders. Or add `where:` to keep some rows, "
-            f"`substation: COLUMN` if they are two substations, or `duplicates: last` if one corrects another.{columns}"
+            f"If they are several substations: {source.add('substation: COLUMN')} Or add `parts: COLUMN` to add up "
+            f"transformers or traders, or `where:` to keep some rows.{columns}"
         )
+        # Where most times repeat, the file holds several series, and keeping the last would mix them.
+        if len(np.unique(piece.periods.start)) > REVISED_SHARE * len(piece.values):
+            fix += " If one reading corrects another, add `duplicates: last`."
     text = f"{listed([pieces[0].id])} has different readings for {when:%Y-%m-%d %H:%M} UTC ({values} MW)"
     return LscError(f"{' and '.join(places[:2])}: {text}. {fix}")
 

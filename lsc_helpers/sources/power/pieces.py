@@ -20,6 +20,7 @@ from lsc_helpers.sources.cells.units import SCALES, SPELLINGS, named_unit
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import PowerKeys
 from lsc_helpers.sources.power.periods import LONGEST_STEP, Periods, as_times, to_minutes, to_periods, usual_step
+from lsc_helpers.sources.power.resampling import as_period_means, refuse_holes
 from lsc_helpers.sources.power.shapes import Series, table_series
 from lsc_helpers.sources.substations import ID_NAMES, UNIT_NAMES
 
@@ -33,6 +34,7 @@ class Piece:
 
     text_columns: the table's columns of codes, which may be what tells two readings for one time apart.
     wall_zone: the zone that stamps were taken to be in, if they could show it to be wrong by repeating no hour.
+    is_revisable: it is from NGED's feed, in which a later reading for the same time replaces the earlier.
     """
 
     id: str
@@ -45,6 +47,7 @@ class Piece:
     facts: dict[str, object]
     text_columns: list[str]
     wall_zone: str | None
+    is_revisable: bool
 
 
 def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> list[Piece]:
@@ -55,13 +58,15 @@ def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> l
     shape, all_series = table_series(timed, keys, among_sheets)
     if not all_series:
         return []
+    all_series = [as_period_means(series, table, keys) for series in all_series]
     longest = max(all_series, key=lambda series: len(series.values))
     step = _table_step(timed, longest.stamps)
     side = _side(table, keys, longest, step)
     is_by_day = all_midnight(timed.stamps)
-    if not is_by_day:
+    if not (is_by_day or longest.is_resampled):
         refuse_mislabelled_clock(table, longest.stamps)
     pieces, previous, skipped, codes = [], None, 0, _code_columns(table)
+    is_feed = ".json" in table.path.suffixes and table.find(["timeseriesid"]) is not None
     for series in all_series:
         # Meters mostly share their stamps, and then share their periods too.
         if previous is None or not _same_stamps(series.stamps, previous):
@@ -69,8 +74,9 @@ def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> l
             own_step = own_step if 1 <= own_step <= LONGEST_STEP and len(series.values) > 10 else step
             previous, periods = (
                 series.stamps,
-                to_periods(series.stamps, int(own_step), side == "end", table.source.zone),
+                to_periods(series.stamps, int(own_step), side == "end" and not series.is_resampled, table.source.zone),
             )
+            refuse_holes(series, periods, table, keys)
         values = series.values[periods.rows]
         if len(values) < len(series.values):
             skipped += _skipped_readings(table, series, periods)
@@ -80,7 +86,19 @@ def table_pieces(table: Table, keys: PowerKeys, among_sheets: bool = False) -> l
             # A row for each day has no room to repeat an hour, on any clock.
             zone = None if series.stamps.is_utc.all() or is_by_day else table.source.zone
             pieces.append(
-                Piece(series.id, series.part, series.unit, periods, values, place, by_file, series.facts, codes, zone)
+                Piece(
+                    series.id,
+                    series.part,
+                    series.unit,
+                    periods,
+                    values,
+                    place,
+                    by_file,
+                    series.facts,
+                    codes,
+                    zone,
+                    is_feed,
+                )
             )
     units = {SPELLINGS[series.unit] if series.unit else _unstated_unit(table) for series in all_series}
     table.note(f"{shape}; in {listed(sorted(units), quote='')}")
@@ -138,9 +156,9 @@ def _table_step(timed: Timed, stamps: Stamps) -> float:
         fix = (
             table.source.add("time: [DATE COLUMN, CLOCK COLUMN]")
             if step == DAY_MINUTES
-            else "Export it at such a step."
+            else f"If rows are logged only when the value changes: {table.source.add('hold: true')}"
         )
-        raise table.error(f"its readings are {step:,.4g} minutes apart, but the step must be 1 to 60 minutes. {fix}")
+        raise table.error(f"its readings are {step:,.4g} minutes apart, but the step must be an hour or less. {fix}")
     return step
 
 

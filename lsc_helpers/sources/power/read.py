@@ -19,7 +19,8 @@ from lsc_helpers.sources.keys import MAX_READINGS, MAX_SUBSTATIONS, MAX_YEARS, P
 from lsc_helpers.sources.power.meters import Meter, substation_meters
 from lsc_helpers.sources.power.periods import HALF_HOUR, as_times
 from lsc_helpers.sources.power.pieces import Piece, table_pieces
-from lsc_helpers.study.model import Study
+from lsc_helpers.study.model import GENERATOR, Study
+from lsc_helpers.study.scaling import KILO
 from lsc_helpers.study.time import STAMP
 
 # No distribution substation carries this much, so readings that usually do are in kW, or are not power.
@@ -43,7 +44,9 @@ def read_power(sources: Iterable[tuple[Source, PowerKeys]]) -> tuple[pd.DataFram
     first, stop = min(meter.first for meter in meters.values()), max(meter.stop for meter in meters.values())
     _refuse_size(len(meters), stop - first, source.files[0])
     facts = [{**meter.facts, "unit": "MVA" if meter.is_mva else None} for meter in meters.values()]
-    described = pd.DataFrame(facts, list(meters), ["name", "unit", "latitude", "longitude"], object).replace("", None)
+    described = pd.DataFrame(facts, list(meters), ["name", "unit", "latitude", "longitude", "role"], object).replace(
+        "", None
+    )
     values = np.empty((len(meters), stop - first), np.float32)
     for number, (series, own) in enumerate(zip(values, described.index, strict=True)):
         if number % RELEASE_EVERY == 0:
@@ -101,11 +104,18 @@ def _refuse_doubtful_sign_or_unit(meters: dict[str, Meter], source: Source, keys
         # An odd stride visits every time of day.
         sample = meter.values[:: len(meter.values) // 1_000 * 6 + 1]
         if (sample := sample[np.isfinite(sample)]).any():
-            levels[own] = float(np.median(sample[sample != 0]))
+            # Output is positive at some operators and negative at others.
+            levels[own] = 0 if meter.facts.get("role") == GENERATOR else float(np.median(sample[sample != 0]))
             if abs(usual := float(np.median(sample))) > IMPLAUSIBLE_MW:
                 vast[own] = usual
-    if vast and not keys.unit:
-        own, fix = next(iter(vast)), source.add("unit: kW", "unit: kWh", "unit: MW")
+    if vast and keys.unit not in ("mw", "mva", "mwh"):
+        own = max(vast, key=lambda own: abs(vast[own]))
+        is_watts = keys.unit or abs(vast[own]) > IMPLAUSIBLE_MW * KILO
+        fix = (
+            source.add("unit: W", "unit: Wh")
+            if is_watts
+            else source.add("unit: kW", "unit: kWh", "unit: W", "unit: MW")
+        )
         if 2 * len(vast) <= len(levels):
             fix = (
                 f"If it is no substation: {source.add('ignore: COLUMN')} If it is in kW, put (kW) after its name. "
@@ -115,7 +125,7 @@ def _refuse_doubtful_sign_or_unit(meters: dict[str, Meter], source: Source, keys
             f"{source.files[0]}: {listed([own])} usually reads {vast[own]:,.0f}, which is too much to be MW. {fix}"
         )
     negative = [own for own, level in levels.items() if level < 0]
-    if 2 * len(negative) > len(levels) and keys.negative_import is None:
+    if 2 * len(negative) > np.count_nonzero(list(levels.values())) and keys.negative_import is None:
         fix = source.add("negative_import: true", "negative_import: false")
         raise LscError(f"{source.files[0]}: most readings are negative, which may be import or export. {fix}")
     if negative:

@@ -9,7 +9,7 @@ from fnmatch import translate
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.runtime.errors import refuse_above
+from lsc_helpers.runtime.errors import LscError, refuse_above
 from lsc_helpers.sources.cells.dates import Stamps
 from lsc_helpers.sources.cells.numbers import read_numbers, required_numbers
 from lsc_helpers.sources.cells.table import Table, name_key, words
@@ -24,7 +24,17 @@ from lsc_helpers.sources.cells.units import (
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import MAX_SUBSTATIONS, PowerKeys
 from lsc_helpers.sources.power.days import day_columns, unrolled
-from lsc_helpers.sources.substations import ID_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NAME_NAMES, UNIT_NAMES
+from lsc_helpers.sources.power.quality import flag_columns, without_flagged
+from lsc_helpers.sources.power.signs import import_and_export, subtracted, unsigned
+from lsc_helpers.sources.substations import (
+    ID_NAMES,
+    LATITUDE_NAMES,
+    LONGITUDE_NAMES,
+    NAME_NAMES,
+    ROLE_NAMES,
+    UNIT_NAMES,
+    read_roles,
+)
 
 _NOT_SUBSTATIONS = {
     *("", "#", "total", "grandtotal", "index", "idx", "unnamed0", "row", "rowid", "rowno", "rownum", "rownumber", "no"),
@@ -46,6 +56,7 @@ class Series:
     side: str | None
     is_named_by_file: bool = False
     facts: dict[str, object] = field(default_factory=dict)
+    is_resampled: bool = False
 
 
 def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str, list[Series]]:
@@ -62,24 +73,27 @@ def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str
         if all_midnight(timed.stamps) and not (keys.value or keys.columns)
         else None
     )
+    filters = [table.named(name, "where") for name in keys.where]
+    chosen = [table.named(unsigned(name), "value") for name in keys.value]
+    flags = flag_columns(table, [*used, *filters, *chosen, substation])
     readings: dict[str, tuple[np.ndarray, str | None]]
     if periods:
         shape = f"a row for each day, with {len(periods.columns)} periods"
-        readings = {"": (np.column_stack(list(_numbers(table, periods.columns).values())), None)}
+        numbers = without_flagged(table, _numbers(table, periods.columns), flags, keys)
+        readings = {"": (np.column_stack(list(numbers.values())), None)}
     else:
-        filters = [table.named(name, "where") for name in keys.where]
-        numbers = _value_columns(timed, keys, [*used, *filters, substation, unit], substation is not None)
+        numbers = _value_columns(timed, keys, [*used, *filters, *flags, substation, unit], substation is not None)
+        numbers = without_flagged(table, numbers, flags, keys)
         names = [table.names[column] for column in numbers]
         is_one_meter = keys.value or keys.id or keys.id_from or all(map(names_a_quantity, names)) or _is_unnamed(names)
         if substation is None and (keys.columns or not is_one_meter):
             shape = f"a column for each of {counted(len(names), 'substation')}"
             return shape, list(_wide_series(timed, keys, numbers, parts, unit))
         if len(names) > 1 and not keys.value:
-            choices = table.source.add(*(f"value: {name}" for name in names[:4]))
-            raise table.error(f"has several columns that could be the power: {listed(names)}. {choices}")
+            raise _several_values(table, names)
         shape = f"a row for each reading, with values from {listed(names)}"
         readings = {
-            name_key(table.names[column]) if len(names) > 1 else "": (values, _column_unit(timed, column))
+            table.names[column] if len(names) > 1 or subtracted(keys) else "": (values, _column_unit(timed, column))
             for column, values in numbers.items()
         }
 
@@ -109,6 +123,20 @@ def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str
     return f"{shape}; substation from {'the study file' if keys.id else named_by}", series
 
 
+def _several_values(table: Table, names: list[str]) -> LscError:
+    if len(set(names)) < len(names):
+        row = table.rows[0] - 1
+        fix = table.source.add(f"header: [{max(row - 1, 1)}, {row}]")
+        return table.error(
+            f"several columns have one name: {listed(dict.fromkeys(names))}. If another row of the header names the "
+            f"substations, list both rows, counted from 1. {fix}"
+        )
+    choices = [f"value: {name}" for name in names[:4]]
+    if pair := import_and_export(names):
+        choices = [f"value: [{pair[0]}, -{pair[1]}]"]
+    return table.error(f"has several columns that could be the power: {listed(names)}. {table.source.add(*choices)}")
+
+
 def _numbers(table: Table, columns: list[int]) -> dict[int, np.ndarray]:
     """Columns that have to be readings."""
     numbers = read_numbers(table, columns)
@@ -132,8 +160,8 @@ def _substation_column(table: Table, used: list[int]) -> int | None:
 def _value_columns(timed: Timed, keys: PowerKeys, used: list[int | None], is_long: bool) -> dict[int, np.ndarray]:
     table = timed.table
     if keys.value or keys.columns:
-        key = "value" if keys.value else "columns"
-        return _numbers(table, [table.named(name, key) for name in getattr(keys, key)])
+        named = [table.named(unsigned(name), "value") for name in keys.value]
+        return _numbers(table, named or [table.named(name, "columns") for name in keys.columns])
     rest = [column for column in range(len(table.names)) if column not in used]
     names = table.names
     # `Alder Total` is a place, and so is `<>`, whose name key is empty.
@@ -253,6 +281,8 @@ def _fact_columns(table: Table, substation: int | None) -> dict[str, np.ndarray 
     facts: dict = {}
     if (name := table.find(NAME_NAMES, [substation])) is not None:
         facts["name"] = pd.Categorical.from_codes(*table.labels(name))
+    if (role := table.find(ROLE_NAMES)) is not None:
+        facts["role"] = read_roles(table, role).to_numpy()
     for fact, names in (("latitude", LATITUDE_NAMES), ("longitude", LONGITUDE_NAMES)):
         if (column := table.find(names)) is not None:
             facts[fact] = required_numbers(table, column)
