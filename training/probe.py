@@ -62,6 +62,9 @@ def _probe_study() -> Study:
             power[:, donor - 1] += moved
         if number % 7 == 0:
             power[start - 10 : start + 10, donor] = np.nan
+    # One substation has solar, and one is read hourly.
+    power[:, 2] -= 15 * np.maximum(np.sin(2 * np.pi * (stamps / DAY - 0.25)), 0) * np.exp(-np.abs(30 * wanders[:, 1]))
+    power[1::2, 5] = power[::2, 5]
     times = pd.date_range("2022-01-01", periods=len(stamps), freq="30min", tz="UTC")
     ids = [f"S{number}" for number in range(SUBSTATIONS)]
     links = pd.DataFrame({"a": ids, "b": np.roll(ids, 1)})

@@ -20,7 +20,7 @@ from training.probe import feature_summaries
 from training.worlds import FIRST_SEED
 
 # The ranker and the sizers learn from so many worlds. The calibrator gets half as many, and the scores a ninth.
-WORLDS = 360
+WORLDS = 540
 
 
 def train(real: Study, worlds: int = WORLDS) -> tuple[Models, dict]:

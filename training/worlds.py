@@ -12,10 +12,12 @@ from lsc_helpers.shifts import programmes
 from lsc_helpers.shifts.injection import Injection, Route, Shape, inject
 from lsc_helpers.shifts.placing import Mix, TransferKind, planned_injections, scatter
 from lsc_helpers.shifts.programmes import log_uniform
-from lsc_helpers.sources.simulator import own_load
+from lsc_helpers.sources.simulator import farms, own_load
+from lsc_helpers.sources.simulator.noise import smooth_noise
 from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.model import Study, sample_substations
+from lsc_helpers.study.sun import study_place, sun_height
 from lsc_helpers.study.time import DAY, HOUR, YEAR
 
 # Far from the seeds that the demo, the tests and the benchmarks use.
@@ -56,6 +58,8 @@ SNAPS_A_YEAR = 0.4
 REPLACEMENTS = 0.25
 # The share of worlds that are read hourly.
 HOURLY = 0.15
+# The share of real worlds that are given farms, and of those that have weather to go by.
+WITH_FARMS, FARMS_WITH_WEATHER = 0.25, 0.8
 # Own load that changes by under this share of the mean in a day has no edge to mark.
 LEAST_MARKED = 0.005
 
@@ -103,6 +107,8 @@ def make_world(real: Study, number: int) -> World:
         for edge in np.array([each.start, each.end])[rng.random(2) < LOST_EDGES]:
             before, after = (round(log_uniform(rng, 1, DAY)) for _ in range(2))
             changed[max(edge - before, 0) : edge + after, rng.choice(each.route.columns, rng.integers(1, 3))] = np.nan
+    if is_real and rng.random() < WITH_FARMS:
+        study = replace(study, weather=_add_farms(rng, changed, study))
     if replacement:
         changed[: replacement[0].start, replacement[0].route.receivers[0]] = rng.choice([0, np.nan])
     if rng.random() < HOURLY:
@@ -110,6 +116,16 @@ def make_world(real: Study, number: int) -> World:
         changed[:hours] = changed[:hours].reshape(-1, HOUR, len(study.ids)).mean(axis=1).repeat(HOUR, axis=0)
     masked, faults = mask_faults(pd.DataFrame(changed, study.times, study.ids), study.linked, (), study.timezone)
     return World(replace(study, power=masked, faults=faults), transfers, lookalikes, is_real)
+
+
+def _add_farms(rng: np.random.Generator, power: np.ndarray, study: Study) -> pd.DataFrame | None:
+    """Take generation off `power`. Returns the region's weather, which not every study has."""
+    length, sun = len(power), sun_height(study.times, *study_place(study.substations, study.timezone))
+    sky = farms.Sky(sun, smooth_noise(rng, length, 0.6 * DAY), smooth_noise(rng, length, DAY))
+    for series in power.T:
+        series -= np.nansum(np.abs(series)) / length * farms.farm_output(rng, sky)
+    weather = pd.DataFrame({"solar": farms.solar_output(sky), "wind": farms.wind_output(sky)}, study.times)
+    return weather if rng.random() < FARMS_WITH_WEATHER else None
 
 
 def _replace_one(rng: np.random.Generator, power: np.ndarray, linked: list[np.ndarray]) -> list[Injection]:

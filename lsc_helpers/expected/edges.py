@@ -87,7 +87,7 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
     # In shares of the load, so that no floor or tolerance depends on the unit.
     residual = _with_service_edges(site) / np.float32(site.load)
     known = np.isfinite(residual)
-    residual, is_hourly = hold_over_gaps(residual, known), _is_hourly(site.power)
+    residual, is_hourly = hold_over_gaps(residual, known), _is_hourly(site.power) & known
     if is_hourly.any():
         # An hourly reading fills two half-hours, and so would seem to have no noise at every other stamp.
         residual = np.where(is_hourly, convolve1d(residual, BETWEEN_HOURS, mode="nearest"), residual)
@@ -97,7 +97,7 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
     quick /= noise_scale(quick, known, slot)
 
     clear, rest = lift_clear_steps(residual, quick)
-    z, error, echo = _least_squares(rest, known, slot, gain)
+    z, error, echo = _least_squares(rest, site.steadied(rest), known, slot, gain)
     z_spread = np.array([[max(typical_size(row[known]), LEAST_Z_SPREAD)] for row in z], "float32")
     error *= z_spread
     z /= z_spread
@@ -106,7 +106,7 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
     z[:, :SETTLING] = 0
     for share in (error, residual, clear):
         share *= np.float32(site.load)
-    return Edges(z, error, echo, residual, known, clear, quick, blur, is_hourly & known)
+    return Edges(z, error, echo, residual, known, clear, quick, blur, is_hourly)
 
 
 def tail_size(sizes: np.ndarray, stamps_read: int, a_year: float = TAIL_PEAKS_A_YEAR) -> float:
@@ -142,7 +142,7 @@ def _put_back_clear_steps(z: np.ndarray, error: np.ndarray, clear: np.ndarray) -
 
 
 def _least_squares(
-    residual: np.ndarray, known: np.ndarray, slot: np.ndarray, gain: np.ndarray
+    residual: np.ndarray, steady: np.ndarray, known: np.ndarray, slot: np.ndarray, gain: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """z, error and echo, with a row for each ramp up to `ANY_RAMP`."""
     taps = fit_filter(residual, known, slot)
@@ -160,7 +160,7 @@ def _least_squares(
     error /= kept[:-1]
 
     any_z, any_error = _for_any_ramp(errors, variance, shapes[-1:], kept[-1], is_seen[:1])
-    level_z, level_error, level_echo = _with_level(residual, z[IN_AN_HOUR], error[IN_AN_HOUR], echo[IN_AN_HOUR])
+    level_z, level_error, level_echo = _with_level(steady, z[IN_AN_HOUR], error[IN_AN_HOUR], echo[IN_AN_HOUR])
     return (
         np.vstack([z, level_z, any_z]),
         np.vstack([error, level_error, any_error]),

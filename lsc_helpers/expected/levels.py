@@ -35,7 +35,7 @@ class Levels:
     """
 
     def __init__(self, site: Site, edges: Edges) -> None:
-        residual = np.where(edges.known, edges.residual, np.nan)
+        residual = site.steadied(np.where(edges.known, edges.residual, np.nan))
         self.first, self.last = int(edges.known.argmax()), len(residual) - int(edges.known[::-1].argmax())
         if site.in_service.start:
             residual[: site.in_service.start] = site.empty_residual
@@ -44,7 +44,7 @@ class Levels:
             residual[site.in_service.stop :] = site.empty_residual
             self.last = len(residual)
         self.totals = running_totals(bridged(residual))
-        self._empty_stamps = np.flatnonzero(np.abs(site.power) < EMPTY_SHARE * site.load)
+        self._empty_stamps = np.flatnonzero(np.abs(site.demand_of(site.power)) < EMPTY_SHARE * site.load)
 
         daily = daily_means(residual)
         self.medians = np.array([running_median(daily, days) for days in MEDIAN_DAYS], "float32")

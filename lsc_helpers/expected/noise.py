@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from lsc_helpers.expected.blocks import is_worth_processes, split_fleet
+from lsc_helpers.expected.generation.capacity import Generation, fit_generation
+from lsc_helpers.expected.generation.references import References, find_references
+from lsc_helpers.expected.generation.signs import with_sign
 from lsc_helpers.expected.models import Ridge
 from lsc_helpers.expected.peers import LEAST_PEERS, usual_shares
 from lsc_helpers.expected.scales import LEAST_NOISE
@@ -32,9 +36,10 @@ LEAST_LOAD_OF_LARGEST = 1e-5
 
 @dataclass(frozen=True)
 class Site:
-    """One substation. Its load is `power + offset`, and is usually `load * usual` MW.
+    """One substation. Its load is `demand_of(power) + offset`, and is usually `load * usual` MW.
 
     usual: by stamp, about 1 on average. It follows the calendar, the weather and the peers, but no change of level.
+    generation: the solar and wind behind its meter, if it has any. power: with an MVA meter's sign put back.
     in_service: the rows from its opening to its closing. Outside them it has no load.
     """
 
@@ -44,6 +49,7 @@ class Site:
     offset: float
     in_service: slice
     is_mva: bool
+    generation: Generation | None = None
 
     @property
     def residual(self) -> np.ndarray:
@@ -60,17 +66,35 @@ class Site:
         """The residual when it carries no load."""
         return self.offset - self.load
 
+    def demand_of(self, power: np.ndarray) -> np.ndarray:
+        return power if self.generation is None else power + self.generation.output
+
     def residual_of(self, power: np.ndarray) -> np.ndarray:
-        return np.asarray((power + self.offset) / self.usual - self.load, "float32")
+        return np.asarray((self.demand_of(power) + self.offset) / self.usual - self.load, "float32")
+
+    def power_at(self, residual: np.ndarray) -> np.ndarray:
+        """The inverse of `residual_of`."""
+        demand = self.usual * (self.load + residual) - self.offset
+        return np.asarray(demand if self.generation is None else demand - self.generation.output)
+
+    def steadied(self, residual: np.ndarray) -> np.ndarray:
+        """For measuring levels: without the noise of any generation."""
+        return residual if self.generation is None else self.generation.steadied(residual)
 
     def expected(self, power: np.ndarray) -> np.ndarray:
         """MW: the usual power at the level that `power` keeps over the surrounding year."""
         level = by_stamp(running_median(daily_means(self.residual_of(power)), 365), len(power))
-        return np.asarray(self.usual * (self.load + level) - self.offset)
+        return self.power_at(level)
 
     def with_readings(self, power: np.ndarray) -> "Site":
         """The same usual power under changed readings, such as after an injection."""
+        if self.is_mva:
+            power = np.where(self.power < 0, -power, power)
         return replace(self, power=power)
+
+    def as_demand(self) -> "Site":
+        """As it would read with no generation."""
+        return replace(self, power=self.demand_of(self.power), generation=None)
 
 
 @dataclass(frozen=True)
@@ -93,11 +117,32 @@ class NoiseModel:
     searched: np.ndarray
 
 
+class _Fit(NamedTuple):
+    """Fields of `Site`. signed: its `power`, if that is not as it was read."""
+
+    usual: np.ndarray
+    load: float
+    offset: float
+    generation: Generation | None
+    signed: np.ndarray | None
+
+
 def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True) -> NoiseModel:
     """Usual power from the calendar, any weather, and peers that are not linked."""
     power, faults = study.power.to_numpy().T, study.faults.to_numpy().T
     fits = zip(power, _usual_power(study, list(linked), use_peers), faults, study.is_mva, strict=True)
-    ordered = [Site(own, *fit, _in_service(codes), is_mva) for own, fit, codes, is_mva in fits]
+    ordered = [
+        Site(
+            own if fit.signed is None else fit.signed,
+            fit.usual,
+            fit.load,
+            fit.offset,
+            _in_service(codes),
+            is_mva,
+            fit.generation,
+        )
+        for own, fit, codes, is_mva in fits
+    ]
     searched = np.flatnonzero(study.tiers != UNSEARCHED)
     fleet = [ordered[column] for column in searched]
     covariates = Covariates(study.calendar.slot.to_numpy(), _near_holiday(study), _fleet_step(fleet, len(study.times)))
@@ -105,16 +150,23 @@ def fit_noise(study: Study, linked: Sequence[np.ndarray], use_peers: bool = True
 
 
 @cached
-def _usual_power(study: Study, linked: list[np.ndarray], use_peers: bool) -> list[tuple[np.ndarray, float, float]]:
-    """Each substation's `usual`, `load` and `offset`."""
+def _usual_power(study: Study, linked: list[np.ndarray], use_peers: bool) -> list[_Fit]:
     power = study.power.to_numpy().T
     # A meter's peers are of its own tier, since one above it would hold its shifts too.
     tiers = [np.flatnonzero(study.tiers == tier) for tier in np.unique(study.tiers)]
     pools = [pool for tier in tiers for pool in split_fleet(linked, POOL, tier)]
-    jobs = [([power[own] for own in pool], _barred_peers(pool, linked, use_peers)) for pool in pools]
-    fit_pool = partial(_fit_pool, _calendar_model(study, use_peers).inputs(study))
+    jobs = [
+        (
+            [power[own] for own in pool],
+            study.is_mva[pool],
+            study.tiers[pool[0]] != UNSEARCHED,
+            _barred_peers(pool, linked, use_peers),
+        )
+        for pool in pools
+    ]
+    fit_pool = partial(_fit_pool, _calendar_model(study, use_peers).inputs(study), find_references(study))
     fits = parallel_map(fit_pool, jobs, "Usual power", in_processes=is_worth_processes(power.size))
-    by_pool = [each for usual, load, offset in fits for each in zip(usual, load.tolist(), offset.tolist(), strict=True)]
+    by_pool = [each for pool in fits for each in pool]
     return [by_pool[place] for place in np.argsort(np.concatenate(pools))]
 
 
@@ -132,14 +184,23 @@ def _calendar_model(study: Study, use_peers: bool) -> Ridge:
     return Ridge(each_weekday=len(study.times) >= 4 * WEEK, with_christmas=bool(christmases > 1.5 or not has_peers))
 
 
-def _fit_pool(inputs: np.ndarray, job: tuple[list[np.ndarray], list[np.ndarray]]) -> tuple[np.ndarray, ...]:
-    power, barred = np.array(job[0]), job[1]
+def _fit_pool(
+    inputs: np.ndarray, references: References, job: tuple[list[np.ndarray], np.ndarray, bool, list[np.ndarray]]
+) -> list[_Fit]:
+    """The job is the pool's readings, which are MVA, whether they are substations', and each one's barred peers."""
+    readings, is_mva, may_generate, barred = job
+    signed = [
+        with_sign(own, references) if mva and may_generate else own for own, mva in zip(readings, is_mva, strict=True)
+    ]
+    farms = [fit_generation(own, references) if may_generate else None for own in signed]
+    power = np.array([own if farm is None else own + farm.output for own, farm in zip(signed, farms, strict=True)])
     low, middle, high = np.array([_deciles(series) for series in power], "float32").T
     offset = np.maximum(LEAST_LOAD_OF_RANGE * (high - low) - low, 0)
     load = np.maximum(middle + offset, LEAST_LOAD_OF_LARGEST * ((middle + offset).max() or 1))
     usual = usual_shares((power + offset[:, None]) / load[:, None], inputs, barred)
     mean = usual.mean(axis=1)
-    return usual / mean[:, None], load * mean, offset
+    turned = [None if own is read else own for own, read in zip(signed, readings, strict=True)]
+    return list(map(_Fit, usual / mean[:, None], (load * mean).tolist(), offset.tolist(), farms, turned))
 
 
 def _deciles(series: np.ndarray) -> np.ndarray:
@@ -166,7 +227,9 @@ def _fleet_step(sites: list[Site], length: int) -> np.ndarray:
     if len(sites) < LEAST_FLEET:
         return np.zeros(length, "float32")
     sample = sites[:: ceil(len(sites) / FLEET_SAMPLE)]
-    means = uniform_filter1d(np.array([bridged(site.power) / site.load for site in sample]), FLEET_WINDOW, axis=1)
+    means = uniform_filter1d(
+        np.array([bridged(site.demand_of(site.power)) / site.load for site in sample]), FLEET_WINDOW, axis=1
+    )
     # One stamp is skipped on each side of the edge, where a ramp would blur the step.
     reach = FLEET_WINDOW // 2 + 1
     steps = np.roll(means, -reach, axis=1) - np.roll(means, reach, axis=1)

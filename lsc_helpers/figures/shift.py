@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from lsc_helpers.figures.series import panel_axis, series_trace, shading, stacked_layout
 from lsc_helpers.figures.theme import EXPECTED, GREEN, GREY, INK, MEASURED, PURPLE, SHIFT, plot_text
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, SCALING, Shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import STAMP
 
@@ -55,7 +55,7 @@ def shift_routes(study: Study, rows: pd.DataFrame) -> list[str]:
     names, routes = study.substations.name.to_dict(), []
     for row in rows.itertuples():
         donor, receivers = names.get(row.donor, ""), ", ".join(names[name] for name in row.receivers)
-        in_place = {FAULT: "Outage", CUSTOMER: "Large customer"}.get(row.kind)
+        in_place = {FAULT: "Outage", CUSTOMER: "Large customer", SCALING: "Meter scaling"}.get(row.kind)
         route = f"{donor or UNMETERED} → {receivers or UNMETERED}"
         routes.append(f"{in_place} at {donor or receivers}" if in_place else route)
     return routes

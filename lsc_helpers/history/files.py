@@ -30,6 +30,7 @@ _NUMBERS = [
     "moved_mw",
     "moved_mw_low",
     "moved_mw_high",
+    "generation_mw",
     "start_slack_hours",
     "end_slack_hours",
 ]
@@ -130,6 +131,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             "projects.csv": project_rows(result.projects),
             "stages.csv": result.stages,
             "growth.csv": result.growth,
+            "generation.csv": result.generation,
             "unplaced_decisions.csv": result.unplaced,
         }
         decimals = mw_decimals(result.study)

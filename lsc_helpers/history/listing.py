@@ -9,7 +9,19 @@ from lsc_helpers.screening import rules
 from lsc_helpers.screening.screener import THRESHOLD, Screener
 from lsc_helpers.shifts.log import UNLOGGED, explaining_closures
 from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import ANALYST, BOTH, KNOWN, LEG_TYPES, LOG, READINGS, TRANSFER, Shifts, among, places
+from lsc_helpers.shifts.tables import (
+    ANALYST,
+    BOTH,
+    KNOWN,
+    LEG_TYPES,
+    LOG,
+    READINGS,
+    SCALING,
+    TRANSFER,
+    Shifts,
+    among,
+    places,
+)
 from lsc_helpers.study.model import Study
 
 # An edge this recent has too few readings after it to be final.
@@ -69,7 +81,11 @@ def as_applied(candidates: Shifts, history: History) -> Shifts:
     width = np.sqrt(events.moved_mw_high / events.moved_mw_low).to_numpy()[rows]
     width = np.where(np.isnan(width), np.exp(NORMAL_80 * np.minimum([move.doubt for move in moves], 1)), width)
     events.loc[rows, ["moved_mw", "moved_mw_low", "moved_mw_high"]] = np.column_stack([mw, mw / width, mw * width])
-    events.loc[rows[[move.has_donor and len(move.columns) > 1 for move in moves]], "kind"] = TRANSFER
+    has_both_sides = np.array([move.has_donor and len(move.columns) > 1 for move in moves], bool)
+    events.loc[rows[has_both_sides & (events.kind.to_numpy()[rows] != SCALING)], "kind"] = TRANSFER
+
+    generation = pd.Series({move.id: move.mean_mw for move in history.farms}, dtype=float)
+    events["generation_mw"] = events.id.map(generation).fillna(0.0)
 
     applied = [
         (move.id, substation, share * size)

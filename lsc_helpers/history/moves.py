@@ -29,7 +29,8 @@ class Move:
     full: the MW that would move at each row. on: the part of that which had moved.
     doubt: the SD of its size, as a share. is_stated: a person gave the size, so it stays. error: the SD of `full`.
     is_found: the screen gave its route, so more receivers may be added. is_guessed: its size or shares are
-    placeholders.
+    placeholders. is_generation: it is the output of a farm that went with the shift of this id, so its signs are
+    the other way round.
     """
 
     id: str
@@ -47,6 +48,7 @@ class Move:
     error: float = 0.0
     is_found: bool = False
     is_guessed: bool = False
+    is_generation: bool = False
 
     @property
     def mw(self) -> np.ndarray:
@@ -159,6 +161,9 @@ class Remainder:
         self.sites, self.series = sites, _Residuals(sites, outages, settled)
         for move in moves:
             self.take_out(move)
+
+    def steadied(self, column: int) -> np.ndarray:
+        return self.sites[column].steadied(self.series[column])
 
     def take_out(self, move: Move) -> None:
         for column, share in zip(move.columns.tolist(), move.shares, strict=True):

@@ -8,10 +8,21 @@ import pandas as pd
 
 from lsc_helpers.expected.noise import NoiseModel, Site
 from lsc_helpers.expected.smoothing import bridged
+from lsc_helpers.history.farms import carried_generation
 from lsc_helpers.history.lasting.current import Lasting, restate
 from lsc_helpers.history.moves import Move, Remainder, moves_of
 from lsc_helpers.history.profiles import fit_profiles
-from lsc_helpers.history.restored import CORRECTED, MASKED, MEASURED, MISSING, OUTAGE, Restored, correct_totals, undo
+from lsc_helpers.history.restored import (
+    CORRECTED,
+    MASKED,
+    MEASURED,
+    MISSING,
+    OUTAGE,
+    SIGNED,
+    Restored,
+    correct_totals,
+    undo,
+)
 from lsc_helpers.history.sizing import size_together
 from lsc_helpers.history.versions import Due, as_last_sized, due_for_sizing, versions
 from lsc_helpers.shifts.tables import FAULT, Shifts, among
@@ -41,12 +52,14 @@ class History:
         self.candidates = candidates
         self.outages: list[Move] = []
         self.moves: list[Move] = []
+        self.farms: list[Move] = []
         self._sized: pd.DataFrame = versions(shifts)
         due = Due(set(shifts.events.id.tolist()), shifts.legs[:0])
         if earlier:
             due = due_for_sizing(earlier._sized, self._sized, earlier.waiting, wanted)
             self.outages = [move for move in earlier.outages if move.id not in due.now]
             self.moves = [move for move in earlier.moves if move.id not in due.now]
+            self.farms = [move for move in earlier.farms if move.id not in due.now]
             self._sized = as_last_sized(self._sized, earlier._sized, due.waiting)
         self.waiting: pd.DataFrame = due.waiting
 
@@ -69,7 +82,8 @@ class History:
         moves = moves_of(fresh.where(~is_outage), self.study, self.sites)
         if not moves:
             return
-        remainder = Remainder(self.sites, moves, self.outages, self.moves)
+        self.farms += carried_generation(moves, self.sites)
+        remainder = Remainder(self.sites, moves, self.outages, self.moves + self.farms)
         baselines, kept = size_together(moves, remainder, self.noise.linked), []
         for move in moves:
             if move.is_guessed:
@@ -91,7 +105,9 @@ class History:
         for column in columns | totals.keys():
             power[column] = self.sites[column].power
             flags[column] = _flags_as_read(power[column], codes[column])
-        normal = Restored(power, flags, [move for move in self.moves if move.id in undone], totals)
+            if self.sites[column].is_mva:
+                flags[column][power[column] < 0] = SIGNED
+        normal = Restored(power, flags, [move for move in self.moves + self.farms if move.id in undone], totals)
         undo(normal, self.sites, CORRECTED, columns - totals.keys())
         correct_totals(normal, self.sites, CORRECTED)
 
@@ -114,6 +130,6 @@ def _with_usual_power(site: Site, power: np.ndarray, rows: slice) -> np.ndarray:
     """A copy in which the readings on `rows` are raised to usual power, at the level on either side."""
     is_read, power = np.isfinite(power[rows]), power.copy()
     power[rows] = np.nan
-    usual = (bridged(site.residual_of(power))[rows] + site.load) * site.usual[rows] - site.offset
+    usual = site.power_at(bridged(site.residual_of(power)))[rows]
     power[rows] = np.where(is_read, np.maximum(usual, site.power[rows]), np.nan)
     return power

@@ -31,6 +31,7 @@ _COLUMNS = {
     "projects.csv": {"id", "donors", "stages"},
     "stages.csv": {"id", "time", "substation", "mw"},
     "growth.csv": {"substation", "growth_low"},
+    "generation.csv": {"substation", "solar_mw", "wind_mw"},
     "switched_power.parquet": {"donor_time_series_id", "switched_power_MW_mean"},
     "unplaced_decisions.csv": {"id", "status", "author", "reason"},
 }

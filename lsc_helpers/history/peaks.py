@@ -45,6 +45,7 @@ def seasonal_peaks(history: History) -> pd.DataFrame:
     columns = ["substation", "year", "season", "share_read", "measured_peak", "measured_time"]
     for kind in ("normal", "current"):
         columns += [f"{kind}_{part}" for part in ("peak", "time", "low", "high", "shifts")]
+    columns += [f"{kind}_{part}" for kind in ("measured", "normal", "current") for part in ("minimum", "minimum_time")]
     table = pd.DataFrame(found, columns=columns)
     return table.assign(**{name: to_times(table[name], study.times) for name in table if name.endswith("_time")})
 
@@ -67,6 +68,11 @@ def _substation_peaks(history: History, column: int, all_seasons: list[Season]) 
             # The two peaks differ by what was in force at one or the other.
             differs = row[f"{kind}_peak"] != row["measured_peak"]
             row[f"{kind}_shifts"] = _in_force(restored, column, [measured_at, at]) if differs else ()
+        for kind, power in {"measured": measured, **powers}.items():
+            at = _highest(-power.take(rows), np.arange(len(rows)))
+            is_read = at < len(rows)
+            row[f"{kind}_minimum"] = float(power[rows[at]]) if is_read else np.nan
+            row[f"{kind}_minimum_time"] = rows[at] if is_read else len(power)
         if np.isfinite(row["current_peak"]):
             yield row
 

@@ -10,8 +10,8 @@ import numpy as np
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.history.moves import Leg, Move, legs_by_column
 
-FLAGS = ["measured", "corrected", "missing", "masked", "outage", "restated"]
-MEASURED, CORRECTED, MISSING, MASKED, OUTAGE, RESTATED = range(len(FLAGS))
+FLAGS = ["measured", "corrected", "missing", "masked", "outage", "restated", "sign restored"]
+MEASURED, CORRECTED, MISSING, MASKED, OUTAGE, RESTATED, SIGNED = range(len(FLAGS))
 # A substation that is below zero for less of the time than this does not export.
 EXPORTING_SHARE = 0.001
 # Shrinking a move lowers its donor, which may have received load in turn. A chain this long is followed.

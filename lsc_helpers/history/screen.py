@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.history.decisions import apply_decisions
+from lsc_helpers.history.farms import generation_table
 from lsc_helpers.history.identity import like_pairs
 from lsc_helpers.history.known import with_known
 from lsc_helpers.history.lasting.tables import growth_table, project_stages, project_table
@@ -25,7 +26,7 @@ from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.screening.explanation import explain
 from lsc_helpers.screening.screener import THRESHOLD, Screener, fit_screener, links_noise
 from lsc_helpers.screening.table import take
-from lsc_helpers.shifts.tables import CUSTOMER, Shifts, places
+from lsc_helpers.shifts.tables import CUSTOMER, SCALING, Shifts, places
 from lsc_helpers.sources.load import load_study
 from lsc_helpers.study.model import UNSEARCHED, Study
 from lsc_helpers.study.time import DAY
@@ -117,18 +118,27 @@ class Screen:
         """Each substation's underlying growth a year, in current power."""
         return growth_table(self.history.lasting.levels, self.study)
 
+    @cached_property
+    def generation(self) -> pd.DataFrame:
+        """Each substation's estimated solar and wind capacity."""
+        return generation_table(self.study, self.history.sites)
+
     @property
     def in_force(self) -> Shifts:
         """What is switched now: the temporary shifts that have not ended by the last reading."""
         events = self.shifts.events
-        is_open = events.end.isna() & ~events.permanent & (events.kind != CUSTOMER)
+        is_open = events.end.isna() & ~events.permanent & ~events.kind.isin([CUSTOMER, SCALING])
         restated = [name for project in self.history.lasting.projects for name in project.shifts]
         return self.shifts.where(is_open & ~events.id.isin(restated))
 
     @property
     def switched_power(self) -> pd.DataFrame:
-        """The load that normal power puts back, by donor, recipient and half-hour. Outages move none."""
-        return switched_power(self.study, self.history.normal.moves)
+        """The load that normal power puts back, by donor, recipient and half-hour. Meters' errors move none."""
+        not_load = set(self.shifts.events.id[self.shifts.events.kind == SCALING])
+        return switched_power(
+            self.study,
+            [move for move in self.history.normal.moves if move.id not in not_load and not move.is_generation],
+        )
 
     def explain(self, shift_id: str) -> pd.DataFrame:
         """Why a candidate got its score: what stepped, the path to the score, and each feature, weightiest first.
@@ -142,7 +152,9 @@ class Screen:
         found_ids = like_pairs(as_found, self.screener.with_log, self.study).later
         if found_ids.empty:
             raise LscError(f"The screen did not find '{shift_id}'. It is a known transfer, or an analyst's.")
-        row = places(found_ids[:1], self.screener.with_log.events.id)
+        row = places(found_ids[:1], pd.Index(self.screener.table["id"]))
+        if row[0] < 0:
+            raise LscError(f"No model scored '{shift_id}'. It was found as days on which its donor lacks a farm.")
         return explain(take(self.screener.table, row), self.study.ids)
 
     def _table(self, values: list[np.ndarray]) -> pd.DataFrame:

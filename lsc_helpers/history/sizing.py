@@ -51,7 +51,7 @@ class _Problem:
         self.firsts = np.cumsum([0, *(len(move.columns) for move in moves)])
         # The busiest first, so that the workers finish together.
         legs_at = dict(sorted(legs_by_column(moves).items(), key=lambda item: -len(item[1])))
-        jobs = [(remainder.sites[column], remainder.series[column], legs) for column, legs in legs_at.items()]
+        jobs = [(remainder.sites[column], remainder.steadied(column), legs) for column, legs in legs_at.items()]
         self.fits = dict(zip(legs_at, parallel_map(fit_spans, jobs, "Sizing"), strict=True))
         columns = np.concatenate([move.columns for move in moves])
         self.unknowns_at = {column: np.flatnonzero(columns == column) for column in legs_at}

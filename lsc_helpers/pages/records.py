@@ -25,7 +25,12 @@ from lsc_helpers.study.time import HOUR
 
 _POWERS = ("Measured", "Normal", "Current")
 _FORMATS = {**shift_tables.SHIFT_FORMATS, "Period covered": ".0%"}
-_LANES = {shift_tables.PERMANENT: "Permanent", shift_tables.OUTAGE: "Outage", shift_tables.STOP: "Customer"}
+_LANES = {
+    shift_tables.PERMANENT: "Permanent",
+    shift_tables.OUTAGE: "Outage",
+    shift_tables.STOP: "Customer",
+    shift_tables.METER: "Meter",
+}
 _COLOURS = {
     **{"Measured": theme.MEASURED, "Normal": theme.NORMAL, "Current": theme.CURRENT, "Expected": theme.EXPECTED},
     **{"Lost load": theme.SHIFT, "Gained load": theme.BLUE, "Permanent": theme.CURRENT, "Outage": theme.INK},

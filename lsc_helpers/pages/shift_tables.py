@@ -10,25 +10,29 @@ from lsc_helpers.history.screen import Screen
 from lsc_helpers.pages.prose import count, listing, percent
 from lsc_helpers.pages.tables import Format
 from lsc_helpers.shifts.log import UNLOGGED
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts, hours_in_force
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, SCALING, Shifts, hours_in_force
 from lsc_helpers.study.model import Study
 
 TEMPORARY, PERMANENT, OUTAGE, STOP, OPEN_STEP = "temporary", "permanent", "outage", "customer", "open step"
+METER = "meter scaling"
 NOUNS = {
     TEMPORARY: ("temporary shift", "temporary shifts"),
     PERMANENT: ("permanent move", "permanent moves"),
     OUTAGE: ("outage or meter fault", "outages or meter faults"),
+    METER: ("spell of wrong scale at a meter", "spells of wrong scale at meters"),
     STOP: ("stop of a large customer", "stops of large customers"),
     OPEN_STEP: ("one-sided step that has not ended", "one-sided steps that have not ended"),
 }
 
 
 def shift_kinds(shifts: Shifts) -> pd.Series:
-    """Each event's one kind. The temporary ones are what normal power undoes, less its outages."""
+    """Each event's one kind. The temporary ones are what normal power undoes, less its meters' errors."""
     events = shifts.events
     is_open = events.end.isna() & ~events.undone & (events.status != "rejected")
-    tests = [events.kind == FAULT, events.kind == CUSTOMER, events.permanent, is_open]
-    return pd.Series(np.select(tests, [OUTAGE, STOP, PERMANENT, OPEN_STEP], TEMPORARY), events.index, dtype="str")
+    tests = [events.kind == FAULT, events.kind == SCALING, events.kind == CUSTOMER, events.permanent, is_open]
+    return pd.Series(
+        np.select(tests, [OUTAGE, METER, STOP, PERMANENT, OPEN_STEP], TEMPORARY), events.index, dtype="str"
+    )
 
 
 def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
@@ -36,7 +40,7 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
     rows, kinds = shifts.rows(), shift_kinds(shifts)
     hours = hours_in_force(rows, study).mask(kinds == PERMANENT)
     # No load moves in these, so they have no other side, not even an unmetered one.
-    has_sides = ~kinds.isin([OUTAGE, STOP])
+    has_sides = ~kinds.isin([OUTAGE, METER, STOP])
     table = pd.DataFrame(
         {
             "Start": rows.start,

@@ -132,6 +132,8 @@ _OWN_LOAD_FEATURES = {
     "yearly_onset": Column("ratio", "The part of the lead's onset that most other years show around the same date"),
     "yearly_return": Column("ratio", "The part of the lead's return that most other years show around the same date"),
     "yearly_inside": Column("ratio", "The lead's own season during it, over the lead's step"),
+    "calm_edges": Column("0 to 1", "How free of solar and wind the lead is at the two edges"),
+    "generation": Column("ratio", "The lead's solar and wind capacity, over its load"),
     "years_read": Column("years", "The length of the lead's record, up to 3"),
     "swing_change": Column("ratio", "The change in the lead's daily swing over its step: 0 for a flat load, 1 a share"),
 }

@@ -9,7 +9,7 @@ import pyarrow as pa
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.screening import rules
 from lsc_helpers.screening.table import Table
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, Shifts, make_shifts
+from lsc_helpers.shifts.tables import CUSTOMER, FAULT, SCALING, Shifts, make_shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import DAY, HOUR, to_times
 
@@ -30,6 +30,7 @@ def describe(table: Table, study: Study, sites: Sequence[Site]) -> Shifts:
     permanent = lasting >= 0.5
     shifts, has_ended = as_shifts(table, study.times, study.ids), table["end"] < len(study.times)
     kind = shifts.events.kind.mask(rules.is_recurring_customer(table), CUSTOMER)
+    kind = kind.mask(rules.is_meter_scaling(table, study.calendar), SCALING)
     events = shifts.events.assign(
         kind=kind.mask(rules.is_dead(table) & ~permanent, FAULT),
         chance=table["chance"],

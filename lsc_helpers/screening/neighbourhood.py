@@ -93,7 +93,7 @@ class Tracks:
 
 
 def _own_load(site: Site) -> OwnLoad:
-    season, swing = own_season(daily_means(site.residual)), bridged(daily_swing(site.power, site.usual))
+    season, swing = own_season(daily_means(site.residual)), bridged(daily_swing(site.demand_of(site.power), site.usual))
     return OwnLoad(running_totals(season), running_totals(swing))
 
 

@@ -92,7 +92,7 @@ def is_regular_load_missing(events: Table, sites: Sequence[Site]) -> np.ndarray:
     load, usual = np.empty((2, *near_edges.shape))
     for place, column in enumerate(events["members"][rows].max(axis=1)):
         site = sites[column]
-        load[place] = site.power.take(near_edges[place], mode="clip") + site.offset
+        load[place] = site.demand_of(site.power).take(near_edges[place], mode="clip") + site.offset
         usual[place] = site.usual.take(near_edges[place], mode="clip")
     bends, usual_bends = ((np.diff(each, 2) ** 2).sum(axis=(1, 2)) for each in (load, usual))
     level, usual_level = (each.sum(axis=(1, 2)) ** 2 for each in (load, usual))
@@ -104,6 +104,10 @@ def is_regular_load_missing(events: Table, sites: Sequence[Site]) -> np.ndarray:
 
 # A like one-sided event on more than this many other occasions, within a year either side, is a customer's.
 CUSTOMER_OCCASIONS = 3
+# Midnight in standard time is up to so many stamps later on the summer clock.
+MIDNIGHT_SLIP = HOUR
+# A publisher's season is at least this long. A neighbour that steps by this z shows that load did move.
+SHORTEST_SEASON, SURE_MIRROR_Z = 28 * DAY, 6
 # A level that has lasted this many times as long as the record before it is the normal one.
 NEW_NORMAL = 4
 # The odds that an open shift is permanent start here, and grow as its age to this power. They follow the shares of
@@ -124,6 +128,18 @@ def is_dead(events: Table) -> np.ndarray:
 def is_recurring_customer(events: Table) -> np.ndarray:
     """A loss of one size, again and again with no receiver, is a large customer that stops."""
     return np.asarray(events["recurs"] > CUSTOMER_OCCASIONS)
+
+
+def is_meter_scaling(events: Table, calendar: pd.DataFrame) -> np.ndarray:
+    """Switching is done in working hours, but a meter's factor changes with the date. That is the likelier cause of a
+    lone step from one midnight to another, and of a long one on the stroke of a month."""
+    edges = np.minimum([events["start"], events["end"]], len(calendar) - 1)
+    is_open, length = events["end"] == len(calendar), events["end"] - events["start"]
+    slot, is_first = calendar.slot.to_numpy()[edges], calendar.day_of_month.to_numpy()[edges] == 1
+    is_by_day = (slot <= MIDNIGHT_SLIP).all(axis=0) & ~is_open & (length >= DAY - MIDNIGHT_SLIP) & is_one_sided(events)
+    on_the_month = (slot == 0) & is_first
+    is_by_season = (on_the_month[0] | (on_the_month[1] & ~is_open)) & (length >= SHORTEST_SEASON)
+    return np.asarray(is_by_day | (is_by_season & (events["second_edge"] < SURE_MIRROR_Z)))
 
 
 def chance_of_permanence(events: Table, sites: Sequence[Site], horizon: int, settled: int) -> np.ndarray:

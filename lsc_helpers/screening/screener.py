@@ -18,9 +18,11 @@ from lsc_helpers.screening.features.context import with_context
 from lsc_helpers.screening.links import bounded, find_links
 from lsc_helpers.screening.logged import logged_spans, with_log
 from lsc_helpers.screening.models import shipped_models
+from lsc_helpers.screening.moved_farms import find_moved_farms
 from lsc_helpers.screening.search import Block, make_block, search
 from lsc_helpers.screening.selection import LEAST_ODDS, select
 from lsc_helpers.screening.table import Table, stack, take
+from lsc_helpers.screening.with_farms import with_farms
 from lsc_helpers.shifts.tables import Shifts
 from lsc_helpers.study.model import Study, linked_columns
 from lsc_helpers.study.time import DAY
@@ -45,7 +47,7 @@ class Screener:
     """What the screen found in one study, before any analyst's decision. `rate` is its sure events a year.
 
     candidates: from the readings alone. with_log: with the switching log as evidence too, where there is one.
-    table: the events of `with_log`, in its order, with all of `columns.COLUMNS`.
+    table: the events of `with_log` but for moved farms, with their `id` and all of `columns.COLUMNS`.
     """
 
     links: pd.DataFrame
@@ -74,7 +76,8 @@ def fit_screener(study: Study) -> Screener:
         events = choose(with_log(proposals, events, spans), len(study.times), study.substation_years)
         final = judged(events, rate, noise.sites)
         logged = describe(final, study, noise.sites)
-    return Screener(links, source, rate, blind, logged, final)
+    farms, table = find_moved_farms(noise), final | {"id": logged.events.id.to_numpy()}
+    return Screener(links, source, rate, with_farms(blind, farms, study), with_farms(logged, farms, study), table)
 
 
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:

@@ -16,6 +16,7 @@ TRANSFER = "conserved transfer"
 ONE_SIDED = "one-sided step"
 FAULT = "outage or meter fault"
 CUSTOMER = "recurring customer"
+SCALING = "meter scaling"
 # Where a shift came from.
 READINGS, BOTH, LOG, KNOWN, ANALYST = "readings", "readings and log", "log", "known transfers", "analyst"
 
@@ -71,8 +72,8 @@ class Shifts:
 
 
 def switching(shifts: Shifts) -> Shifts:
-    """Without the outages and the customers' stops, in which no load moves."""
-    return shifts.where(~shifts.events.kind.isin([FAULT, CUSTOMER]))
+    """Without the outages, the customers' stops and the meters' errors, in which no load moves."""
+    return shifts.where(~shifts.events.kind.isin([FAULT, CUSTOMER, SCALING]))
 
 
 def places(ids: pd.Series | pd.Index, within: pd.Series | pd.Index) -> np.ndarray:

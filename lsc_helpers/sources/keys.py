@@ -143,6 +143,8 @@ class SimulateKeys(Settings):
     years: Annotated[float, Field(gt=0, le=MAX_YEARS)] = 4.5
     transfers: bool = True
     lasting_changes: bool = False
+    generation: bool = False
+    meter_faults: bool = False
 
 
 def _power_sources(value: Any) -> Any:

@@ -46,8 +46,10 @@ def mask_faults(
 
 
 def _midnights(times: pd.DatetimeIndex, timezone: str) -> np.ndarray:
-    local = times.tz_convert(timezone).tz_localize(None)
-    return np.asarray(local == local.normalize())
+    """Where a day begins, on the local clock or in standard time, which many meters keep all year."""
+    local, utc = times.tz_convert(timezone).tz_localize(None), times.tz_localize(None)
+    standard = utc + (local - utc).min()
+    return np.asarray((local == local.normalize()) | (standard == standard.normalize()))
 
 
 def _mask_found_faults(

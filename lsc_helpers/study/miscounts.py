@@ -24,6 +24,8 @@ FACTORS, FACTOR_WITHIN = np.log([1.5, 2, 3]), 0.05
 UNDONE_WITHIN = 0.35
 # The level between them shows this share of the step, or for a factor this share, and no more than its inverse.
 LEAST_HELD, FACTOR_HELD = 0.6, 0.8
+# A factor shows at these quantiles of the readings, evenly to within this share.
+QUANTILES, EVEN_WITHIN = [0.1, 0.5, 0.9], 0.35
 # A longer stretch is left to the screen, which can mend it, unless it starts at midnight and is gross: this log ratio.
 LONGEST, GROSS = 6 * WEEK, 0.35
 
@@ -43,9 +45,10 @@ class Steps(NamedTuple):
 def sudden_steps(series: np.ndarray, least_load: float) -> Steps:
     """Jumps from one reading to the next that neither the day before nor the day after shows."""
     jumps = np.diff(np.log(np.where(series > least_load, series, np.float32("nan"))), prepend=np.float32("nan"))
-    padded = np.pad(jumps, DAY, constant_values=np.nan)
+    padded = np.pad(np.nan_to_num(jumps), DAY)
     against_last, against_next = jumps - padded[: -2 * DAY], jumps - padded[2 * DAY :]
-    sizes = np.fmin(np.abs(against_last), np.abs(against_next))
+    sizes = np.minimum(np.abs(against_last), np.abs(against_next))
+    sizes[against_last * against_next < 0] = 0
     restless = nearby_percentile(daily(np.fmax, sizes), RESTLESS_PERCENTILE, NEARBY_DAYS)
     (stamps,) = np.nonzero(sizes > np.repeat(np.maximum(RARE_WITH_FELLOWS * restless, LEAST_STEP), DAY)[: len(sizes)])
     log_ratio = np.where(np.abs(against_last[stamps]) == sizes[stamps], against_last[stamps], against_next[stamps])
@@ -55,14 +58,18 @@ def sudden_steps(series: np.ndarray, least_load: float) -> Steps:
 
 def rare_steps(all_steps: list[Steps], is_midnight: np.ndarray) -> list[Steps]:
     """Each meter's steps that stand out alone, or that other meters take at the same midnight."""
-    counts = np.zeros((2, len(is_midnight)), int)
+    counts, stepping = np.zeros((2, len(is_midnight)), int), np.zeros(len(is_midnight), int)
     for steps in all_steps:
         counts[(steps.log_ratio > 0).astype(int), steps.stamp] += np.abs(steps.log_ratio) > GROSS
+        stepping[steps.stamp] += 1
+    # A modest step of most of the fleet is its demand, as on a holiday.
+    is_fleets = stepping > max(len(all_steps) / 2, 2)
     has_fellows = is_midnight & (counts >= max(FELLOWS, FELLOWS_OF_FLEET * len(all_steps)))
 
     def is_kept(steps: Steps) -> np.ndarray:
-        is_shared = has_fellows[(steps.log_ratio > 0).astype(int), steps.stamp] & (np.abs(steps.log_ratio) > GROSS)
-        return np.asarray((steps.rarity > RARE) | is_shared)
+        is_shared = has_fellows[(steps.log_ratio > 0).astype(int), steps.stamp]
+        is_rare = steps.rarity > RARE
+        return np.where(np.abs(steps.log_ratio) > GROSS, is_rare | is_shared, is_rare & ~is_fleets[steps.stamp])
 
     return [steps.where(is_kept(steps)) for steps in all_steps]
 
@@ -80,19 +87,21 @@ def miscounted_stretches(series: np.ndarray, steps: Steps, is_midnight: np.ndarr
         if first < free_from or not len(returns):
             continue
         rows = slice(first, int(steps.stamp[returns[0]]))
-        held, edges = _share_held(series, rows, steps.log_ratio[onset]), (rows.start, rows.stop)
+        at_low, held, at_high = _shares_held(series, rows, steps.log_ratio[onset])
+        edges = rows.start, rows.stop
         if by_clock[returns[0]]:
             is_fault = LEAST_HELD < held < 1 / LEAST_HELD and not all(mirror.shows(edge, edge, HOUR) for edge in edges)
         else:
-            is_exact = FACTOR_HELD < held < 1 / FACTOR_HELD
+            # A customer that stops takes more of the low hours than of the high ones.
+            is_exact = FACTOR_HELD < held < 1 / FACTOR_HELD and abs(at_high - at_low) < EVEN_WITHIN
             is_fault = is_exact and not any(mirror.could_hide(edge, edge, HOUR) for edge in edges)
         if is_fault:
             free_from = rows.stop + 1
             yield rows
 
 
-def _share_held(series: np.ndarray, rows: slice, log_ratio: float) -> float:
-    """How much of the step the stretch keeps, against the same hours of the days around it.
+def _shares_held(series: np.ndarray, rows: slice, log_ratio: float) -> np.ndarray:
+    """How much of the step its low, middling and high readings keep, against the same hours of the days around it.
 
     Those reach far out, since the sound readings between two faults also begin and end with a step."""
     lag = DAY * ceil((rows.stop - rows.start) / DAY)
@@ -100,5 +109,5 @@ def _share_held(series: np.ndarray, rows: slice, log_ratio: float) -> float:
     outside = series[around[(around >= 0) & (around < len(series))]]
     inside, outside = (each[each > 0] for each in (series[rows], outside))
     if not (len(inside) and len(outside)):
-        return 0
-    return float(np.log(np.median(inside) / np.median(outside)) / log_ratio)
+        return np.zeros(3)
+    return np.asarray(np.log(np.quantile(inside, QUANTILES) / np.quantile(outside, QUANTILES)) / log_ratio)

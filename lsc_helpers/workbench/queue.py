@@ -17,7 +17,17 @@ from lsc_helpers.history.decision_log import study_key
 from lsc_helpers.runtime.cache import cache_folder
 from lsc_helpers.runtime.fingerprint import fingerprint
 from lsc_helpers.runtime.outputs import replacing
-from lsc_helpers.shifts.tables import CUSTOMER, FAULT, ONE_SIDED, TRANSFER, Shifts, among, hours_in_force, places
+from lsc_helpers.shifts.tables import (
+    CUSTOMER,
+    FAULT,
+    ONE_SIDED,
+    SCALING,
+    TRANSFER,
+    Shifts,
+    among,
+    hours_in_force,
+    places,
+)
 from lsc_helpers.sources.decision_file import STATUSES, UNDO
 from lsc_helpers.workbench.controls import Panel, row, sized
 from lsc_helpers.workbench.session import Session
@@ -44,7 +54,7 @@ class Queue(Panel):
         self.current: str | None = None
         self.author = ""
         statuses = [(status, status) for status in STATUSES if status != UNDO]
-        kinds = [(kind, kind) for kind in (TRANSFER, ONE_SIDED, CUSTOMER, FAULT)]
+        kinds = [(kind, kind) for kind in (TRANSFER, ONE_SIDED, CUSTOMER, FAULT, SCALING)]
         self.substation = widgets.Dropdown(options=[ANY, *viewer.substation.options], description="At", **sized("13em"))
         self.first_day = widgets.DatePicker(description="In force from", **sized("17em"))
         self.last_day = widgets.DatePicker(description="to", **sized("12em"))

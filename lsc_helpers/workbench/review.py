@@ -179,6 +179,10 @@ class Review(Panel):
     def _shortfall(self, name: str) -> str:
         events = self.session.result.candidates.events
         for move in self.session.result.history.normal.moves:
-            if move.id == name and move.mean_mw < 0.99 * events.moved_mw[events.id == name].iloc[0]:
+            if (
+                move.id == name
+                and not move.is_generation
+                and move.mean_mw < 0.99 * events.moved_mw[events.id == name].iloc[0]
+            ):
                 return f" Normal power applies {move.mean_mw:,.2f} MW, as a receiver metered too little."
         return ""

@@ -56,13 +56,20 @@ class Lasting:
 def restate(study: Study, noise: NoiseModel, normal: Restored, moves: list[Move], rejected: pd.DataFrame) -> Lasting:
     """`moves` are the sized alarms. `rejected` holds the legs, with their `start`, of the open shifts that an analyst
     has rejected."""
-    work = _Restating(study, noise, normal, moves, rejected)
+    # Load that moves for good is a share of demand, so the work is done with the generation put back.
+    demands = [site.demand_of(power) for site, power in zip(noise.sites, normal.power, strict=True)]
+    as_demand = replace(noise, sites=[site.as_demand() for site in noise.sites])
+    work = _Restating(study, as_demand, replace(normal, power=demands), moves, rejected)
     work.stated_replacements()
     work.openings_and_closings()
     work.changes()
     ids = project_ids(work.projects, study)
     reverses = [replace(reverse, id=reverse.id or name) for reverse, name in zip(work.reverses, ids, strict=True)]
-    current = Restored(work.power, work.flags, normal.moves + reverses, normal.totals)
+    power = [
+        now if site.generation is None else np.where(now == demand, net, now - site.generation.output)
+        for site, net, demand, now in zip(noise.sites, normal.power, demands, work.power, strict=True)
+    ]
+    current = Restored(power, work.flags, normal.moves + reverses, normal.totals)
     correct_totals(current, noise.sites, RESTATED)
     for total in current.totals:
         work.levels[total] = Level(work.sites[total], current.power[total])

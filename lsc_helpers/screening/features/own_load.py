@@ -1,4 +1,4 @@
-"""Is an event only the lead's own load: its season, which other years show too, or a flat customer?"""
+"""Is an event only the lead's own load: its season, which other years show too, a flat customer, or its farm?"""
 
 import numpy as np
 
@@ -33,7 +33,15 @@ def own_load_features(around: Neighbourhood, evidence: Evidence) -> Table:
     inside = mean(swings, start + 1, np.minimum(end, start + SWING_DAYS))
     swing_change = inside - np.where(spans.is_open, before, (before + after) / 2)
     years_read = np.array([member.levels.last - member.levels.first for member in around.members]) / YEAR
+    edges = np.array([spans.start, spans.last])
+    calm, generation = np.ones((len(around.members), *edges.shape)), np.zeros(len(around.members))
+    for place, member in enumerate(around.members):
+        if member.site.generation is not None:
+            calm[place] = member.site.generation.calm[edges]
+            generation[place] = (member.site.generation.solar.mw + member.site.generation.wind.mw) / member.site.load
     return {
+        "calm_edges": np.sqrt(calm).mean(axis=1)[lead, np.arange(len(lead))],
+        "generation": generation[lead],
         "yearly_onset": season_step(start),
         "yearly_return": np.where(spans.is_open, season_step(start), -season_step(end)),
         "yearly_inside": mean(seasons, start, end),

@@ -57,7 +57,10 @@ def _looks_like_a_register(series: Series) -> bool:
         return False
     if series.stamps.times[0] > series.stamps.times[-1]:
         changes = -changes
-    return bool((changes > 0).mean() > RISING_SHARE and (changes < 0).mean() < FALLING_SHARE)
+    # A count of rows rises too, but unlike energy it does so evenly.
+    low, high = np.quantile(changes, [0.25, 0.75])
+    is_even = 0 < high < 1.01 * low
+    return bool(not is_even and (changes > 0).mean() > RISING_SHARE and (changes < 0).mean() < FALLING_SHARE)
 
 
 def _differences(series: Series, table: Table) -> Series:

@@ -13,6 +13,8 @@ STUCK_SPELLS = 0.5
 # Spells of up to 4 hours at this rate give the published 38 exact zeros in 257,000 stamps.
 ZERO_SPELLS = 0.8
 GAP_AT_SWITCHING_SHARE = 0.05
+# With `meter_faults` too. Of the miscounts, these shares begin at midnight and are offsets.
+MISCOUNTS, DRAWN_LINES, AT_MIDNIGHT, OFFSET_SHARE = 0.4, 0.2, 0.7, 0.25
 
 
 def metered(flow: np.ndarray, is_mva: bool) -> np.ndarray:
@@ -38,4 +40,20 @@ def add_faults(rng: np.random.Generator, readings: np.ndarray, switched: np.ndar
         faulty[spell] = np.nan
     for start in switched[rng.random(len(switched)) < GAP_AT_SWITCHING_SHARE]:
         faulty[start : start + rng.integers(1, 12)] = np.nan
+    return faulty
+
+
+def add_miscounts(rng: np.random.Generator, readings: np.ndarray, slot: np.ndarray) -> np.ndarray:
+    """Readings that are scaled or offset, mostly from midnight to midnight, and lines drawn across outages."""
+    faulty, length = readings.copy(), len(readings)
+    for start in rng.integers(length, size=rng.poisson(MISCOUNTS * length / YEAR)):
+        start = max(start - slot[start], 0) if rng.random() < AT_MIDNIGHT else start
+        rows = slice(start, start + DAY * int(30 ** rng.random()))
+        if rng.random() < OFFSET_SHARE:
+            faulty[rows] += round(rng.uniform(0.2, 0.8) * float(readings.mean()), 3)
+        else:
+            faulty[rows] = (readings[rows] * rng.choice([0.5, 1.5, 2])).round(3)
+    for start in rng.integers(length, size=rng.poisson(DRAWN_LINES * length / YEAR)):
+        line = faulty[start : start + rng.integers(DAY // 2, 7 * DAY)]
+        line[:] = np.linspace(line[0], line[-1], len(line)).round(3)
     return faulty

@@ -8,7 +8,7 @@ import pandas as pd
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.shifts.tables import Shifts
-from lsc_helpers.sources.simulator import customers, demand, engine, lasting, meters, network, switching, weather
+from lsc_helpers.sources.simulator import customers, demand, engine, farms, lasting, meters, network, switching, weather
 from lsc_helpers.sources.simulator.engine import Engine
 from lsc_helpers.study.calendar import local_calendar
 from lsc_helpers.study.closures import closure_sides
@@ -46,11 +46,19 @@ class Simulation:
 
 @cached
 def simulate(
-    seed: int = 0, substations: int = 16, years: float = 4.5, transfers: bool = True, lasting_changes: bool = False
+    seed: int = 0,
+    substations: int = 16,
+    years: float = 4.5,
+    transfers: bool = True,
+    lasting_changes: bool = False,
+    generation: bool = False,
+    meter_faults: bool = False,
 ) -> Simulation:
     """The demo network at any size. Switching transfers off changes nothing else, the log included.
 
     lasting_changes: add seasons, local weather, customers that come or go, projects and a replacement.
+    generation: add solar and wind farms at about half of the substations.
+    meter_faults: add readings that are scaled or offset for a time, and lines drawn across outages.
     """
 
     def stream(*key: int) -> np.random.Generator:
@@ -94,18 +102,25 @@ def simulate(
     runs_from, jumpy_from = (int(share * len(times)) // DAY * DAY for share in (engine.ENGINE_FROM, engine.JUMPY_FROM))
     output = engine.engine_output(stream(5), times) * (np.arange(len(times)) >= runs_from)
     jumps = engine.jumpy_noise(stream(6), len(times)) * (np.arange(len(times)) >= jumpy_from)
+    log_wind = np.log(true_weather.wind.to_numpy())
+    windiness = (log_wind - log_wind.mean()) / log_wind.std()
+    sky = farms.Sky(true_weather.sun.to_numpy(), true_weather.clearness.to_numpy(), windiness)
     for column, site in enumerate(sites.itertuples()):
-        generation = demand.make_solar(stream(7, column), site.solar_mw, true_weather) if site.solar_mw else 0
+        behind = demand.make_solar(stream(7, column), site.solar_mw, true_weather) if site.solar_mw else 0
+        if generation:
+            behind = behind + site.load_mw * farms.farm_output(stream(13, column), sky)
         at_switching = to_stamps(switched.start[switched.substation == site.Index], times)
         is_mva = site.unit == "MVA"
         if column == host:
             without = meters.add_faults(
                 stream(8, column), meters.metered(readings[:, column] + jumps, is_mva), at_switching
             )
-            generation = output - jumps
+            behind = output - jumps
         for arrangement in (normal, current):
-            arrangement[:, column] = meters.metered(arrangement[:, column] - generation, is_mva)
-        sound = meters.metered(readings[:, column] - generation, is_mva)
+            arrangement[:, column] = meters.metered(arrangement[:, column] - behind, is_mva)
+        sound = meters.metered(readings[:, column] - behind, is_mva)
+        if meter_faults:
+            sound = meters.add_miscounts(stream(14, column), sound, calendar.slot.to_numpy())
         readings[:, column] = meters.add_faults(stream(8, column), sound, at_switching)
         if column % LATE_METER_EVERY == LATE_METER_EVERY - 1 and column != host:
             readings[: stream(9, column).integers(len(times) // 3), column] = np.nan

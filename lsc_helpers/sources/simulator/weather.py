@@ -6,16 +6,8 @@ from scipy.special import expit
 
 from lsc_helpers.sources.simulator.network import CENTRE
 from lsc_helpers.sources.simulator.noise import smooth_noise
+from lsc_helpers.study.sun import sun_height
 from lsc_helpers.study.time import DAY
-
-
-def sun_height(times: pd.DatetimeIndex) -> np.ndarray:
-    """The sine of the sun's elevation at mid-stamp, floored at zero."""
-    declination = np.radians(-23.44) * np.cos(2 * np.pi * (times.day_of_year + 10) / 365.25)
-    hour_angle = 2 * np.pi * ((times.hour + (times.minute + 15) / 60) / 24 - 0.5)
-    latitude = np.radians(CENTRE[0])
-    sine = np.sin(latitude) * np.sin(declination) + np.cos(latitude) * np.cos(declination) * np.cos(hour_angle)
-    return np.maximum(np.asarray(sine), 0)
 
 
 def sunshine(sun: np.ndarray, clearness: np.ndarray) -> np.ndarray:
@@ -25,7 +17,7 @@ def sunshine(sun: np.ndarray, clearness: np.ndarray) -> np.ndarray:
 
 def make_weather(rng: np.random.Generator, times: pd.DatetimeIndex) -> pd.DataFrame:
     """The region's true weather: temperature (°C), wind (m/s), sun (its height) and clearness."""
-    length, sun = len(times), sun_height(times)
+    length, sun = len(times), sun_height(times, CENTRE[0], 0)
     clearness = smooth_noise(rng, length, 0.6 * DAY)
     seasonal = 10.5 - 6.5 * np.cos(2 * np.pi * (np.asarray(times.day_of_year) - 20) / 365.25)
     warmth = pd.Series(sunshine(sun, clearness)).ewm(span=8).mean().to_numpy() / 90
