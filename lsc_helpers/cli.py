@@ -33,6 +33,7 @@ def _screen(arguments: argparse.Namespace) -> None:
     from lsc_helpers.history.memory import write_memory
     from lsc_helpers.history.ownership import refuse_replacing_inputs
     from lsc_helpers.history.screen import screen
+    from lsc_helpers.sources.findings import printable
     from lsc_helpers.sources.load import load_study
     from lsc_helpers.sources.study_file import study_inputs, study_path
 
@@ -52,6 +53,12 @@ def _screen(arguments: argparse.Namespace) -> None:
         f"Shifts: {len(result.shifts):,} in {years}, of which {result.shifts.events.permanent.sum():,} are permanent."
     )
     print(f"Lasting changes that current power restates: {len(result.projects):,}. See projects.csv.")
+    peaks = result.peaks
+    changed = ((peaks.review != "") & (peaks.status != "unreviewed")).sum()
+    since = f" Of those, {changed:,} changed after being signed." if changed else ""
+    print(f"Peaks to look at: {(peaks.review != '').sum():,} of {len(peaks):,}. See `review` in peaks.csv.{since}")
+    for name in result.generation.query("sign_looks_reversed").substation:
+        print(printable(f"The sign of {name} looks the wrong way round. See `negative_import` in the study file."))
     print(in_force_text(result))
     if previous is not None:
         counts = [f"{(changes.change == change).sum()} {change}" for change in ("new", "ended", "changed", "withdrawn")]

@@ -102,8 +102,9 @@ distorted[["substation", "period", "measured_peak", "normal_peak", "peak_change"
 COLUMNS = {
     "substation": "Substation",
     "period": "Period",
-    "measured_peak": "Measured peak (MW)",
-    "normal_peak": "Normal peak (MW)",
+    "measured_peak": "Measured peak",
+    "normal_peak": "Normal peak",
+    "unit": "Unit",
     "peak_change": "Peak change",
     "peak_shift": "Shift at the peak",
     "share_read": "Period covered",
@@ -260,7 +261,12 @@ show.answer(
     + f"\n\nThese are the {whose} of {count(len(study.ids), 'substation')} in “{plain(study.name)}”, from "
     f"{day(study.times[0], study.timezone)} to {last_day}."
     + (f" Source: {plain(study.credit.rstrip('.'))}." if study.credit else "")
-    + " Shifts too small to stand out from the noise are not counted.",
+    + " Shifts too small to stand out from the noise are not counted. See [how sure we are](#how-sure-we-are)."
+    + (
+        f" **{count(len(result.unplaced), 'decision')} could not be placed**, as listed there."
+        if len(result.unplaced)
+        else ""
+    ),
 )
 typical = {
     "moved by a typical one": f"{number(events.moved_mw.median(), 1)} MW",

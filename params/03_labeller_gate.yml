@@ -52,14 +52,17 @@ hindsight:
   substations_refitted: 6
 
 language_model:
-  # true sends the cards' readings and times, but no names, to `address`, and is paid for.
+  # true sends the cards' readings and times, but no names, to `address`. That may be a paid service, or a
+  # server on your own machine, such as http://127.0.0.1:8080.
   run: false
   model: claude-sonnet-5-6
   address: https://api.anthropic.com
-  # The environment variable that holds the key.
+  # The environment variable that holds the key, or null for a local server that needs none.
   key_variable: ANTHROPIC_API_KEY
   cards_per_request: 10
   max_tokens: 16000
+  # A pass over the cards is estimated first, and stops before it would use more tokens than this.
+  token_budget: 5000000
   # Of a request that was rate-limited or failed on the way.
   retries: 5
   # Where replies are kept, so that none is paid for twice: an absolute path, or null for the user's data folder.

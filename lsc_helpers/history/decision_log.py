@@ -23,6 +23,8 @@ from lsc_helpers.study.time import STAMP
 OWN_FIGURES = ("corrected", "added")
 FIGURES = ["start", "end", "moved_mw", "legs"]
 AS_SCREENED = ["screen_start", "screen_end", "screen_legs"]
+# The id of a decision about a peak begins so. That of a shift begins with its date.
+PEAK = "peak "
 
 
 class StaleDecisionError(LscError):
@@ -48,11 +50,12 @@ def read_log(study: Study) -> pd.DataFrame:
     return folder_log(study).query("is_own").reset_index(drop=True)
 
 
-def standing_decisions(log: pd.DataFrame) -> pd.DataFrame:
-    """One row for each id that has a status or a note, newest first.
+def standing_decisions(log: pd.DataFrame, of_peaks: bool = False) -> pd.DataFrame:
+    """One row for each shift, or each peak, that has a status or a note, newest first.
 
     `edited`: the figures are the analyst's. `was_permanent`: it has been marked so since it was last cleared.
     """
+    log = log[log.id.str.startswith(PEAK) == of_peaks].reset_index(drop=True)
     statuses, found = log.status.tolist(), []
     for stack in filter(None, _rows_in_effect(log).values()):
         cleared = max((place for place in stack if statuses[place] == "unreviewed"), default=-1)
@@ -61,7 +64,8 @@ def standing_decisions(log: pd.DataFrame) -> pd.DataFrame:
         found.append((stack[-1], (edits or stack)[-1], bool(edits), "permanent" in [statuses[each] for each in since]))
     last, source, edited, was_permanent = np.array(sorted(found, reverse=True), int).reshape(-1, 4).T
     rows = log.iloc[last].reset_index(drop=True).assign(edited=edited > 0, was_permanent=was_permanent > 0)
-    rows[FIGURES + AS_SCREENED] = log.iloc[source][FIGURES + AS_SCREENED].reset_index(drop=True)
+    # A peak's latest row is whole, but a shift keeps the figures of its last edit.
+    rows[FIGURES + AS_SCREENED] = log.iloc[last if of_peaks else source][FIGURES + AS_SCREENED].reset_index(drop=True)
     # When 0.1.0 cleared a decision, it named no study and repeated the old note.
     return rows[(rows.status != "unreviewed") | ((rows.note != "") & (rows.study != ""))].reset_index(drop=True)
 
@@ -106,13 +110,14 @@ def record_decision(
     if status in OWN_FIGURES:
         check_figures(shift, study)
         _refuse_size(shift, study)
-    with _holding(study) as (path, log):
+    with holding(study) as (path, log):
         standing, name = standing_decisions(log), shown.events.id.iloc[0]
         if status == "added":
             stem = f"{shift.legs.substation.iloc[shift.legs.mw.argmin()]}-added"
             (name,) = lasting_ids(shift.events.start, [stem], study.timezone, log.id)
         elif seen is not None:
             unseen = log.iloc[seen:].drop_duplicates("id", keep="last")
+            unseen = unseen[~unseen.id.str.startswith(PEAK)]
             strangers = unseen[~unseen.id.isin(log.id.iloc[:seen]) & (name not in set(standing.id))]
             twins = like_pairs(as_screened(strangers), shown, study).earlier
             _refuse_stale(unseen[unseen.id.isin([name, *twins])], study)
@@ -126,7 +131,7 @@ def record_decision(
         for before in standing[standing.id == name].to_dict("records"):
             row |= {key: before[key] for key in _carried_over(status, before["edited"])}
         row |= {key: value for key, value in {"status": status, "note": note}.items() if value is not None}
-        _append(path, study, row, author)
+        append_row(path, study, row, author)
     return str(name)
 
 
@@ -141,11 +146,11 @@ def _carried_over(status: Status | None, was_edited: bool) -> list[str]:
 
 def undo_decision(study: Study, name: str, place: int, author: str | None = None) -> None:
     """Take back the row at `place` in `read_log`, which must still be the last word on the shift `name`."""
-    with _holding(study) as (path, log):
+    with holding(study) as (path, log):
         if _rows_in_effect(log).get(name, [])[-1:] != [place]:
             _refuse_stale(log[log.id == name], study)
             raise StaleDecisionError(f"Not saved: {name} is no longer in {path}.")
-        _append(path, study, {**log.iloc[place], "status": UNDO, "note": ""}, author)
+        append_row(path, study, {**log.iloc[place], "status": UNDO, "note": ""}, author)
 
 
 def check_figures(shift: Shifts, study: Study) -> None:
@@ -177,7 +182,7 @@ def refuse_double(shift: Shifts, others: Shifts, study: Study) -> None:
 
 
 @contextmanager
-def _holding(study: Study) -> Iterator[tuple[Path, pd.DataFrame]]:
+def holding(study: Study) -> Iterator[tuple[Path, pd.DataFrame]]:
     """The file and the study's rows, with other analysts kept waiting."""
     if (path := decisions_file(study)) is None:
         raise LscError("Decisions are kept beside the study file, and this study has none. Load it with load_study.")
@@ -191,7 +196,7 @@ def _refuse_stale(unseen: pd.DataFrame, study: Study) -> None:
         raise StaleDecisionError(f"Not saved: {row.author} marked {row.id} as {row.status} at {when}.")
 
 
-def _append(path: Path, study: Study, row: dict, author: str | None) -> None:
+def append_row(path: Path, study: Study, row: dict, author: str | None) -> None:
     stamp = {"time": pd.Timestamp.now("UTC"), "author": author or getpass.getuser(), "study": study_key(study)}
     append_decision_row(path, pd.DataFrame([row | stamp])[COLUMNS], study.timezone)
 

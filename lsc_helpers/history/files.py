@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lsc_helpers.history.audit import run_record
 from lsc_helpers.history.changes import list_changes
 from lsc_helpers.history.lasting.tables import project_rows
 from lsc_helpers.history.ownership import RECORD, record_text, refuse_others_files
@@ -128,6 +129,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             "changes.csv": changes,
             "in_force.csv": result.in_force.rows().drop(columns="alarm"),
             "peaks.csv": result.peaks,
+            "peak_bridge.csv": result.bridge,
             "projects.csv": project_rows(result.projects),
             "stages.csv": result.stages,
             "growth.csv": result.growth,
@@ -137,6 +139,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
         decimals = mw_decimals(result.study)
         for name, table in tables.items():
             scratch(name).write_text(csv_text(readable(table, decimals)), encoding="utf-8", newline="")
+        scratch("run.json").write_text(run_record(result), encoding="utf-8")
         result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
         for name, restored in histories.items():
             if local_csv or (folder / f"{name}.csv").exists():

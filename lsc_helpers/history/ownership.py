@@ -1,6 +1,5 @@
 """Whose files are in a results folder. The screen replaces only what an earlier run of the same study wrote."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from math import ceil
@@ -11,6 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from lsc_helpers.runtime.errors import LscError
+from lsc_helpers.runtime.outputs import file_digest
 from lsc_helpers.runtime.parallel import in_threads, worker_count
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.study.model import Study
@@ -28,6 +28,8 @@ _COLUMNS = {
     "legs.csv": {"id", "substation", "mw", "share"},
     "changes.csv": {"change", "id", "previous_start"},
     "peaks.csv": {"substation", "share_read", "normal_shifts"},
+    "peak_bridge.csv": {"substation", "step", "mw"},
+    "run.json": {"{"},
     "projects.csv": {"id", "donors", "stages"},
     "stages.csv": {"id", "time", "substation", "mw"},
     "growth.csv": {"substation", "growth_low"},
@@ -39,7 +41,7 @@ _COLUMNS = {
 
 def record_text(study: Study, files: Mapping[str, Path]) -> str:
     """The content of `RECORD` for a run that wrote these files."""
-    digests = dict(zip(files, in_threads(_digest, files.values(), worker_count()), strict=True))
+    digests = dict(zip(files, in_threads(file_digest, files.values(), worker_count()), strict=True))
     return json.dumps({"study": study.name, "study_file": _study_file(study), "files": digests}, indent=1)
 
 
@@ -55,7 +57,7 @@ def refuse_others_files(study: Study, folder: Path) -> None:
     record, readings = _read_record(folder), folder / "normal_power.parquet"
     for file in present:
         is_ours = (
-            file.is_file() and record["files"].get(file.name) == _digest(file)
+            file.is_file() and record["files"].get(file.name) == file_digest(file)
             if record
             else readings.exists() and _COLUMNS[file.name] <= _columns_of(file)
         )
@@ -113,8 +115,3 @@ def _columns_of(file: Path) -> set[str]:
         return set(pq.read_schema(file).names if file.suffix == ".parquet" else pd.read_csv(file, nrows=0).columns)
     except ValueError:
         return set()
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

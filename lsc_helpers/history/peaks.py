@@ -10,11 +10,10 @@ import pandas as pd
 
 from lsc_helpers.expected.scales import NORMAL_80
 from lsc_helpers.history.normal import History
+from lsc_helpers.history.peak_review import Doubt, Doubts, with_review
 from lsc_helpers.history.restored import OUTAGE, Restored
-from lsc_helpers.study.model import Study
+from lsc_helpers.study.model import WHOLE_YEAR, Study
 from lsc_helpers.study.time import DAY, to_times
-
-WHOLE_YEAR = "year"
 
 
 class Season(NamedTuple):
@@ -26,8 +25,9 @@ class Season(NamedTuple):
     stamps: float
 
 
-def seasons(study: Study) -> Iterator[Season]:
-    local = study.times.tz_convert(study.timezone)
+def seasons(study: Study, local: pd.DatetimeIndex | None = None) -> Iterator[Season]:
+    """Those of the study's half-hours, or of other `local` times."""
+    local = study.times.tz_convert(study.timezone) if local is None else local
     months = np.asarray(local.month)
     years = np.where(months < study.year_starts, local.year - 1, local.year)
     for year in np.unique(years).tolist():
@@ -41,12 +41,17 @@ def seasons(study: Study) -> Iterator[Season]:
 def seasonal_peaks(history: History) -> pd.DataFrame:
     """One row per substation, year and season that has a peak. docs/outputs.md describes the columns."""
     study, all_seasons = history.study, list(seasons(history.study))
-    found = [row for column in range(len(study.ids)) for row in _substation_peaks(history, column, all_seasons)]
+    doubts, found = Doubts(history), []
+    found_doubts: list[list[Doubt]] = []
+    for column in range(len(study.ids)):
+        rows = list(_substation_peaks(history, column, all_seasons))
+        found += rows
+        found_doubts += doubts.at(column, [(row["rows"], row["share_read"]) for row in rows])
     columns = ["substation", "year", "season", "share_read", "measured_peak", "measured_time"]
     for kind in ("normal", "current"):
         columns += [f"{kind}_{part}" for part in ("peak", "time", "low", "high", "shifts")]
     columns += [f"{kind}_{part}" for kind in ("measured", "normal", "current") for part in ("minimum", "minimum_time")]
-    table = pd.DataFrame(found, columns=columns)
+    table = with_review(pd.DataFrame(found, columns=columns), found_doubts)
     return table.assign(**{name: to_times(table[name], study.times) for name in table if name.endswith("_time")})
 
 
@@ -58,7 +63,7 @@ def _substation_peaks(history: History, column: int, all_seasons: list[Season]) 
     errors = {kind: _errors(each, column) for kind, each in histories.items()}
     for year, season, rows, stamps in all_seasons:
         measured_at = _highest(measured, rows)
-        row = {"substation": history.study.ids[column], "year": year, "season": season}
+        row = {"substation": history.study.ids[column], "year": year, "season": season, "rows": rows}
         row["share_read"] = min(np.isfinite(measured[rows]).sum() / stamps, 1)
         row |= _peak("measured", measured, measured_at)
         for kind, restored in histories.items():

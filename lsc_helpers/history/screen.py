@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.history.bridge import peak_bridge
 from lsc_helpers.history.decisions import apply_decisions
 from lsc_helpers.history.farms import generation_table
 from lsc_helpers.history.identity import like_pairs
@@ -21,6 +22,7 @@ from lsc_helpers.history.memory import from_listing, read_memory, recalled, to_r
 from lsc_helpers.history.normal import History
 from lsc_helpers.history.peaks import seasonal_peaks
 from lsc_helpers.history.restored import FLAGS
+from lsc_helpers.history.signing import find_peak, record_peak, with_signatures
 from lsc_helpers.history.switched import switched_power
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.screening.explanation import explain
@@ -99,9 +101,30 @@ class Screen:
         return self._table([site.expected(power) for site, power in sites])
 
     @cached_property
-    def peaks(self) -> pd.DataFrame:
-        """By substation and season: the measured, normal and current peak."""
+    def _unsigned_peaks(self) -> pd.DataFrame:
         return seasonal_peaks(self.history)
+
+    @property
+    def peaks(self) -> pd.DataFrame:
+        """By substation and season: the measured, normal and current peak, and any reason to look at it."""
+        return with_signatures(self._unsigned_peaks, self.study)
+
+    @property
+    def bridge(self) -> pd.DataFrame:
+        """For each peak, the steps from the highest reading to the current peak."""
+        return peak_bridge(self.history, self.peaks)
+
+    def sign_peak(
+        self,
+        substation: str,
+        year: str | int,
+        season: str | None = None,
+        mw: float | None = None,
+        note: str = "",
+        author: str | None = None,
+    ) -> None:
+        """Accept a current peak, or set it to `mw` for the reason in `note`. It is kept in decisions.csv."""
+        record_peak(self.study, find_peak(self.peaks, substation, year, season), mw, note, author)
 
     @cached_property
     def projects(self) -> Shifts:

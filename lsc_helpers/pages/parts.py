@@ -62,9 +62,9 @@ class Attachments:
             self._put_beside(name, text)
         return name
 
-    def download(self, file_name: str, text: str, is_export: bool = False) -> str:
-        """A download's address."""
-        if (self.standalone or not is_export) and self._takes(text):
+    def download(self, file_name: str, text: str) -> str:
+        """An export's address."""
+        if self.standalone:
             return csv_address(text)
         self.beside[f"{self.page}/{file_name}"] = text
         return f"{self.page}/{file_name}"

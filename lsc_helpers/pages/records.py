@@ -1,5 +1,6 @@
 """Each substation's whole record, for the view that any page can open. views.js draws it."""
 
+import re
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -18,7 +19,8 @@ from lsc_helpers.pages import shift_tables
 from lsc_helpers.pages.packing import packed_series, series_scale
 from lsc_helpers.pages.parts import Records, encoded
 from lsc_helpers.pages.prose import percent
-from lsc_helpers.pages.tables import plot_links, table_cells
+from lsc_helpers.pages.stories import shift_stories
+from lsc_helpers.pages.tables import download_text, plot_links, table_cells
 from lsc_helpers.study.faults import masked_stretches
 from lsc_helpers.study.model import linked_columns
 from lsc_helpers.study.time import HOUR
@@ -34,7 +36,13 @@ _LANES = {
 _COLOURS = {
     **{"Measured": theme.MEASURED, "Normal": theme.NORMAL, "Current": theme.CURRENT, "Expected": theme.EXPECTED},
     **{"Lost load": theme.SHIFT, "Gained load": theme.BLUE, "Permanent": theme.CURRENT, "Outage": theme.INK},
-    **{"Customer": theme.ORANGE, "Masked": theme.GREY, "Residual": theme.RESIDUAL},
+    **{
+        "Customer": theme.ORANGE,
+        "Meter": theme.GREY,
+        "Generation": theme.ORANGE,
+        "Masked": theme.GREY,
+        "Residual": theme.RESIDUAL,
+    },
 }
 
 
@@ -45,10 +53,12 @@ def substation_records(result: Screen) -> Records:
     shifts = shift_tables.shift_table(study, result.shifts).sort_values("Start", ascending=False, kind="stable")
     stretches, peaks = _stretch_table(result), _peak_table(result)
     legs = legs.assign(row=pd.Index(shifts.Shift).get_indexer(legs.id)).sort_values("row")
+    by_leg = shifts.iloc[legs.row].reset_index(drop=True)
+    by_leg.insert(by_leg.columns.get_loc("Moved (MW)") + 1, "Change here (MW)", legs.mw.to_numpy())
     projects, project_legs = shift_tables.project_table(result), result.projects.legs
     project_rows = pd.Index(projects.Project).get_indexer(project_legs.id)
     tables = {
-        "Shifts, newest first": _dealt(result, labels, shifts, legs.substation, legs.row.to_numpy()),
+        "Shifts, newest first": _dealt(result, labels, by_leg, legs.substation, np.arange(len(legs))),
         "Lasting changes": _dealt(result, labels, projects, project_legs.substation, project_rows),
         "Peaks": _dealt(result, labels, peaks, peaks.Substation, np.arange(len(peaks))),
         "Masked readings": _dealt(result, labels, stretches, stretches.Substation, np.arange(len(stretches))),
@@ -59,7 +69,7 @@ def substation_records(result: Screen) -> Records:
     for column, name in enumerate(study.ids):
         record = {
             "summary": summaries[column],
-            "tables": [[heading, dealt[name]] for heading, dealt in tables.items() if name in dealt],
+            "tables": [[heading, *dealt[name]] for heading, dealt in tables.items() if name in dealt],
             "marks": marks.get(name, []),
             "peaks": peak_marks.get(name, []),
             "series": _series(result, column, slots),
@@ -86,18 +96,25 @@ def _series(result: Screen, column: int, slots: np.ndarray) -> dict[str, Any]:
         "Current": np.where(current == normal, np.nan, current),
         "Expected": site.expected(normal),
     }
+    if site.generation is not None:
+        series["Generation"] = site.generation.output
     scale = series_scale(site.power)
     return {name: packed_series(on_clock_grid(values, slots), scale) for name, values in series.items()}
 
 
 def _dealt(
     result: Screen, labels: Mapping[str, str], table: pd.DataFrame, owners: pd.Series, rows: np.ndarray
-) -> dict[str, str]:
-    """For each substation among `owners`, the HTML of its `rows`."""
+) -> dict[str, tuple[str, str]]:
+    """For each substation among `owners`, its `rows` as HTML and as CSV."""
     zone = result.study.timezone
     shown = table.drop(columns="Substation", errors="ignore")
     cells = table_cells(shown, zone, labels, _FORMATS, plot_links(table, zone, labels))
-    return {name: cells.html(rows[places]) for name, places in owners.groupby(owners).indices.items()}
+    # A row may hold a line break inside quotes.
+    head, *lines = re.findall(r'(?:"[^"]*"|[^"\n])+', download_text(table, zone, labels))
+    return {
+        name: (cells.html(rows[places]), "\n".join([head, *(lines[row] for row in rows[places])]))
+        for name, places in owners.groupby(owners).indices.items()
+    }
 
 
 def _by_substation(marks: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
@@ -118,28 +135,20 @@ def _peak_table(result: Screen) -> pd.DataFrame:
     table = {"Substation": peaks.substation, "Period": shift_tables.periods(result)}
     for power in _POWERS:
         table[f"{power} peak"], table[f"{power} time"] = peaks[f"{power.lower()}_peak"], peaks[f"{power.lower()}_time"]
-    return pd.DataFrame({**table, "Period covered": peaks.share_read})
+    return pd.DataFrame({**table, "Period covered": peaks.share_read, "Look because": peaks.review})
 
 
 def _shift_marks(result: Screen) -> pd.DataFrame:
     """One for each leg. `text` is about the whole shift, and `change` about this substation."""
     rows, zone = result.shifts.rows(), result.study.timezone
     kinds = shift_tables.shift_kinds(result.shifts)
-    sizes = [(f", {mw:,.2f} MW" if np.isfinite(mw) else "") for mw in rows.moved_mw]
-    chances = [
-        (f", with a chance of {shift_tables.chance_text(chance)}" if np.isfinite(chance) else "")
-        for chance in rows.chance
-    ]
     events = rows[["id"]].assign(
         start=clock_text(rows.start, zone),
         end=clock_text(rows.end, zone),
         link=shift_links(rows, zone).to_numpy(),
         lane=kinds.map(_LANES),
         title=shift_routes(result.study, rows),
-        text=[
-            f"{shift_tables.NOUNS[kind][0].capitalize()} {name}{size}{chance}."
-            for kind, name, size, chance in zip(kinds, rows.id, sizes, chances, strict=True)
-        ],
+        text=shift_stories(result),
     )
     marks = result.shifts.legs[["id", "substation", "mw"]].merge(events)
     lanes = marks.lane.fillna(pd.Series(np.where(marks.mw < 0, "Lost load", "Gained load")))

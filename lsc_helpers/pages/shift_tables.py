@@ -12,9 +12,12 @@ from lsc_helpers.pages.tables import Format
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.tables import CUSTOMER, FAULT, SCALING, Shifts, hours_in_force
 from lsc_helpers.study.model import Study
+from lsc_helpers.study.time import STAMP
 
 TEMPORARY, PERMANENT, OUTAGE, STOP, OPEN_STEP = "temporary", "permanent", "outage", "customer", "open step"
 METER = "meter scaling"
+# Less than this share of the moved load is rounding, and not an unmetered side.
+LEAST_UNMETERED = 0.01
 NOUNS = {
     TEMPORARY: ("temporary shift", "temporary shifts"),
     PERMANENT: ("permanent move", "permanent moves"),
@@ -41,6 +44,8 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
     hours = hours_in_force(rows, study).mask(kinds == PERMANENT)
     # No load moves in these, so they have no other side, not even an unmetered one.
     has_sides = ~kinds.isin([OUTAGE, METER, STOP])
+    # What the donor lost that no metered receiver gained, or what came from an unmetered donor.
+    unmetered = rows.id.map(shifts.legs.groupby("id").mw.sum().abs()).astype(float)
     table = pd.DataFrame(
         {
             "Start": rows.start,
@@ -49,6 +54,8 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
             "Donor": rows.donor.where(has_sides | (rows.donor != "")),
             "Receivers": rows.receivers.where(has_sides | rows.receivers.astype(bool)),
             "Moved (MW)": rows.moved_mw,
+            "Unmetered (MW)": unmetered.where(has_sides & (unmetered > LEAST_UNMETERED * rows.moved_mw)),
+            "Generation (MW)": rows.generation_mw.where(rows.generation_mw > 0),
             "Hours": hours,
             "Energy (MWh)": rows.moved_mw * hours,
             "Chance": rows.chance,
@@ -58,6 +65,7 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
             "Shift": rows.id,
         }
     )
+    table = table.drop(columns=["Generation (MW)"] if table["Generation (MW)"].isna().all() else [])
     blanks = {"Closure": "", "Status": "unreviewed", "Note": ""}
     return table.drop(columns=[name for name, blank in blanks.items() if (table[name] == blank).all()])
 
@@ -97,6 +105,21 @@ def kinds_text(kinds: pd.Series) -> str:
     return listing(count(amounts[kind], *nouns) for kind, nouns in NOUNS.items() if kind in amounts) or "no shift"
 
 
+def net_energy(study: Study, shifts: Shifts) -> float:
+    """MWh moved. Load that is switched back for a while is less load away, and not a second shift's worth."""
+    rows = shifts.rows().dropna(subset="moved_mw")
+    receiver = pd.Series([next(iter(names), "") for names in rows.receivers], rows.index, "str")
+    is_in_order = rows.donor < receiver
+    link = {"a": rows.donor.where(is_in_order, receiver), "b": receiver.where(is_in_order, rows.donor)}
+    mw = rows.moved_mw.where(is_in_order, -rows.moved_mw)
+    ends = rows.end.fillna(study.times[-1] + STAMP)
+    edges = pd.concat(
+        [pd.DataFrame({**link, "time": rows.start, "mw": mw}), pd.DataFrame({**link, "time": ends, "mw": -mw})]
+    )
+    by_link = edges.sort_values("time", ignore_index=True).groupby(["a", "b"])
+    return float((by_link.mw.cumsum().abs() * -by_link.time.diff(-1).dt.total_seconds()).sum() / 3600)
+
+
 def shift_totals(study: Study, shifts: Shifts) -> ShiftTotals:
     """The headline figures, counted from the rows of `shift_table`."""
     table = shift_table(study, shifts)
@@ -108,7 +131,7 @@ def shift_totals(study: Study, shifts: Shifts) -> ShiftTotals:
         len(temporary),
         int((table.Kind == PERMANENT).sum()),
         int(((temporary.Donor != "") & temporary.Receivers.astype(bool)).sum()),
-        float(temporary["Energy (MWh)"].sum()),
+        net_energy(study, shifts.where(is_temporary)),
         unlogged,
         kinds_text(table.Kind),
         log if study.closures is not None and len(temporary) else "",

@@ -93,6 +93,8 @@ def download_text(table: pd.DataFrame, timezone: str, labels: Mapping[str, str])
 
 
 def _joined(value: object, labels: Mapping[str, str]) -> object:
+    if labels and isinstance(value, str | tuple | list) and not value:
+        return UNMETERED
     if isinstance(value, tuple | list):
         return "; ".join(labels.get(each, str(each)) for each in value)
     return labels.get(value, value) if isinstance(value, str) else value

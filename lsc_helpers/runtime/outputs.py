@@ -1,5 +1,6 @@
 """Write output files so that a reader sees the old one or the new one, never a part."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,12 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def file_digest(file: Path) -> str:
+    """SHA-256, as `sha256sum` prints it."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def escape_text(text: pd.Series) -> pd.Series:

@@ -54,7 +54,7 @@ def parallel_map(
         total = len(items)
     results = _results(function, items, min(worker_count(), max(total, 1)), in_processes)
     try:
-        yield from tqdm(results, desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+        yield from tqdm(results, desc=label, total=total, delay=QUIET_SECONDS, leave=False, disable=None)
     except BrokenExecutor as error:
         raise LscError("A worker was stopped, most likely for lack of memory. Set LSC_WORKERS=1.") from error
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lsc_helpers.runtime.errors import LscError, refuse_above
 from lsc_helpers.sources.cells.ids import IdMatcher
-from lsc_helpers.sources.cells.table import Source
+from lsc_helpers.sources.cells.table import Source, name_key
 from lsc_helpers.sources.findings import Findings, listed
 from lsc_helpers.sources.keys import MAX_READINGS, StudyKeys
 from lsc_helpers.sources.neighbours import read_neighbours
@@ -96,6 +96,7 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
     )
     matcher = _matcher(described, keys)
     labels = optional("labelled_shifts", read_shifts, matcher)
+    weather, climate = optional("weather", read_weather, keys.weather, readings.index.rename("time")) or (None, None)
     study = build_study(
         readings,
         keys.timezone,
@@ -104,7 +105,8 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
         name=keys.name or "Study",
         holidays=keys.holidays,
         neighbours=optional("neighbours", read_neighbours, matcher),
-        weather=optional("weather", read_weather, keys.weather, readings.index.rename("time")),
+        weather=weather,
+        climate=climate,
         closures=optional("switching_log", _read_closures, matcher, readings.index),
         labelled_shifts=None if labels is None or labels.empty else labels,
         simulated=keys.simulated,
@@ -116,6 +118,10 @@ def read_sources(keys: StudyKeys, sources: list[Source], keep_going: bool = Fals
     if len(unread):
         findings.problem("power", f"no readings at all for {listed(unread)}")
     _note_totals(study, findings)
+    seasons = {name_key(season) for season in study.seasons}
+    for name in study.substations.filter(regex="rating .").columns:
+        if name.partition("rating ")[2] not in seasons:
+            findings.problem("substations", f"'{name}' names no season of the study, so it was left out")
     known = optional("known_transfers", read_known_transfers, matcher, study)
     return replace(study, known_transfers=None if known is None or known.empty else known)
 

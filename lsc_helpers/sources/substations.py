@@ -8,7 +8,7 @@ from lsc_helpers.sources.cells.clocks import END_NAMES, START_NAMES, checked_tim
 from lsc_helpers.sources.cells.ids import IdMatcher
 from lsc_helpers.sources.cells.numbers import required_numbers
 from lsc_helpers.sources.cells.read import read_lists
-from lsc_helpers.sources.cells.table import Source, Table, name_key
+from lsc_helpers.sources.cells.table import Source, Table, name_key, words
 from lsc_helpers.sources.findings import counted, listed
 from lsc_helpers.sources.keys import SiteKeys
 from lsc_helpers.study.model import GENERATOR, ROLES, SUBSTATION, SUPPLY_POINT
@@ -81,6 +81,8 @@ def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame
         "fed_by": table.find(["fedby"]),
         "role": table.find(ROLE_NAMES),
     }
+    ratings = {name: column for column, heading in enumerate(table.names) if (name := _rating_name(heading))}
+    columns |= ratings
     if unread := [name for c, name in enumerate(table.names) if name and c not in (id_column, *columns.values())]:
         table.note(f"not read: {listed(unread)}")
     (ids,) = matcher.match_columns(table, [id_column], "its row was left out")
@@ -102,8 +104,19 @@ def _described(table: Table, keys: SiteKeys, matcher: IdMatcher) -> pd.DataFrame
             table.source.findings.problem(table, text)
     if columns["closed"] is not None and (wrong := described.closed <= described.opened).any():
         raise table.cell_error(wrong, columns["closed"], "is not after 'opened'. Correct one of them.")
+    for name, rating in ratings.items():
+        described[name] = abs(required_numbers(table, rating))
     others = {name: _other_substation(table, columns[name], ids, matcher) for name in ("replaced_by", "fed_by")}
     return described.assign(role=read_roles(table, columns["role"]), **others)
+
+
+def _rating_name(heading: str) -> str | None:
+    """`rating` or `export rating`, and then any season: `Summer import rating (MW)` is `rating summer`."""
+    said = [word for word in words(heading) if word not in ("import", "mw", "mva")]
+    if "rating" not in said:
+        return None
+    season = "".join(word for word in said if word not in ("rating", "export"))
+    return f"{'export ' if 'export' in said else ''}rating {season}".strip()
 
 
 def read_roles(table: Table, column: int | None) -> pd.Series:

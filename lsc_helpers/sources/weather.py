@@ -13,6 +13,7 @@ from lsc_helpers.sources.cells.table import Source, name_key, words
 from lsc_helpers.sources.cells.timed import Timed, series_heading, timed_rows, without_repeats
 from lsc_helpers.sources.findings import listed
 from lsc_helpers.sources.keys import SeriesKeys
+from lsc_helpers.study.climate import daily_temperatures
 from lsc_helpers.study.time import STAMP
 
 LONGEST_BRIDGE = np.timedelta64(6, "h")
@@ -23,8 +24,11 @@ _CLERICAL_ENDS = {
 }
 
 
-def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> pd.DataFrame | None:
-    """Each numeric column on `times`, with NaN where the weather is not known. None if it never is."""
+def read_weather(
+    source: Source, keys: SeriesKeys, times: pd.DatetimeIndex
+) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    """Each numeric column on `times`, with NaN where it is not known, or None if it never is. And each day's
+    temperatures over the files' whole span."""
     parts: dict[str, list[pd.Series]] = defaultdict(list)
     spellings: dict[str, str] = {}
     records, headings = [], []
@@ -47,16 +51,17 @@ def read_weather(source: Source, keys: SeriesKeys, times: pd.DatetimeIndex) -> p
         if headings and name_key(name) not in map(name_key, headings):
             hint = suggestion(name, headings)
             raise LscError(f"{source.files[0]}: '{key}' names the column '{name}', which is not there. {hint}")
-    columns = {name: _on_grid(_single(name, pd.concat(series), source, keys), times) for name, series in parts.items()}
+    whole = {name: _single(name, pd.concat(series), source, keys) for name, series in parts.items()}
+    columns = {name: _on_grid(series, times) for name, series in whole.items()}
     weather = pd.DataFrame(columns, times).dropna(axis="columns", how="all")
     if weather.empty:
         source.findings.problem(source.files[0], "has no weather within the period of the readings, so it was left out")
-        return None
+        return None, None
     share = weather.notna().all(axis="columns").mean()
     source.findings.note(
         source.files[0], f"weather from {listed(weather.columns)}, known for {share:.1%} of the period"
     )
-    return weather
+    return weather, daily_temperatures(whole, source.timezone)
 
 
 def _columns(timed: Timed, keys: SeriesKeys) -> list[tuple[str, np.ndarray]]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.study.calendar import local_calendar
+from lsc_helpers.study.climate import daily_temperatures
 from lsc_helpers.study.faults import Fault, rejected_readings
 from lsc_helpers.study.masking import mask_faults
 from lsc_helpers.study.time import STAMP, TIME_TYPE, YEAR
@@ -21,6 +22,7 @@ SUBSTATION_COLUMNS = ["name", "unit", "latitude", "longitude", "opened", "closed
 # Load moves only between meters of one role, and never to or from a generator.
 SUBSTATION, SUPPLY_POINT, GENERATOR = ROLES = ("substation", "supply point", "generator")
 UNSEARCHED = ""
+WHOLE_YEAR = "year"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Study:
     substations: indexed like the columns of `power`; name, unit (MW or MVA), latitude and longitude (NaN if
         unknown), and the times at which the user says that it opened and closed (NaT if unknown), and the id of
         the substation that it is `replaced_by` (NaN if none), that of the meter that it is `fed_by`, and its
-        `role`, which is one of `ROLES`.
+        `role`, which is one of `ROLES`. Any ratings follow: see `ratings`.
+    climate: `highest` and `lowest` temperature by local date, over the weather files' whole span.
     totals: for each meter that feeds others, or is a sum or a copy of them, their ids.
     neighbours: columns a and b, each pair once.
     weather: numeric columns on the index of `power`.
@@ -67,6 +70,7 @@ class Study:
     year_starts: int = 1
     seasons: dict[str, tuple[int, ...]] = field(default_factory=dict)
     known_transfers: pd.DataFrame | None = field(default=None, repr=False)
+    climate: pd.DataFrame | None = field(default=None, repr=False)
     totals: Totals = field(default_factory=dict, repr=False)
     memory: Path | None = field(default=None, compare=False)
     folder: Path | None = field(default=None, compare=False)
@@ -90,6 +94,26 @@ class Study:
     def tiers(self) -> np.ndarray:
         """By column, the role among whose meters its load can move, or `UNSEARCHED` for a generator or a total."""
         return _tiers(self.substations, self.totals)
+
+    @property
+    def temperatures(self) -> pd.DataFrame | None:
+        """Each day's `highest` and `lowest`, by local date, for as many years as the weather gives."""
+        if self.climate is not None or self.weather is None:
+            return self.climate
+        return daily_temperatures(dict(self.weather.items()), self.timezone)
+
+    @property
+    def ratings(self) -> pd.DataFrame:
+        """Columns substation, season, rating and export_rating, where either is given. A season's own wins."""
+        parts = []
+        for season in self.seasons or [WHOLE_YEAR]:
+            key, sides = "".join(filter(str.isalnum, season.casefold())), {}
+            for side in ("rating", "export rating"):
+                given = self.substations.reindex(columns=[f"{side} {key}", side]).astype(float)
+                sides[side.replace(" ", "_")] = given.bfill(axis=1).iloc[:, 0]
+            parts.append(pd.DataFrame(sides).dropna(how="all").assign(season=season))
+        table = pd.concat(parts).rename_axis("substation").reset_index()
+        return table[["substation", "season", "rating", "export_rating"]]
 
     @property
     def total_columns(self) -> dict[int, list[int]]:
@@ -217,7 +241,9 @@ def build_study(
     readings = readings.astype("float32").rename_axis(index="time", columns=None)
     readings.index = readings.index.as_unit("us")
     described = pd.DataFrame() if substations is None else substations
-    described = described.reindex(index=readings.columns, columns=SUBSTATION_COLUMNS)
+    ratings = [name for name in described if "rating" in name]
+    described = described.reindex(index=readings.columns, columns=[*SUBSTATION_COLUMNS, *ratings])
+    described = described.astype(dict.fromkeys(ratings, float))
     described = described.astype(
         {"name": "str", "unit": "str", "replaced_by": "str", "fed_by": "str", "role": "str"}
         | {"latitude": float, "longitude": float}

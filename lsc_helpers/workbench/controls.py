@@ -1,5 +1,6 @@
 """Small pieces that the workbench's panels share."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
@@ -83,7 +84,7 @@ def clock_text(time: pd.Timestamp, timezone: str) -> str:
 def read_clock(text: str, timezone: str, label: str) -> pd.Timestamp:
     """The inverse of `clock_text`, as the UTC start of the half-hour."""
     time = pd.to_datetime(text.strip(), format="ISO8601", errors="coerce")
-    if pd.isna(time):
+    if pd.isna(time) or not re.match(r"\d{4}-?\d\d?-?\d", text.strip()) or len(text.strip()) < len("2024-3-5"):
         raise LscError(f"{label}: '{text}' is not a time. Write it like 2024-03-05 09:30.")
     if time.tz is None:
         first, second = (time.tz_localize(timezone, ambiguous=summer, nonexistent="NaT") for summer in (True, False))
@@ -93,4 +94,8 @@ def read_clock(text: str, timezone: str, label: str) -> pd.Timestamp:
             choices = " or ".join(f"{each:{CLOCK_FORMAT}%z}" for each in sorted([first, second]))
             raise LscError(f"{label}: the clocks repeat {text.strip()}. Add the offset from UTC: {choices}.")
         time = first
-    return time.tz_convert("UTC").floor(STAMP)
+    time = time.tz_convert("UTC")
+    if time != time.floor(STAMP):
+        choices = " or ".join(clock_text(each, timezone) for each in (time.floor(STAMP), time.ceil(STAMP)))
+        raise LscError(f"{label}: readings are half-hourly, so give {choices}.")
+    return time

@@ -48,7 +48,7 @@ def typed_shift(texts: Mapping[str, str], replaces: Shifts | None, session: Sess
         "end": read_clock(texts[END], zone, END) if texts[END].strip() else pd.NaT,
         "donor": donor,
         "receivers": tuple(sorted(filter(None, receivers))),
-        "moved_mw": _size(texts[MW]),
+        "moved_mw": typed_size(texts[MW], MW),
     }
     shift = shifts_from_rows(pd.DataFrame([fields]))
     check_figures(shift, study)
@@ -90,9 +90,9 @@ def _substation(text: str, study: Study, box: str) -> str:
     raise LscError(f"{box}: '{text}' does not name one substation. {suggestion(text, labels)}{commas}")
 
 
-def _size(text: str) -> float:
+def typed_size(text: str, box: str) -> float:
     if not text.strip():
         return math.nan
     if not math.isfinite(size := float(pd.to_numeric(text.strip(), errors="coerce"))):
-        raise LscError(f"{MW}: '{text}' is not a number. Write it like 1.25, or leave it empty to use the readings.")
+        raise LscError(f"{box}: '{text}' is not a number. Write it like 1.25, or leave it empty to use the readings.")
     return size

@@ -4,7 +4,22 @@ function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
+function onFocus({ target }) {
+  // JupyterLab would take letters and arrows in a list for its own shortcuts, and edit the notebook.
+  target.closest(".lsc-workbench")?.setAttribute("data-lm-suppress-shortcuts", "true");
+}
+
+// A list in a hidden tab cannot scroll to its chosen row, so it does so once the tab is opened.
+function onClick({ target }) {
+  const tabs = target.closest(".lm-TabBar")?.closest(".lsc-tabs");
+  for (const list of tabs?.querySelectorAll("select[size]") ?? []) {
+    setTimeout(() => (list.scrollTop = ((list.selectedIndex + 0.5) / list.length) * list.scrollHeight - list.clientHeight / 2), 50);
+  }
+}
+
 function render({ model, el }) {
+  document.addEventListener("focusin", onFocus);
+  document.addEventListener("pointerdown", onClick, true);
   el.classList.add("lsc-form");
   const names = add(el, "datalist", { id: `lsc-names-${Math.random()}` });
   for (const value of model.get("names")) add(names, "option", { value });
@@ -31,7 +46,16 @@ function render({ model, el }) {
     };
   }
 
+  // The kernel is told, so that it can warn before it moves on from unsaved text.
+  let hasTyping;
+  el.oninput = () => {
+    const { values } = model.get("shown");
+    const typed = Object.entries(inputs).some(([label, input]) => label !== "Author" && input.value !== values[label]);
+    if (typed !== hasTyping) model.send({ turn, typed: (hasTyping = typed) });
+  };
+
   const fill = () => {
+    hasTyping = false;
     const shown = model.get("shown");
     turn = shown.turn;
     for (const [label, value] of Object.entries(shown.values)) inputs[label].value = value;

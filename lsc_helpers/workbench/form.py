@@ -23,6 +23,8 @@ _BOXES = (
     ),
     ((MW, "as read", 10), (NOTE, "", 32), (AUTHOR, "", 10)),
 )
+PEAK_MW = "Peak"
+PEAK_BOXES = (((PEAK_MW, "as it is", 10), (NOTE, "", 32), (AUTHOR, "", 10)),)
 
 
 class Form(AnyWidget):
@@ -34,7 +36,11 @@ class Form(AnyWidget):
     shown: "Dict[str, Any]" = Dict({"turn": 0, "values": {}}).tag(sync=True)
 
     def __init__(
-        self, names: Sequence[str], actions: Mapping[str, str], on_action: Callable[[str, dict[str, str]], None]
+        self,
+        names: Sequence[str],
+        actions: Mapping[str, str],
+        on_action: Callable[[str, dict[str, str]], None],
+        lines: Sequence[Sequence[tuple[str, str, int]]] = _BOXES,
     ) -> None:
         """`actions` has each button's style by its label."""
         boxes = [
@@ -42,16 +48,22 @@ class Form(AnyWidget):
                 {"label": label, "placeholder": empty, "width": width, "suggests": label in (DONOR, RECEIVERS)}
                 for label, empty, width in line
             ]
-            for line in _BOXES
+            for line in lines
         ]
         super().__init__(boxes=boxes, names=list(names), actions=dict(actions))
         self._on_action = on_action
+        self.has_typing = False
         self.on_msg(lambda _, content, __: self.receive(content))
 
     def fill(self, values: Mapping[str, str]) -> None:
         self.shown = {"turn": self.shown["turn"] + 1, "values": dict(values)}
+        self.has_typing = False
 
     def receive(self, click: Mapping[str, Any]) -> None:
         """A click from an earlier turn was aimed at something that is no longer on show."""
-        if click["turn"] == self.shown["turn"]:
+        if click["turn"] != self.shown["turn"]:
+            return
+        if "typed" in click:
+            self.has_typing = click["typed"]
+        else:
             self._on_action(click["action"], click["values"])

@@ -39,9 +39,10 @@ class Review(Panel):
     def __init__(self, viewer: Viewer, on_new_decisions: Callable[[], None]) -> None:
         super().__init__()
         self.viewer, self.session, self._on_new_decisions = viewer, viewer.session, on_new_decisions
-        self.queue = Queue(viewer, self.go_to)
+        self.queue = Queue(viewer, self._choose)
         self.queue.author = self.queue.author or getpass.getuser()
-        self.summary = widgets.HTML()
+        self.summary = widgets.HTML().add_class("lsc-status")
+        self._added_at: dict[str, str | None] = {}
         self.find = widgets.Text(
             description="Find", placeholder="id or place", continuous_update=False, **sized("17em")
         )
@@ -68,6 +69,20 @@ class Review(Panel):
         self._shown, self._seen, self._was_warned = self.shift, len(self.session.log), False
         self.form.fill({**box_texts(self._shown, self.session.study), AUTHOR: self.queue.author})
 
+    def leave_for(self, name: str | None) -> None:
+        """Like `go_to`, but the first try stops at unsaved text."""
+        if self.form.has_typing:
+            self.form.has_typing = False
+            raise LscError("What you typed is not saved. Save it, or do that again to leave it behind.")
+        self.go_to(name)
+
+    def _choose(self, name: str | None) -> None:
+        try:
+            self.leave_for(name)
+        except LscError:
+            self.queue.move_to(self.queue.current)
+            raise
+
     def show(self) -> None:
         """Leaves the boxes as they are."""
         self.describe()
@@ -93,7 +108,7 @@ class Review(Panel):
         found = [*ids[ids == name], *ids[ids.str.casefold() == name.casefold()]]
         if not found:
             raise LscError(f"No shift has the id '{name}'. {suggestion(name, ids)}")
-        self.go_to(found[0])
+        self.leave_for(found[0])
 
     def open_at(self, substation: str, time: pd.Timestamp) -> None:
         """Go to the shift in force there and then: a shaded one if there is one, and the shortest."""
@@ -104,7 +119,7 @@ class Review(Panel):
         under = under.assign(hours=hours_in_force(under, self.session.study))
         for name in under.sort_values(["alarm", "hours"], ascending=[False, True]).id.head(1):
             if name != self.queue.current:
-                self.go_to(name)
+                self.leave_for(name)
 
     def _find(self) -> None:
         text, ids = self.find.value.strip(), self.queue.ids
@@ -113,8 +128,11 @@ class Review(Panel):
             self.open(ids[int(text) - 1] if text.isdecimal() and 0 < int(text) <= len(ids) else text)
 
     def _step(self, direction: int, unreviewed: bool = False) -> None:
-        if name := self.queue.after(self.queue.current, direction, unreviewed):
-            self.go_to(name)
+        # A shift that was just added sorts elsewhere, so the queue goes on from where it was added.
+        here = self._added_at.get(self.queue.current or "", self.queue.current)
+        if name := self.queue.after(here, direction, unreviewed):
+            self.leave_for(name)
+            self._added_at = {}
         else:
             self.message.value = "No other shift in the queue is unreviewed." if unreviewed else "The queue ends here."
 
@@ -140,6 +158,13 @@ class Review(Panel):
         note = None if texts[NOTE] == before[NOTE].replace("\n", "").replace("\r", "") else texts[NOTE].strip()
         if status != "added" and not len(shown):
             raise LscError("There is no shift to decide on. Fill in the boxes and add one.")
+        if status in _VERDICTS and not self.viewer.shows(shown):
+            self.show()
+            raise LscError("Not saved, as that shift was not on the chart. It is now, so decide again.")
+        if status == "permanent" and shown.events.end.notna().all():
+            raise LscError(
+                "This shift has ended, so it is not permanent. If it has not, empty End and save that first."
+            )
         if status in ("accepted", "permanent", None) and is_edited:
             raise LscError("The boxes no longer match this shift. Save the correction first, or find the shift again.")
         if status in OWN_FIGURES and not is_edited and not (status == "corrected" and self._was_warned):
@@ -153,6 +178,8 @@ class Review(Panel):
         replaces = shown if status == "corrected" else None
         shift = typed_shift(texts, replaces, self.session) if status in OWN_FIGURES else shown
         name = self.session.decide(status, shift, replaces, note, self.queue.author, self._seen)
+        if status == "added":
+            self._added_at = {name: self.queue.current}
         self._follow_decisions(name, moves_on=status in _VERDICTS)
         saved = f"Saved {name} as {status}." if status else f"Saved the note on {name}."
         self.message.value = escape(saved + self._shortfall(name))

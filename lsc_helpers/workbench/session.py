@@ -111,6 +111,11 @@ class Session:
         if self.result.history.waiting.substation.isin(self._on_show).any():
             self.result = caught_up(self.result, self._on_show)
 
+    def catch_up(self) -> None:
+        """Bring every substation's history up to the threshold."""
+        if len(waiting := self.result.history.waiting):
+            self.result = caught_up(self.result, waiting.substation.tolist())
+
     def corrected(self, substation: str) -> pd.Series:
         return pd.Series(self.result.history.normal.power[self.study.ids.get_loc(substation)], self.study.times)
 

@@ -1,6 +1,7 @@
 """Pick a substation, a period, a detector and a threshold, and see them on the chart."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from html import escape
 
@@ -37,6 +38,7 @@ class Viewer(Panel):
         self.heading = ""
         self._marked: dict[str, Shifts] = {}
         self._changed_readings = pd.DataFrame()
+        self._typed_day: date | None = None
 
         self.chart = Chart(study.timezone, self._zoom, lambda name, clock: self.on_click(name, self._from_clock(clock)))
         options = list(zip(self.labels, study.ids, strict=True))
@@ -57,14 +59,18 @@ class Viewer(Panel):
             self.button("All", lambda: self._show_period(*self.record)),
         ]
         self.widget = widgets.VBox(
-            [row(self.substation, self.first_day, widgets.HBox(moves)), self.message, self.chart]
+            [
+                row(self.substation, self.first_day, widgets.HBox(moves)),
+                self.message.add_class("lsc-status"),
+                self.chart,
+            ]
         )
         self.alarm_controls = row(self.detector, self.threshold)
         self._fit_slider()
 
     def focus(self, label: str, shift: Shifts, changed_readings: pd.DataFrame | None = None) -> None:
         """Go to one shift, outline it as `label`, and show any readings that a what-if changed."""
-        self._marked = {label: shift}
+        self._marked, self._typed_day = {label: shift}, None
         self._changed_readings = pd.DataFrame() if changed_readings is None else changed_readings
         if len(shift):
             event = shift.events.iloc[0]
@@ -75,6 +81,17 @@ class Viewer(Panel):
             with self.quietly():
                 self.substation.value = shift.legs.substation.iloc[shift.legs.mw.argmin()]
         self.draw()
+
+    def look_around(self, substation: str, time: pd.Timestamp) -> None:
+        """Go to the fortnight around one reading."""
+        self._marked, self._changed_readings, self._typed_day = {}, pd.DataFrame(), None
+        with self.quietly():
+            self.substation.value = substation
+        self._show_period(time - 7 * _DAY, time + 7 * _DAY)
+
+    def shows(self, shift: Shifts) -> bool:
+        """Whether some of the shift is on the chart."""
+        return bool(len(self._in_view(shift.timed_legs(), self.substation.value)))
 
     def draw(self) -> None:
         """The chosen substation, with the others of the marked shift if it is one of them."""
@@ -89,7 +106,7 @@ class Viewer(Panel):
         neighbours = [self._row(other, "", {}) for other in around[:MOST_NEIGHBOURS]]
         hours = self.chart.draw(self.period, list(rows.values()), neighbours)
         with self.quietly():
-            self.first_day.value = local_clock(self.period[0], session.study.timezone).date()
+            self.first_day.value = self._typed_day or local_clock(self.period[0], session.study.timezone).date()
         self.message.value = (
             f"{self.heading} <b>{count(len(alarms), 'alarm')}</b>: {(alarms.legs.substation == name).sum():,} at "
             f"{escape(self.labels[name])}, {len(rows[name].shades['Alarm']):,} in view. {session.study.timezone} time."
@@ -131,11 +148,13 @@ class Viewer(Panel):
         self.draw()
 
     def _slide(self, direction: int) -> None:
-        start, end = self.period
-        self._show_period(start + direction * (end - start), end + direction * (end - start))
+        """By the local clock, so that days go on starting at midnight."""
+        start, end = (local_clock(edge, self.session.study.timezone) for edge in self.period)
+        self._typed_day, step = None, direction * (end - start)
+        self._show_period(self._from_clock(start + step), self._from_clock(end + step))
 
     def _resize(self, length: pd.Timedelta) -> None:
-        midnight = local_clock(self.period[0], self.session.study.timezone).normalize()
+        midnight = pd.Timestamp(self._typed_day or local_clock(self.period[0], self.session.study.timezone).date())
         start = max(self._from_clock(midnight), self.record[0])
         self._show_period(start, min(self._from_clock(midnight + length), self.record[1]))
 
@@ -145,10 +164,16 @@ class Viewer(Panel):
             self.first_day.value is not None
             and self.record[0].year - 1 <= self.first_day.value.year <= self.record[1].year
         ):
-            start = self._from_clock(pd.Timestamp(self.first_day.value))
-            self._show_period(start, start + (self.period[1] - self.period[0]))
+            first, last = (local_clock(edge, self.session.study.timezone) for edge in self.period)
+            start = pd.Timestamp(self.first_day.value)
+            # A long period may have to begin earlier to fit, and the typed day is kept for the next length.
+            self._typed_day = (
+                self.first_day.value if self.record[0] <= self._from_clock(start) < self.record[1] else None
+            )
+            self._show_period(self._from_clock(start), self._from_clock(start + (last - first)))
 
     def _zoom(self, start: pd.Timestamp, end: pd.Timestamp) -> None:
+        self._typed_day = None
         self.handle(lambda: self._show_period(self._from_clock(start), self._from_clock(end)))
 
     def _from_clock(self, clock: pd.Timestamp) -> pd.Timestamp:

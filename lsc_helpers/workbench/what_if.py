@@ -30,9 +30,8 @@ class WhatIf(Panel):
         slider = {"continuous_update": False, **sized("26em")}
         self.donor = widgets.Dropdown(options=viewer.substation.options, description="Donor", **sized("19em"))
         self.receiver = widgets.Dropdown(description="Receiver", **sized("19em"))
-        self.share = widgets.FloatSlider(
-            value=0.25, min=0.01, max=1, step=0.01, readout_format=".0%", description="Share of donor's load", **slider
-        )
+        # In whole percent, since a slider of fractions reads a typed "10%" as 10.
+        self.share = widgets.IntSlider(value=25, min=1, max=100, description="Share of donor's load (%)", **slider)
         self.length = widgets.SelectionSlider(
             options=list(lengths.items()), value=2 * DAY, description="Length", **slider
         )
@@ -57,7 +56,7 @@ class WhatIf(Panel):
         # With no drift, the same sliders always give the same transfer, and the generator is never felt.
         rng = np.random.default_rng(0)
         injection = make_injection(
-            rng, study.power.to_numpy(), route, start, end, self.share.value, drift=0, most_of_donor=1
+            rng, study.power.to_numpy(), route, start, end, self.share.value / 100, drift=0, most_of_donor=1
         )
         self._trial = self.session.try_out(injection)
         self.viewer.focus("What-if", self._trial.truth, self._trial.readings)

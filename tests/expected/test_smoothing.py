@@ -16,7 +16,7 @@ def test_they_agree_with_numpy_scipy_and_pandas(length, seed, lost):
     random = np.random.default_rng(seed)
     whole = random.normal(size=length)
     series = pd.Series(whole).mask(random.random(length) < lost)
-    assert typical_size(whole) == pytest.approx(np.quantile(np.abs(whole), 0.8) / 1.28 + 1e-6)
+    assert typical_size(whole) == pytest.approx(np.quantile(np.abs(whole), 0.8) / 1.28)
     assert running_max(whole, 4).tolist() == maximum_filter1d(whole, 9).tolist()
     assert np.allclose(bridged(series.to_numpy()), series.interpolate(limit_direction="both").fillna(0))
     days = series.groupby(series.index // 48)

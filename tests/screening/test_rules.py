@@ -11,6 +11,7 @@ import pytest
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.screening import rules
 from lsc_helpers.shifts.tables import CUSTOMER, LOG, ONE_SIDED, READINGS, TRANSFER
+from lsc_helpers.study.calendar import local_calendar
 
 DAY, LENGTH = 48, 48 * 1000
 ALONE, PAIR = [0, -1], [0, 1]
@@ -151,3 +152,14 @@ def test_what_may_be_demand_is_left_in_until_a_person_or_the_log_says_otherwise(
     ]
     events = pd.DataFrame(rows, columns=["end", "kind", "status", "source", "expected"])
     assert rules.is_left_in(events).tolist() == events.expected.tolist()
+
+
+def test_a_lone_step_between_midnights_or_on_the_stroke_of_a_month_is_the_meters():
+    calendar = local_calendar(pd.date_range("2024-01-01", periods=LENGTH, freq="30min", tz="UTC"), "UTC", None)
+    events = table(
+        start=[3 * DAY, 3 * DAY, 3 * DAY + 20, 31 * DAY, 31 * DAY],
+        end=[5 * DAY, 5 * DAY, 5 * DAY, 100 * DAY + 7, 100 * DAY + 7],
+        members=[ALONE, PAIR, ALONE, PAIR, PAIR],
+        second_edge=[0, 9, 0, 2, 9],
+    )
+    assert rules.is_meter_scaling(events, calendar).tolist() == [True, False, False, True, False]

@@ -131,8 +131,8 @@ def test_a_wrong_argument_says_what_to_give(study, arguments, message):
 
 
 def test_an_earlier_result_can_be_given_whole(study, result):
-    renamed = Shifts(*(each.assign(id="old " + each.id) for each in (result.candidates.events, result.candidates.legs)))
-    again = screen(study, previous=replace(result, candidates=renamed))
+    renamed = Shifts(*(each.assign(id="old " + each.id) for each in (result.memory.events, result.memory.legs)))
+    again = screen(study, previous=replace(result, memory=renamed))
     assert again.shifts.events.id.tolist() == ("old " + result.shifts.events.id).tolist()
 
 

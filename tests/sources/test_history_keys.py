@@ -65,7 +65,7 @@ def test_known_transfers_with_and_without_sizes(folder):
         start,end,donor,receivers,moved_mw,Permanent
         2024-01-10,,Alder,Birch,,Yes
         2024-01-11,2024-01-12,Birch,,1.5,no
-        2024-01-13,,,Alder,2,
+        2024-01-13,,,Alder,1.2,
         """,
     )
     study = folder.load(known_transfers="known.csv")
@@ -73,7 +73,7 @@ def test_known_transfers_with_and_without_sizes(folder):
     assert list(known) == ["start", "end", "donor", "receivers", "moved_mw", "permanent"]
     assert (known.permanent.dtype, list(known.permanent)) == (bool, [True, False, False])
     assert list(known.end) == [pd.NaT, pd.Timestamp("2024-01-12", tz="UTC"), pd.NaT]
-    np.testing.assert_array_equal(known.moved_mw, [np.nan, 1.5, 2])
+    np.testing.assert_array_equal(known.moved_mw, [np.nan, 1.5, 1.2])
     assert study.labelled_shifts is None
     kept = study.subset(["Birch"]).known_transfers
     assert kept[["donor", "receivers", "permanent"]].to_numpy().tolist() == [

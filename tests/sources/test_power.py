@@ -109,7 +109,7 @@ def test_midnight_under_the_date_that_it_closes(folder):
 def test_step_that_changes_along_the_record(folder):
     coarse, fine = ramp("2024-01-01", 30), ramp("2024-01-04", 5)
     table = pd.concat([coarse / 2, fine / 12]).rename("A (MWh)").rename_axis("time").reset_index()
-    assert_reads_as(folder.power(table).A, pd.concat([coarse, fine.resample("30min").mean()]))
+    assert_reads_as(folder.power(table, cumulative=False).A, pd.concat([coarse, fine.resample("30min").mean()]))
 
 
 def test_half_hour_needs_most_of_its_readings(folder):
@@ -172,7 +172,7 @@ def test_columns_added_up(folder):
         ("Demand in kW\n" + rows("time,A", "00:00,41", "00:30,42"), "`unit: kW`"),
         (rows("time,site,unit,value", "00:00,A,MVAr,1", "00:30,A,MVAr,1"), "'MVAr' is not a unit of power"),
         (rows("time,A", "00:00,1", "02:00,2"), "120 minutes apart"),
-        (rows("time,A", "00:00:00,1", "00:00:10,2"), "step must be 1 to 60 minutes"),
+        (rows("time,A", "00:00:00,1", "02:00:00,2"), "step must be an hour or less"),
         (rows("time,A", "00:30,1", "01:00,1") + "2024-01-16 00:00,1\n", "`stamps: end` or `stamps: start`"),
     ],
 )

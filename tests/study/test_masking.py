@@ -56,7 +56,8 @@ def test_spikes_of_any_length(power, masked, length, level):
 @pytest.mark.parametrize("reading", [0, 22, -10])
 def test_one_stray_reading(power, masked, reading):
     power[[AT, AT + 2], B] = reading
-    assert masked(power) == [(B, AT, AT + 1, Fault.SPIKE), (B, AT + 2, AT + 3, Fault.SPIKE)]
+    fault = Fault.SPIKE if reading else Fault.FALSE_ZERO
+    assert masked(power) == [(B, AT, AT + 1, fault), (B, AT + 2, AT + 3, fault)]
 
 
 def test_opposite_spikes_at_neighbours_do_not_excuse_each_other(power, masked):
@@ -141,7 +142,7 @@ def test_months_of_zeros_are_a_dead_meter_unless_a_neighbour_gains(power, masked
 
 
 @pytest.mark.parametrize("receiver", [C, None])
-@pytest.mark.parametrize("rows", [(AT, AT + 2), (AT, AT + 6 * WEEK), (0, 3 * WEEK), (END - 6 * WEEK, END)])
+@pytest.mark.parametrize("rows", [(AT, AT + 4), (AT, AT + 6 * WEEK), (0, 3 * WEEK), (END - 6 * WEEK, END)])
 @pytest.mark.parametrize("left", [0, 0.01, 0.2])
 def test_whole_transfers_and_outages_are_kept(power, masked, receiver, rows, left):
     move(power, slice(*rows), B, receiver)

@@ -159,7 +159,7 @@ def test_a_mistake_in_the_form_is_explained_saves_nothing_and_clears(bench, stud
         ("Moved_MW", "-1", "positive size"),
         ("Moved_MW", "99999", "cannot be right"),
         ("Moved_MW", "0.00001", "cannot be right"),
-        ("Moved_MW", "15", "Elm metered"),
+        ("Moved_MW", "15", "cannot have lost 15"),
         ("Moved_MW", "lots", "not a number"),
         ("Receivers", "Brich", "Did you mean &#x27;Birch"),
         ("Receivers", "cedar", "cannot also be a receiver"),

@@ -18,8 +18,8 @@ MOST_DEMAND = 1.35
 def with_sign(size: np.ndarray, references: References) -> np.ndarray:
     """The readings, with those that must be export negated. They are as they were if the flow never nears zero."""
     sun = references.sun
-    demand = np.maximum(dark_level(size, sun), np.finfo("float32").tiny)
-    share = by_day(np.nan_to_num(size / demand, nan=1))
+    demand = dark_level(size, sun)
+    share = by_day(np.nan_to_num(size / np.where(demand > 0, demand, np.nan), nan=1))
     is_low, is_light = share < NEAR_ZERO, by_day(sun) > 0
     is_low.ravel()[len(size) :] = False
     by_light, by_dark = ((is_low & when).any(axis=1).mean() for when in (is_light, ~is_light))

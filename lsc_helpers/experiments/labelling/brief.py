@@ -55,6 +55,16 @@ Give one label for every card, under its id. For conserved and one_sided, descri
 - receivers are the metered series that gained it, each with its share of the moved load. Look at every neighbour of the
   donor. The shares add up to less than 1 if some of the load went to a substation with no meter.
 - Give the 10th, 50th and 90th percentiles of the power moved, as positive MW.
+
+Reply with one JSON object and nothing else, in this shape. confidence is high, medium or low.
+
+{"labels": [
+  {"card": "ID", "visibility": "not_visible", "confidence": "high", "transfer": null},
+  {"card": "ID", "visibility": "conserved", "confidence": "medium", "transfer": {
+    "onset": 1, "onset_uncertainty": 1, "end": 52, "end_uncertainty": 2,
+    "donor": "A", "receivers": [{"series": "B", "share": 0.9}],
+    "moved_mw_p10": 1.1, "moved_mw_p50": 1.4, "moved_mw_p90": 1.8}}
+]}
 """
 
 

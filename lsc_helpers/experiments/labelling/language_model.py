@@ -1,9 +1,11 @@
 """The language-model labeller. It is the only code that sends readings anywhere, and only when `run` is set."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,8 @@ SECOND_READING_SHARE = 0.25
 MOST_FAILURES = 10
 # The SDK refuses a larger request unless it is streamed.
 MOST_OUTPUT_TOKENS = 21_000
+# For the estimate: letters to a token in prose and in a card's figures, and the tokens in one card's answer.
+BRIEF_LETTERS, CARD_LETTERS, ANSWER_TOKENS = 4, 1.5, 200
 
 
 class LanguageModel(Settings):
@@ -36,9 +40,10 @@ class LanguageModel(Settings):
     run: bool
     model: str = Field(min_length=1)
     address: str = Field(pattern=r"^https?://[^\s/]")
-    key_variable: str = Field(min_length=1)
+    key_variable: str | None = Field(min_length=1)
     cards_per_request: PositiveInt
     max_tokens: int = Field(gt=0, le=MOST_OUTPUT_TOKENS)
+    token_budget: PositiveInt = 5_000_000
     retries: int = Field(ge=0)
     replies_folder: Path | None
 
@@ -70,14 +75,35 @@ def read_cards(
     folder = root / fingerprint([settings.model, settings.address.rstrip("/"), BRIEF, labeller])[:16]
     for reply in kept_replies(folder):
         ledger.enter(reply)
-    with tqdm(desc="Language model", total=len(text_of), delay=QUIET_SECONDS, leave=False) as progress:
+    waiting = [text for name, text in text_of.items() if name not in ledger.labels]
+    _refuse_beyond_budget(_estimated_tokens(waiting, settings), len(waiting), settings)
+    bought_before = ledger.tokens
+    with tqdm(desc="Language model", total=len(text_of), delay=QUIET_SECONDS, leave=False, disable=None) as progress:
         while batch := ledger.next_batch():
+            spent = ledger.tokens - bought_before
+            _refuse_beyond_budget(spent + _estimated_tokens([text_of[name] for name in batch], settings), 0, settings)
             reply = _ask(settings, {name: text_of[name] for name in batch}, folder)
             keep(reply, folder)
             ledger.enter(reply)
             progress.update(len(ledger.labels) - progress.n)
     labels = [ledger.labels.get(name, Label("unassessable", "low")) for name in ids]
     return Reading(labels, sum(name not in ledger.labels for name in ids), ledger.tokens)
+
+
+def _estimated_tokens(texts: Sequence[str], settings: LanguageModel) -> float:
+    briefs = ceil(len(texts) / settings.cards_per_request)
+    return briefs * len(BRIEF) / BRIEF_LETTERS + sum(len(text) / CARD_LETTERS + ANSWER_TOKENS for text in texts)
+
+
+def _refuse_beyond_budget(tokens: float, unsent_cards: int, settings: LanguageModel) -> None:
+    """`unsent_cards`: how many the estimate is for, if none has been sent yet."""
+    if tokens > settings.token_budget:
+        raise LscError(
+            f"This pass would take about {tokens:,.0f} tokens or more, over language_model.token_budget, which is "
+            f"{settings.token_budget:,}. Any replies so far are kept. Raise the budget, or deal fewer cards."
+        )
+    if unsent_cards:
+        print(f"Sending {unsent_cards:,} cards to {settings.address}: about {tokens:,.0f} tokens.", file=sys.stderr)
 
 
 def second_reading_sample(first: pd.DataFrame, seed: int) -> np.ndarray:
@@ -129,7 +155,8 @@ def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Rep
         import anthropic
     except ImportError:
         raise LscError("The language-model labeller needs: pip install '.[llm]'") from None
-    if not (key := os.environ.get(settings.key_variable)):
+    # A local server wants no key, but the SDK wants something.
+    if not (key := os.environ.get(settings.key_variable) if settings.key_variable else "none"):
         raise LscError(f"The language-model labeller needs an API key in the variable {settings.key_variable}.")
     cards = "\n\n".join(f"## Card {name}\n{text}" for name, text in texts.items())
     # The SDK would send these, which may be another service's secrets, to any address.

@@ -24,8 +24,10 @@ class Reply:
 
     def answers(self) -> dict[str, Answer]:
         """The answers that fit the schema, by card. One bad answer does not spoil the others."""
+        # A model that is not held to the schema may put a code fence or a sentence around it.
+        text = self.text[self.text.find("{") : self.text.rfind("}") + 1]
         try:
-            items = list(json.loads(self.text)["labels"]) if self.stop_reason == "end_turn" else []
+            items = list(json.loads(text)["labels"]) if self.stop_reason == "end_turn" else []
         except (ValueError, KeyError, TypeError):
             return {}
         answers = []

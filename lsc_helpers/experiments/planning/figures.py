@@ -71,7 +71,14 @@ def peaks_figure(study: Study, yearly: pd.DataFrame) -> go.Figure:
         ("Normal", yearly.normal_peak, {"color": NORMAL, "symbol": "diamond", "size": 10}),
         ("Measured", yearly.measured_peak, {"color": MEASURED, "size": 10}),
     ):
-        pointed = {"hovertemplate": "%{y}: %{x:,.2f} MW", "customdata": list(map(substation_link, yearly.substation))}
+        pointed = {
+            "hovertemplate": "%{y}: %{x:,.2f} %{text}",
+            "text": yearly.unit,
+            "customdata": list(map(substation_link, yearly.substation)),
+        }
         traces.append(go.Scatter(x=peaks, y=rows, name=label, mode="markers", marker=marker, **pointed))
-    layout = {"xaxis": {"title": {"text": "Peak (MW)"}, "rangemode": "tozero"}, "yaxis": axis}
+    layout = {
+        "xaxis": {"title": {"text": f"Peak ({' or '.join(yearly.unit.unique())})"}, "rangemode": "tozero"},
+        "yaxis": axis,
+    }
     return go.Figure(traces, {"height": rows_height(len(rows)) + 30, **layout})

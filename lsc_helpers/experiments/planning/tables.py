@@ -22,6 +22,9 @@ class PlanningParameters(NotebookParameters):
     least_coverage: NonNegativeFloat
     whole_coverage: NonNegativeFloat
     peaks_shown: PositiveInt
+    well_read: NonNegativeFloat
+    trend_years: PositiveInt
+    years_ahead: PositiveInt
 
 
 def energy_by_link(shifts: Shifts, study: Study) -> pd.DataFrame:
@@ -61,6 +64,7 @@ def seasonal_figures(result: Screen) -> pd.DataFrame:
     columns = ["substation", "year", "season", "measured_mwh", "normal_mwh", "energy_shift"]
     figures = result.peaks.assign(period=periods(result)).merge(pd.DataFrame(rows, columns=columns))
     figures = figures.assign(
+        unit=figures.substation.map(study.substations.unit),
         peak_shift=[next(iter(names), "") for names in figures.normal_shifts],
         peak_change=_change(figures.measured_peak, figures.normal_peak),
         current_change=_change(figures.normal_peak, figures.current_peak),
@@ -88,7 +92,33 @@ def peaks_text(counted: pd.DataFrame, params: PlanningParameters) -> str:
         part = f" ({percent(worst.share_read)} of which was read)" if worst.share_read < params.whole_coverage else ""
         text += (
             f" The largest change is at {show.substation(worst.substation)} in {plain(worst.period)}{part}, from a "
-            f"measured {number(worst.measured_peak, 1)} MW to {number(worst.normal_peak, 1)} MW."
+            f"measured {number(worst.measured_peak, 1)} {worst.unit} to {number(worst.normal_peak, 1)} {worst.unit}."
         )
     restated = (counted.current_change.abs() > params.distorted_share).sum()
     return text + (f" Restating for lasting change alters {count(restated, 'peak')} {margin}." if restated else "")
+
+
+OUTLOOK_COLUMNS = [
+    *("substation", "season", "year", "peak_50", "peak_10", "growth", "rating", "headroom", "export_rating"),
+    *("export_headroom", "runs_out"),
+]
+_HEADINGS = {
+    **{"peak_50": "Typical peak", "peak_10": "Severe peak", "growth": "Growth a year", "review": "Look because"},
+    **{"as_read": "Runs out, as read", "current_low": "Low", "current_high": "High"},
+}
+
+
+def season_days(study: Study, days: pd.DatetimeIndex) -> dict[str, dict[str, np.ndarray]]:
+    """By season and year, its places among these local dates."""
+    found: dict[str, dict[str, np.ndarray]] = {}
+    for year, season, places, _ in seasons(study, days):
+        found.setdefault(season, {})[year] = places
+    return found
+
+
+def for_the_page(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """With plain headings and each substation's unit, and without the season if the study has none."""
+    table = table.drop(columns=[] if study.seasons else ["season"], errors="ignore")
+    if "substation" in table:
+        table.insert(1, "unit", table.substation.map(study.substations.unit))
+    return table.rename(columns=lambda name: _HEADINGS.get(name, name.replace("_", " ").capitalize()))

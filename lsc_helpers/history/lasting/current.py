@@ -44,13 +44,14 @@ REJECTED_SHARE = 0.5
 class Lasting:
     """current: with a move for each project, after those of normal power. ids: each project's row in the table.
 
-    levels: each substation's, in current power.
+    levels: each substation's, in current power. reverses: each project's move.
     """
 
     current: Restored
     projects: list[Project]
     ids: list[str]
     levels: list[Level]
+    reverses: list[Move]
 
 
 def restate(study: Study, noise: NoiseModel, normal: Restored, moves: list[Move], rejected: pd.DataFrame) -> Lasting:
@@ -73,7 +74,7 @@ def restate(study: Study, noise: NoiseModel, normal: Restored, moves: list[Move]
     correct_totals(current, noise.sites, RESTATED)
     for total in current.totals:
         work.levels[total] = Level(work.sites[total], current.power[total])
-    return Lasting(current, work.projects, ids, work.levels)
+    return Lasting(current, work.projects, ids, work.levels, reverses)
 
 
 class _Restating:

@@ -1,5 +1,6 @@
 // Drawing. A series keeps every half-hour here, and plotly is given only as many as can be seen.
 
+const PLOTLY_PATIENCE_MS = 20_000;
 const PRINT_WIDTH = 660;
 const MOST_POINTS = 1600;
 const HALF_HOUR = 18e5;
@@ -19,7 +20,10 @@ function needPlotly() {
         "internet and reload, or run “make report”, which writes that file. The text and tables are complete.",
     );
   };
-  return window.Plotly ?? (plotlyLoaded ??= loadScript("plotly.min.js").catch(() => loadScript(cdn)).catch(explain));
+  // A request can hang for minutes without failing.
+  const tooLate = () => new Promise((_, giveUp) => setTimeout(giveUp, PLOTLY_PATIENCE_MS));
+  const load = () => Promise.race([loadScript("plotly.min.js").catch(() => loadScript(cdn)), tooLate()]);
+  return window.Plotly ?? (plotlyLoaded ??= load().then(() => window.Plotly ?? Promise.reject()).catch(explain));
 }
 
 // The inverse of `packed_series` in packing.py.
@@ -80,8 +84,11 @@ async function drawPlot(plot, spec, jumps = {}) {
   }
   // A finger on a plot scrolls the page. The buttons do the zooming.
   if (isTouch) layout.dragmode = false;
+  // A tap sends both a touch and a click, which plotly would count as a double click.
+  const doubleClick = isTouch ? false : whole ? "autosize" : "reset+autosize";
+  if (isNarrow()) wrapTitles(layout, plot.clientWidth);
   plot.style.height = `${layout.height ?? 400}px`;
-  await Plotly.newPlot(plot, data, layout, { ...spec.config, responsive: true, showSendToCloud: false, ...(whole && { doubleClick: "autosize" }) });
+  await Plotly.newPlot(plot, data, layout, { ...spec.config, responsive: true, showSendToCloud: false, doubleClick });
 
   const readout = element("p", { className: "readout" });
   $(":scope > .extras", plot.parentNode)?.remove();
@@ -124,6 +131,15 @@ async function drawPlot(plot, spec, jumps = {}) {
   const buttons = [button("‹", pan(-1), "Earlier"), button("›", pan(1), "Later"), button("+", zoom(1 / 4), "Zoom in"), button("−", zoom(4), "Zoom out")];
   const named = Object.entries({ ...jumps, All: whole }).map(([label, period]) => button(label, () => show(period)));
   readout.after(element("div", { className: "tools zoom" }, ...buttons, ...named, note));
+}
+
+// plotly never wraps an axis's title, and a phone would cut it off.
+function wrapTitles(layout, width) {
+  const line = new RegExp(`(.{1,${Math.floor(width / 12)}})(?: |$)`, "g");
+  for (const [name, axis] of Object.entries(layout)) {
+    if (!name.startsWith("xaxis") || !axis.title?.text) continue;
+    axis.title.text = axis.title.text.replace(line, "$1<br>").replace(/<br>$/, "");
+  }
 }
 
 // Keeps a map's names inside it, and hides each that would overprint an earlier one. Pointing at its circle names it.

@@ -38,7 +38,7 @@ async function part(name) {
 const problem = (error) => element("p", { className: "left-out problem" }, error.message);
 
 async function start() {
-  $$("figure.table").forEach(setUpTable);
+  $$("figure.table").forEach((figure) => setUpTable(figure));
   if ($("dialog")) setUpViews();
   await setUpCharts();
   document.body.dataset.drawnMs = Math.round(performance.now());

@@ -2,6 +2,7 @@
 // records.py their data.
 
 const MOST_MATCHES = 8;
+const VIEWS_KEPT = 4;
 const MOST_PANELS = 6;
 const plotText = (text) => element("p", {}, text).innerHTML.replaceAll("%{", "%&#123;").replaceAll("$", "&#36;");
 const substationLink = ({ id, label }) => element("a", { href: `#substation=${encodeURIComponent(id)}` }, label);
@@ -94,17 +95,27 @@ function substationView(study, record) {
   });
   const left = { heading: "<b>Residual</b>: measured less expected", traces: [line(study, "Residual", residual(record), { showlegend: false })], axis: { title: { text: unit } }, pixels: 100 };
   const unchanged = powers.Current ? "" : " Current power is the same as normal power here.";
-  const tables = record.tables.flatMap(([heading, innerHTML]) => [
-    element("h3", {}, heading),
-    element("figure", { className: "table" }, element("div", { className: "scroll", tabIndex: 0, innerHTML })),
-  ]);
+  const tables = record.tables.flatMap(([heading, innerHTML, csv]) => {
+    const download = element("button", { type: "button", className: "download" }, "Download CSV");
+    const figure = element("figure", { className: "table" }, element("figcaption", {}, download), element("div", { className: "scroll", tabIndex: 0, innerHTML }));
+    figure.dataset.name = `${record.label} ${heading.split(",")[0]}.csv`;
+    setUpTable(figure, () => csv);
+    return [element("h3", {}, heading), figure];
+  });
+  const generation = series.Generation && { heading: "<b>Generation</b>: estimated solar and wind", traces: [line(study, "Generation", series.Generation, { showlegend: false })], axis: { title: { text: unit } }, pixels: 80 };
   return {
     title: record.label,
     lead: [element("p", { innerHTML: record.summary + unchanged })],
-    spec: stacked(study, [...events, ...panels, left], { hovermode: "closest" }),
+    spec: stacked(study, [...events, ...panels, ...(generation ? [generation] : []), left], { hovermode: "closest" }),
     jumps: { "Last 4 weeks": [last - 28 * DAY, last] },
     tables,
   };
+}
+
+function peakTexts({ peaks, unit }, { start, end }) {
+  const found = peaks.filter((peak) => peak.time === start && end === start);
+  const said = found.map((peak) => `${peak.power} peak, ${peak.period}: ${peak.value.toFixed(2)} ${unit}.`);
+  return found.length ? [said.join(" ")] : [];
 }
 
 function periodView(study, records, period, link) {
@@ -113,6 +124,7 @@ function periodView(study, records, period, link) {
   const [first] = marks[0];
   const last = clockMs(study.x0) + HALF_HOUR * records[0].series.Measured.length;
   const [start, end] = [clockMs(period.start), period.end ? clockMs(period.end) : last];
+  if (!(start <= end && start <= last)) throw new Error("This link is damaged: its times cannot be read, or are outside the readings. Search for the substation instead.");
   const margin = Math.max(2 * DAY, 0.4 * (end - start));
   const isPermanent = first?.lane === "Permanent";
   const range = isPermanent ? [start - 60 * DAY, start + 60 * DAY] : [start - margin, end + margin];
@@ -135,11 +147,27 @@ function periodView(study, records, period, link) {
   const links = records.flatMap((record, place) => [place ? ", " : "", substationLink(record)]);
   return {
     title: first?.title || records.map((record) => record.label).join(", "),
-    lead: [element("p", {}, `${marks[0].map((mark) => mark.text).join(" ")} Shaded: ${periodText(period)}. The whole record: `, ...links, ".")],
+    lead: [
+      ...[...marks[0].map((mark) => mark.text), ...peakTexts(records[0], period)].map((text) => element("p", {}, text)),
+      element("p", {}, `Shaded: ${periodText(period)}. The whole record: `, ...links, "."),
+    ],
     spec: stacked(study, [...panels, left], { hovermode: "x", shapes, xaxis }),
     jumps: { Start: around(start), ...(period.end && end > start && { End: around(end) }) },
     tables: [],
   };
+}
+
+// The latest views as the reader left them, by link, so that Back returns to the same sort and place.
+const leftViews = new Map();
+
+function putViewAside(dialog, title, content) {
+  if (dialog.dataset.drawn) leftViews.set(dialog.dataset.drawn, { title: title.textContent, parts: [...content.children], top: dialog.scrollTop });
+  for (const link of [...leftViews.keys()].slice(0, -VIEWS_KEPT)) {
+    leftViews.get(link).parts.flatMap((each) => $$(".js-plotly-plot", each)).forEach((plot) => Plotly.purge(plot));
+    leftViews.delete(link);
+  }
+  delete dialog.dataset.drawn;
+  content.replaceChildren();
 }
 
 async function openView() {
@@ -147,11 +175,16 @@ async function openView() {
   const query = new URLSearchParams(link.slice(1));
   if (!query.has("substation")) return dialog.close();
   const [title, content] = [$("h2", dialog), $(".content", dialog)];
-  $$(".js-plotly-plot", content).forEach((plot) => Plotly.purge(plot));
-  delete dialog.dataset.drawn;
-  title.textContent = "Loading…";
-  content.replaceChildren();
+  putViewAside(dialog, title, content);
   if (!dialog.open) dialog.showModal();
+  const left = leftViews.get(link);
+  title.textContent = left?.title ?? "Loading…";
+  if (leftViews.delete(link)) {
+    content.append(...left.parts);
+    dialog.scrollTop = left.top;
+    dialog.dataset.drawn = link;
+    return;
+  }
   const plot = element("div", { className: "plot" });
   try {
     const study = await directory();
@@ -161,7 +194,6 @@ async function openView() {
     const view = start ? periodView(study, records, { start, end }, link) : substationView(study, records[0]);
     title.textContent = view.title;
     content.append(...view.lead, element("figure", {}, plot), ...view.tables);
-    $$("figure.table", content).forEach(setUpTable);
     await drawPlot(plot, view.spec, view.jumps);
   } catch (error) {
     if (!plot.isConnected) title.textContent = "Not available";
@@ -177,7 +209,8 @@ function setUpViews() {
       const text = folded(search.value.trim());
       const place = ({ id, label }) => folded(`${label}\n${id}`).indexOf(text);
       const best = text ? substations.filter((each) => place(each) >= 0).sort((a, b) => place(a) - place(b) || a.label.length - b.label.length) : [];
-      return text && !best.length ? ["No substation has that name."] : best.slice(0, MOST_MATCHES).map(substationLink);
+      const more = best.length > MOST_MATCHES ? [`and ${best.length - MOST_MATCHES} more: type more of the name`] : [];
+      return text && !best.length ? ["No substation has that name."] : [...best.slice(0, MOST_MATCHES).map(substationLink), ...more];
     }, (error) => [error.message]);
     matches.replaceChildren(...found.map((item) => element("li", {}, item)));
   };
@@ -185,6 +218,14 @@ function setUpViews() {
     event.preventDefault();
     await search.oninput();
     $("a", matches)?.click();
+  };
+  search.form.onkeydown = (event) => {
+    const stops = [search, ...$$("a", matches)];
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.key === "Escape") matches.replaceChildren(), search.focus();
+    if (!step) return;
+    event.preventDefault();
+    stops.at((stops.indexOf(document.activeElement) + step) % stops.length).focus();
   };
   addEventListener("hashchange", () => (matches.replaceChildren(), openView()));
   dialog.onclose = () => dialog.open || !location.hash.includes("substation=") || history.pushState(null, "", location.href.split("#")[0]);

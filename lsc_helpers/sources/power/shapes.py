@@ -125,8 +125,10 @@ def table_series(timed: Timed, keys: PowerKeys, among_sheets: bool) -> tuple[str
 
 def _several_values(table: Table, names: list[str]) -> LscError:
     if len(set(names)) < len(names):
-        row = table.rows[0] - 1
-        fix = table.source.add(f"header: [{max(row - 1, 1)}, {row}]")
+        row, above = table.rows[0] - 1, table.title.splitlines()
+        # The row that names most things is the likeliest to name the substations.
+        named = [len({cell.strip() for cell in line.split("|")} - {""}) for line in above] or [0]
+        fix = table.source.add(f"header: [{max(row - len(named) + int(np.argmax(named)), 1)}, {row}]")
         return table.error(
             f"several columns have one name: {listed(dict.fromkeys(names))}. If another row of the header names the "
             f"substations, list both rows, counted from 1. {fix}"

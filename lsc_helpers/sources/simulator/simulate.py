@@ -20,6 +20,8 @@ TIMEZONE = "Europe/London"
 HOLIDAYS = "GB-ENG"
 # One meter in this many is installed up to a third of the way through the record.
 LATE_METER_EVERY = 16
+# A substation's rating, as a multiple of its mean load.
+RATING_OF_LOAD = (1.8, 2.6)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def simulate(
     sites = network.make_substations(stream(0), substations)
     host = int(np.argmax((sites.unit == "MVA") * 2 + (sites.solar_mw == 0)))
     sites.loc[sites.index[host], ["load_mw", "solar_mw"]] = engine.HOST_LOAD_MW, 0.0
+    sites["rating"] = (sites.load_mw * stream(15).uniform(*RATING_OF_LOAD, substations)).round(1)
     true_weather = weather.make_weather(stream(1), times)
     regional = demand.regional_factor(stream(2), len(times))
     customer_mw, stops = customers.large_customers(stream(11), sites.load_mw.to_numpy(), len(times))
