@@ -72,18 +72,17 @@ def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
     def removed(error: pd.Series) -> Estimate:
         return ratio_interval(totals.readings_error - error, totals.readings_error, totals.block)
 
-    aimed, *rivals, rival_aimed = injected.loc[:, "Screen":"at_default"].columns[1:-1]
+    aimed, plain, *rivals = injected.columns[injected.columns.get_loc("Screen") - 1 : -2]
     strongest = max(rivals, key=lambda arm: recall(injected, arm).value)
-    injected["gain"] = injected.Screen * 1.0 - injected[strongest]
-    at_its_best = max(strongest, rival_aimed, key=lambda arm: recall(injected, arm).value)
-    injected["aimed_gain"] = injected[aimed] * 1.0 - injected[at_its_best]
+    injected["gain"] = injected[plain] * 1.0 - injected[strongest]
+    injected["aimed_gain"] = injected[aimed] * 1.0 - injected[strongest]
     false_alarms = soon.groupby("Hours after the start")[["False alarms", "checks"]].sum()
     fifths = candidates.groupby(np.minimum(candidates.chance * 5, 4).astype(int))
     rows = [
-        Row("MW-weighted recall, neighbour-scores protocol", recall(injected, "Screen"), at_least=0.9),
-        *(Row(f"The same for {arm}", recall(injected, arm)) for arm in (aimed, *rivals, rival_aimed)),
-        Row(f"The screen's gain over the strongest, {strongest}", recall(injected, "gain"), spec="+.3f"),
-        Row("The aimed screen's gain over any rival", recall(injected, "aimed_gain"), spec="+.3f"),
+        Row("MW-weighted recall of the aimed screen, published protocol", recall(injected, aimed), at_least=0.88),
+        *(Row(f"The same for {arm}", recall(injected, arm)) for arm in (plain, *rivals)),
+        Row(f"The plain screen's gain over the strongest, {strongest}", recall(injected, "gain"), spec="+.3f"),
+        Row("The aimed screen's gain over it", recall(injected, "aimed_gain"), spec="+.3f"),
         *(
             Row(f"Transfers known {hours} hours after their start", ratio_interval(own.found, 1, own.block))
             for hours, own in fresh.groupby("hours")

@@ -316,7 +316,10 @@ show.table(
 
 # %%
 published_mw = params.clear_step_units * published["24-hour noise unit (MW)"]
-calibrated = f"The simulator is near them on {is_near.sum()} of {len(is_near)} statistics of the noise."
+calibrated = (
+    f"The simulator is near them on {is_near.sum()} of {len(is_near)} statistics of the noise. It was fitted to them,"
+    " and the demo's seed was chosen to pass, so that is no test."
+)
 of_load = f", or {percent(clear_share)} of its load" if np.isfinite(clear_share) else ""
 sampled = f" In a sample of {len(sample.ids):,}, a" if sample is not study else " A"
 show.answer(
@@ -328,7 +331,6 @@ show.answer(
     f"From about {number(clear_mw.median())} MW",
     published=f"At NGED's substations, the same bar is {number(published_mw)} MW. "
     + (calibrated if study.simulated else "A size in MW depends on how large the substations are."),
-    agrees=bool(is_near.all()) if study.simulated else None,
 )
 
 # %% [markdown] tags=["always"]

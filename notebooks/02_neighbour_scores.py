@@ -406,6 +406,8 @@ whole_gain = gain(follow.score, SINGLE, follow.level)
 count_gain = gain(follow.score, follow.without_count, follow.level)
 follow_verdict = judge(whole_gain, [], follow.least_gain)
 count_effect = "helps" if count_gain.low > 0 else "harms" if count_gain.high < 0 else "makes no clear difference"
+if max(-count_gain.low, count_gain.high) < follow.least_gain / 4:
+    count_effect = "makes next to no difference"
 count_effect = count_effect if months >= params.least_months else "cannot be judged on so few months"
 follow_text = (
     f"The claim that the {follow.score.lower()} gains {follow.least_gain:.1%} over the single series is"
@@ -456,6 +458,7 @@ show.answer(
     if reference
     else f"The {plain(best.lower())} score was not tried there.",
     agrees=reference.agrees_with(gain(best)) if is_comparable else None,
+    compared="that score's gain",
 )
 
 # %%
@@ -482,20 +485,20 @@ groups = {
 }
 grouped = found[compared].assign(**groups).groupby(list(groups))
 by_step = grouped.size().to_frame("Transfers").join(grouped.mean())
-extra = (by_step[follow.score] - by_step[SINGLE]) * by_step.Transfers
+extra = by_step["Further transfers found"] = (by_step[follow.score] - by_step[SINGLE]) * by_step.Transfers
 extra
 
 # %%
 receiver, size = most = extra.idxmax()
 show.say(
-    f"The {follow.score.lower()} adds most where the receiver is {receiver.lower()} and the donor's step is {size}:"
-    f" it finds {by_step.loc[most, follow.score]:.0%} of those transfers, against {by_step.loc[most, SINGLE]:.0%}.",
+    f"The {follow.score.lower()} finds most further transfers where the receiver is {receiver.lower()} and the"
+    f" donor's step is {size}: it finds {by_step.loc[most, follow.score]:.0%} of those transfers, against {by_step.loc[most, SINGLE]:.0%}.",
     when=extra.max() >= 1,
 )
 show.table(
     by_step,
     "The share of transfers found, by count, and by the size of the donor's step.",
-    dict.fromkeys(compared, ".0%"),
+    dict.fromkeys(compared, ".0%") | {"Further transfers found": "+.0f"},
 )
 
 # %%
@@ -528,7 +531,7 @@ fewest, most_alarms = curves.iloc[:, 0], curves.iloc[:, -1]
 show.say(
     f"As the budget goes from {budgets[0]:,} to {count(budgets[-1], 'alarm')}, "
     + listing(f"the {name.lower()} goes from {fewest[name]:.1%} to {most_alarms[name]:.1%}" for name in compared)
-    + f". Only the budget of {allowed:,} was pre-registered."
+    + f". The verdict uses the budget of {allowed:,}."
 )
 plot = go.Figure([go.Scatter(name=name, x=budgets, y=curve, mode="lines+markers") for name, curve in curves.iterrows()])
 plot.update_xaxes(type="log", tickvals=budgets, title="Unexplained alarms allowed in odd months")

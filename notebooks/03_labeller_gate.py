@@ -187,6 +187,7 @@ show.require(
 # %%
 planned = [known for known in deck.test if known.kind in ("injected", "placebo", "jittered")]
 kinds, weeks = truth.kind.value_counts(), len({known.card.start // WEEK for known in planned})
+has_log = deck.from_log
 dealt, wanted = (truth.kind != "alarm").sum(), sum(params.cards.test.counts.values())
 lack = "no switching log" if study.closures is None else f"fewer than {LEAST_LOGGED_OPERATIONS} usable operations"
 show.left_out(
@@ -196,7 +197,7 @@ show.left_out(
 show.say(
     f"**This study has {lack}, so the cards borrow from invented operations**, with the published log's mix of "
     "durations, mostly in working hours. A spell counts as quiet although load may really have moved in it.",
-    when=not deck.from_log,
+    when=not has_log,
 )
 show.say(
     f"The planned test set has {kinds.get('injected', 0)} injected cards, {count(kinds['placebo'], 'placebo')} and "
@@ -414,9 +415,9 @@ cases = {
     "three metered receivers": top.true_receivers.map(len) == 3,
     "jittered": top.kind == "jittered",
     "placebo": top.kind == "placebo",
-    "alarm": top.kind == "alarm",
+    "at an alarm, where load may really have moved": top.kind == "alarm",
     f"missed by the {best} labeller": top.true_mw.notna() & ~top.visible,
-    f"nothing added, but seen by the {best} labeller": top.true_mw.isna() & top.visible,
+    f"nothing added, but seen by the {best} labeller": (top.kind == "placebo") & top.visible,
 }
 fits_a_plot = top.opened - top.closed <= pd.Timedelta(days=4)
 examples = {card: case for case, rows in cases.items() for card in top.index[rows & fits_a_plot][:2]}
@@ -641,8 +642,7 @@ comparison = (
     f"{lsc.wilson(*params.published.found['Sonnet']['All']).value:.0%} of the large, long transfers, and "
     f"{lsc.wilson(*params.published.alarms).value:.0%} of unexplained alarms were called visible. The rules, which ran "
     "in both, have a recall of "
-    f"{beside(rules_recall, params.bars.recall, '.0%')} here and {published_recall:.0%} there. Those intervals "
-    + ("overlap." if alike else "do not overlap.")
+    f"{beside(rules_recall, params.bars.recall, '.0%')} here and {published_recall:.0%} there."
 )
 comparison
 
@@ -673,11 +673,13 @@ show.answer(
         if likeness.p_value < params.leakage_level
         else ""
     )
-    + (f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." if weeks < 12 else ""),
-    verdicts[best].capitalize(),
+    + (f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." if weeks < 12 else "")
+    + ("" if has_log else " The study has no log to speak of, so every card's log entry was invented."),
+    verdicts[best].capitalize() + ("" if has_log else ", on an invented log"),
     {"supported": "yes", "not supported": "no"}.get(verdicts[best], "unclear"),
     published=comparison,
-    agrees=verdicts[best] == params.published.verdict,
+    agrees=alike,
+    compared="the rules' recall",
 )
 show.headlines(
     {

@@ -286,7 +286,9 @@ show.gallery(
 )
 HEADINGS = {"source": "Source", "substation": "Substation", "time": "Time", "alarm_class": "Class", "chance": "Chance"}
 show.table(
-    classed[list(HEADINGS)].rename(columns=HEADINGS), "Every alarm. Each time opens its plot.", {"Chance": chance_text}
+    classed[list(HEADINGS)].rename(columns=HEADINGS),
+    "Every source's alarms, so that one alarm may have a row for each source that raises it. Each time opens its plot.",
+    {"Chance": chance_text},
 )
 show.export(classed[["id", "score", *HEADINGS]], "alarms.csv", "the same alarms, with their ids.")
 
@@ -395,6 +397,7 @@ tested = pd.DataFrame(map(figures, tight.values()), list(WAYS)).assign(
     Labelled=[len(counted[way]) for way in WAYS],
     Luck=[pd.Series(each.shifted_shares).quantile(bars.above_shifts) for each in tight.values()],
 )
+even_precision = audit(tight[AS_PUBLISHED].where(tight[AS_PUBLISHED].alarms.month % 2 == 0))["precision"]
 true_precision = {
     name: is_real(study, each.alarms, simulation.shifts, window).mean() for name, each in evidence.items() if simulation
 }
@@ -450,12 +453,8 @@ show.table(
 # %% tags=["verdict"]
 counterpart = params.published.counterparts.get(PREDICTED)
 comparison = f"The published verdict is “{params.published.verdict}”" + (
-    f", with {counterpart.false_per_match:.2f} false alarms per matched shift, counted in the same way."
-    + {
-        True: " The two intervals overlap, so the rates are not shown to differ.",
-        False: " The two intervals do not overlap.",
-        None: "",
-    }[counterpart.false_per_match.agrees_with(main["False per match"])]
+    f", with {counterpart.false_per_match:.2f} false alarms per matched shift, counted in the same way. That was"
+    " another detector, a neural re-ranker, on NGED's readings."
     if counterpart
     else ", at another budget."
 )
@@ -473,7 +472,8 @@ show.answer(
     f"At a budget of {bars.screen_budget} the screen raises {count(main.Alarms, 'alarm')}, counted per substation. "
     + (
         "The published estimator, which takes unlogged shifts for false alarms, gives a precision of "
-        f"{main['Corrected precision']:.0%}. "
+        f"{main['Corrected precision']:.0%}. In even months, which did not set the threshold and are the cleaner "
+        f"test, it gives {even_precision:.0%}. "
         if main.Alarms
         else ""
     )
@@ -491,12 +491,13 @@ show.answer(
     verdict.capitalize(),
     {"supported": "yes", "not supported": "no"}.get(verdict, "unclear"),
     published=comparison,
-    agrees=verdict == params.published.verdict if testable and counterpart else None,
+    agrees=counterpart.false_per_match.agrees_with(main["False per match"]) if testable and counterpart else None,
+    compared="false alarms per matched shift",
 )
 show.headlines(
     {
         f"alarms at a budget of {bars.screen_budget}": f"{main.Alarms:,}",
-        "real, by the published estimator": percent(main["Corrected precision"].value),
+        "real in even months, by the published estimator": percent(even_precision.value),
         "false alarms per matched shift": beside(main["False per match"].value, bars.most_false_per_match),
     }
 )
@@ -750,6 +751,7 @@ show.table(
 # ## Limits
 #
 # - An alarm far from any closure is not proved false, and one near a closure is not proved real.
+# - Only the holidays of the study's `holidays` key are known. A country without a region has no regional ones.
 # - Labels made from the log share its gaps, and a labeller's mistakes pass into the strict matches.
 # - The rescaled estimator assumes that the sure alarms are all real, and that they are logged as often as other
 #   shifts. It reads high if some are false.

@@ -267,6 +267,12 @@ sites = sites.reindex(columns=[ENGINE, NONE, CANNOT_TELL], fill_value=0).add_pre
 sites["Unit (MW)"] = by_site.unit_mw.max()
 sites["Smallest visible (MW)"] = by_site.smallest_visible_mw.median()
 sites["Usual doubt"] = scan.months.query("reason != ''").groupby("substation").reason.agg(lambda each: each.mode()[0])
+untrusted = scan.months[scan.months.verdict == CANNOT_TELL]
+show.table(
+    untrusted[["substation", "month", "reason"]].astype("str").rename(columns=str.capitalize),
+    "Every month that is not trusted. Its flags are left out of engines.csv.",
+    empty="Every month is trusted.",
+)
 show.table(
     sites.sort_values(f"Months: {ENGINE}", ascending=False, kind="stable").rename_axis("Substation"),
     "Each substation's verdicts. A verdict of none speaks only of units above the smallest visible size.",
@@ -750,6 +756,7 @@ show.table(
 results = pd.DataFrame({pair: scores.values(counts) for pair, counts in days.items()}).T.sort_index()
 for model, worst in at_controls.groupby("Model").max().iterrows():
     results.loc[(CONTROLS, model), :] = worst
+their_precision = score(days[K2, PUBLISHED], "precision")
 results.loc[(K2, OURS), "unit_error"] = abs(our_unit / bed.unit_mw - 1)
 results.loc[(K2, PUBLISHED), "unit_error"] = abs(fitted.unit_mw / bed.unit_mw - 1) if is_plausible else np.nan
 results
@@ -826,7 +833,10 @@ repeated = (
 missed = [f"“{check.test}: {NAMES[check.key].lower()}”" for check in ours[~ours.met].itertuples()]
 unchecked = results.xs(OURS, level=1).trusted_precision.drop(ours.test, errors="ignore").drop(EVEN, errors="ignore")
 misled = [f"“{test}” ({shown(value)})" for test, value in unchecked[unchecked < params.trust_bar].items()]
-missed, misled
+energy_errors = results.energy_error.abs().unstack().filter(like="Power factor", axis="index")
+is_worse = energy_errors[OURS] > energy_errors[PUBLISHED]
+worse = [f"“{test}” ({row[OURS]:.1%} against {row[PUBLISHED]:.1%})" for test, row in energy_errors[is_worse].iterrows()]
+missed, misled, worse
 
 
 # %% tags=["verdict"]
@@ -843,11 +853,13 @@ show.answer(
     f" {result(JUMPY_CLEAN, OURS, 'flagged_share')}. "
     + (f"Ours misses the bar for {listing(missed)}. " if missed else "")
     + (f"In harder tests, trusted months fall short of the precision bar in {listing(misled)}. " if misled else "")
+    + (f"Our energy error is larger than the published model's at {listing(worse)}. " if worse else "")
     + finding,
     f"Ours passes {ours.met.sum()} of {len(ours)} checks",
     "yes" if not missed else "unclear" if len(missed) <= len(ours) / 4 else "no",
     published=repeated,
-    agrees=bool(passes_gate and alarms_falsely and fails_on_jumps),
+    agrees=params.published.precision.agrees_with(their_precision),
+    compared="the published model's precision on quiet readings",
 )
 headlines = {
     "our precision on quiet readings": result(K2, OURS, "precision"),

@@ -7,7 +7,7 @@ seed: 7
 headline_injections: 360
 injections_per_band: 30
 most_batches: 4
-# Pre-registered: MW-weighted recall of large, long injections at the published alarm budget.
+# Pre-registered: the aimed screen's MW-weighted recall of large, long injections, at the published alarm budget.
 least_recall: 0.9
 least_months: 5 # with large, long injections; with fewer the intervals are too rough for a verdict
 # In these two, `shares` bound a transfer's share of its donor's load.

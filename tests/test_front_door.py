@@ -34,7 +34,7 @@ from lsc_helpers.pages import parameters, show
 from lsc_helpers.sources.load import load_study
 class Parameters(parameters.NotebookParameters):
     quantile: float
-show.context(study := load_study(study_file), params := Parameters.load("06_peaks", overrides))
+show.context(study := load_study(study_file), params := Parameters.load("07_peaks", overrides))
 peaks = study.power.quantile(params.quantile)
 show.answer("How high do the peaks go?", f"The highest is {peaks.max():.1f} MW.")
 """
@@ -89,14 +89,14 @@ def test_every_name_in_the_first_releases_docs_is_still_there():
 )
 def test_the_example_experiment_builds_its_page(notebook, tmp_path):
     files = {
-        "notebooks/06_peaks.py": notebook,
-        "params/06_peaks.yml": examples("adding-an-experiment.md", "yaml")[0],
+        "notebooks/07_peaks.py": notebook,
+        "params/07_peaks.yml": examples("adding-an-experiment.md", "yaml")[0],
         "study.yml": "timezone: UTC\npower: power.csv\n",
         "power.csv": "time,A\n2024-01-01 00:00,1\n2024-01-01 00:30,11\n",
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    arguments = [tmp_path / "study.yml", "--only", "06", "--out", tmp_path / "out", "--project", tmp_path]
+    arguments = [tmp_path / "study.yml", "--only", "07", "--out", tmp_path / "out", "--project", tmp_path]
     assert main(["report", *map(str, arguments)]) == 0
-    assert "The highest is 10.9 MW." in (tmp_path / "out" / "06_peaks.html").read_text(encoding="utf-8")
+    assert "The highest is 10.9 MW." in (tmp_path / "out" / "07_peaks.html").read_text(encoding="utf-8")

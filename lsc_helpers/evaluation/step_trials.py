@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.detectors.ends import LONGEST_TRACK
-from lsc_helpers.detectors.neighbours import Score, candidate_features, neighbour_features
+from lsc_helpers.detectors.neighbours import Describe, Score, neighbour_features
 from lsc_helpers.detectors.single_series import (
     PUBLISHED_THRESHOLD,
     EndRule,
@@ -83,32 +83,41 @@ def run_step_trial(
     batches: Sequence[Batch],
     rules: Sequence[EndRule] = (),
     shapes: Sequence[Shape] = HEADLINE_SHAPES,
+    describe: Describe = neighbour_features,
 ) -> StepTrial:
     """Add each batch in each shape. The model is not refitted, and noise units stay the uninjected residual's."""
     truth, firsts = set_truth(study, batches), np.cumsum([0, *map(len, batches)])
-    parts = list(
-        parallel_map(partial(_try_batch, study, steps, candidate_steps(steps), shapes, rules), batches, "Injecting")
-    )
+    try_batch = partial(_try_batch, study, steps, candidate_steps(steps), shapes, rules, describe)
+    parts = list(parallel_map(try_batch, batches, "Injecting"))
     nothing = np.empty(0, int)
-    empty = neighbour_features(study, steps, nothing, nothing).assign(
-        transfer=nothing, shape="", **dict.fromkeys(rules, nothing)
-    )
+    empty = describe(study, steps, nothing, nothing).assign(transfer=nothing, shape="", **dict.fromkeys(rules, nothing))
     numbered = [part.assign(transfer=part.transfer + first) for part, first in zip(parts, firsts, strict=False)]
     found = pd.concat([empty, *numbered], ignore_index=True)
     return StepTrial(truth, found.assign(**{rule: _ends_agree(study, truth, found, rule) for rule in rules}), shapes)
 
 
 def training_examples(
-    study: Study, steps: Steps, transfers: int = TRAINING_TRANSFERS, seed: int = 0, profile_shares: Sequence[float] = ()
+    study: Study,
+    steps: Steps,
+    transfers: int = TRAINING_TRANSFERS,
+    seed: int = 0,
+    profile_shares: Sequence[float] = (),
+    describe: Describe = neighbour_features,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From odd months: candidates at the onsets of headline injections in every shape, and unexplained real ones."""
     batches = draw_batches(study, steps, {HEADLINE_BAND: transfers}, seed, True, profile_shares)
-    real = charge(study, candidate_features(study, steps))
-    return run_step_trial(study, steps, batches, shapes=SHAPES).candidates, real[real.odd & real.unexplained]
+    real = charge(study, describe(study, steps, *candidate_steps(steps)))
+    return run_step_trial(study, steps, batches, (), SHAPES, describe).candidates, real[real.odd & real.unexplained]
 
 
 def _try_batch(
-    study: Study, steps: Steps, real: Positions, shapes: Sequence[Shape], rules: Sequence[EndRule], batch: Batch
+    study: Study,
+    steps: Steps,
+    real: Positions,
+    shapes: Sequence[Shape],
+    rules: Sequence[EndRule],
+    describe: Describe,
+    batch: Batch,
 ) -> pd.DataFrame:
     reach = int(FOUND.onset_stamps)
     starting = np.full(steps.z.shape, -1, "int32")
@@ -124,7 +133,7 @@ def _try_batch(
         needed = at_onset | (is_near.any(axis=1) & (np.abs(world.z[stamps, columns]) > PUBLISHED_THRESHOLD))
         ends = {rule: find_ends(world, stamps[needed], columns[needed], rule)[at_onset[needed]] for rule in rules}
         stamps, columns = stamps[at_onset], columns[at_onset]
-        features = neighbour_features(study, world, stamps, columns)
+        features = describe(study, world, stamps, columns)
         parts.append(features.assign(transfer=starting[stamps, columns], shape=shape, **ends))
     return pd.concat(parts, ignore_index=True)
 

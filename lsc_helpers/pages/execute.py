@@ -16,6 +16,7 @@ import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from markdown_it import MarkdownIt
+from mdit_py_plugins.anchors import anchors_plugin
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
@@ -23,7 +24,7 @@ from papermill.exceptions import PapermillExecutionError
 from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_VARIABLE, Block
 from lsc_helpers.runtime.errors import LscError
 
-_MARKDOWN = MarkdownIt("commonmark").enable("table")
+_MARKDOWN = MarkdownIt("commonmark").enable("table").use(anchors_plugin, min_level=2, max_level=2)
 
 
 def run_notebook(

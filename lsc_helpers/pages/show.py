@@ -62,14 +62,18 @@ def answer(
     tone: Literal["yes", "no", "unclear"] = "unclear",
     published: str = "",
     agrees: bool | None = None,
+    compared: str = "",
 ) -> None:
     """The page's question and answer, with a verdict of a few words. They go first on the page, and on the index.
 
-    published: what the published experiment found, in a sentence. agrees: None if the two cannot be compared.
+    published: what the published experiment found, in a sentence. compared: the figure that is held against it.
+    agrees: whether the two intervals overlap, or None if they cannot be compared.
     """
     if published:
         relation = "cannot be compared with" if agrees is None else "agrees with" if agrees else "differs from"
-        text += f"\n\n**This {relation} the published result.** {published}"
+        overlap = "overlap" if agrees else "do not overlap"
+        rule = f" on {compared}, where the intervals {overlap}" if compared and agrees is not None else ""
+        text += f"\n\n**This {relation} the published result**{rule}. {published}"
     question, text, verdict = to_html(question, inline=True), to_html(text), to_html(verdict, inline=True)
     in_lab = f"<blockquote><p><b>{question}</b> <i>{verdict}</i></p>{text}</blockquote>"
     _emit("answer", in_lab, question=question, html=text, verdict=verdict, tone=tone)

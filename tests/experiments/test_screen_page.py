@@ -8,23 +8,27 @@ from lsc_helpers.experiments.screen.promptness import early_looks
 from lsc_helpers.experiments.screen.restoration import errors_by_transfer, restoration_errors
 from lsc_helpers.shifts.injection import Injection, Route, inject
 
-ARMS = ["Screen", "RO-NC on the XGBoost residual", "RO-NC on a regression's residual", "A third rival"]
-AIMED = {"Screen, aimed at large, long shifts (post hoc)": 0.99}
-AIMED["RO-NC on the screen's residual, aimed likewise (post hoc)"] = 0.97
+ARMS = [
+    "Screen, aimed at large, long shifts",
+    "RO-NC on the XGBoost residual",
+    "RO-NC on a regression's residual",
+    "A third rival",
+]
+PLAIN = {"Screen": 0.75}
 
 
 @pytest.mark.parametrize(
     ("recalls", "verdict", "said"),
     [
-        ([0.95, 0.7, 0.8, 0.85], "Yes", ["meets the bar", "A third rival, finds 85.0%", "This agrees with"]),
+        ([0.95, 0.7, 0.8, 0.85], "Yes", ["meets the bar", "(A third rival) finds 85.0%", "This agrees with"]),
         ([0.8996, 0.7, 0.6, 0.6], "Yes", ["89.96%", "is under the bar", "This differs from"]),
-        ([0.92, 0.7, 0.8, 0.95], "No", ["gain is -3.0%", "finds 99.0%, a gain of +2.0%"]),
+        ([0.92, 0.7, 0.8, 0.95], "No", ["gain is -3.0%", "finds 75.0%, a gain of -20.0%"]),
         ([0.92, 0.7, 0.8, [0.8, 0.8, 1.0, 1.0, 1.0, 1.0]], "Not clearly", []),
     ],
 )
 def test_the_screen_is_judged_against_its_strongest_rival(answer_of, recalls, verdict, said):
     injected = pd.DataFrame({"start": pd.date_range("2022-02", periods=12, freq="2MS", tz="UTC"), "moved_mw": 1.0})
-    found = pd.DataFrame({arm: np.resize(recall, 12) for arm, recall in zip(ARMS, recalls, strict=True)} | AIMED)
+    found = pd.DataFrame({arm: np.resize(recall, 12) for arm, recall in zip(ARMS, recalls, strict=True)} | PLAIN)
     answer = answer_of("01", injected=injected, found=found, is_large=injected.index < 6, at_default=np.ones(12))
     assert answer["verdict"] == verdict
     assert [words for words in said if words not in answer["html"]] == []
@@ -32,7 +36,7 @@ def test_the_screen_is_judged_against_its_strongest_rival(answer_of, recalls, ve
 
 def test_a_few_months_give_no_verdict(answer_of):
     injected = pd.DataFrame({"start": pd.date_range("2022-02", periods=4, freq="2MS", tz="UTC"), "moved_mw": 1.0})
-    found = pd.DataFrame([[1.0, 0.5, 0.5, 0.5]] * 4, columns=ARMS).assign(**AIMED)
+    found = pd.DataFrame([[1.0, 0.5, 0.5, 0.5]] * 4, columns=ARMS).assign(**PLAIN)
     answer = answer_of("01", injected=injected, found=found, is_large=np.ones(4, bool), at_default=np.ones(4))
     assert (answer["verdict"], "cannot be compared" in answer["html"]) == ("Too few months to tell", True)
 

@@ -107,6 +107,30 @@ def test_the_evidence_and_the_buttons_fit_one_window(page):
     assert not page.locator("[data-title*=Share]").count()
 
 
+def test_keys_in_a_list_stay_there_and_the_buttons_stay_put(page):
+    find(page, "20240104-Ash")
+    places = [button(page, "Accept").bounding_box()["y"] - box(page, "Substation").bounding_box()["y"]]
+    prose = page.locator(".jp-MarkdownCell").count()
+    box(page, "Substation").focus()
+    first = box(page, "Substation").input_value()
+    page.keyboard.press("ArrowDown")
+    expect(box(page, "Substation")).not_to_have_value(first)
+    page.keyboard.type("mlg")
+    find(page, "20240116-Birch")
+    assert page.locator(".jp-MarkdownCell").count() == prose
+    assert [button(page, "Accept").bounding_box()["y"] - box(page, "Substation").bounding_box()["y"]] == places
+
+
+def test_next_warns_before_it_wipes_a_typed_note(page):
+    find(page, "20240104-Ash")
+    box(page, "Note").press_sequentially("ask")
+    button(page, "Next").click()
+    expect(page.get_by_text("What you typed is not saved")).to_be_visible()
+    expect(box(page, "Note")).to_have_value("ask")
+    button(page, "Next").click()
+    expect(box(page, "Note")).to_have_value("")
+
+
 def test_a_click_on_the_chart_opens_that_shift_and_a_drag_zooms(page):
     find(page, "20240104-Ash")
     button(page, "All").click()

@@ -29,6 +29,7 @@ ODD_NAME = "<b>St *Mary's*</b>"
 MARKS = ".trace path, .trace .point, .hm image"
 ZONE = "Europe/London"
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+SEEN_WHOLE = "each => each.closest('.scroll') || each.getBoundingClientRect().right <= innerWidth"
 expect.set_options(timeout=60_000)
 
 
@@ -110,6 +111,7 @@ def test_a_page_draws_every_figure_and_fits_a_phone_and_a_laptop(browser, site, 
         assert page.locator("main > h1 + .simulated + .answer").count() == 1
         assert page.locator(".brand span").inner_text() == "North <b>& South</b> </script>"
         assert not re.search(r"\b(nan|NaN|NaT|inf)\b", page.locator("main").inner_text())
+        assert page.evaluate(f"[...document.querySelectorAll('.xtitle, td')].every({SEEN_WHOLE})")
         assert {"Method", "Limits"} <= set(page.locator("h2").all_inner_texts())
         assert not page.locator("[data-title*=Share], [aria-label*=Share]").count()
         targets = page.eval_on_selector_all("a[href]", "links => links.map(link => link.getAttribute('href'))")
@@ -132,7 +134,9 @@ def test_the_index_has_every_experiments_question_and_key_figure(browser, site):
         assert [link.get_attribute("href") for link in cards.locator("> p:last-child a").all()] == [
             f"{name}.html" for name in PAGES[1:]
         ]
-        assert cards.locator(".plot").count() == len(PAGES) - 1
+        assert cards.locator(".plot").count() == cards.filter(has_not_text="Not tested").count()
+        page.locator(".answer a[href='#how-sure-we-are']").click()
+        expect(page.get_by_role("heading", name="How sure we are")).to_be_in_viewport()
 
 
 def test_headline_counts_and_energy_agree_across_pages_and_with_the_tables(browser, site, result):
@@ -274,7 +278,99 @@ def test_a_table_holds_every_row_and_sorts_searches_and_filters(browser, made_up
         table.get_by_role("button", name="Filter by column").click()
         table.get_by_label("Filter Change").fill("< -7")
         expect(changes).to_have_text(["-26%", "-23%"])
+        table.get_by_role("button", name="Change").click()
+        expect(changes.first).to_have_text("-26%")
+        assert downloaded(page, table).Change.astype(float).tolist() == [-0.26, -0.23]
+        table.get_by_label("Filter Change").fill("")
+        expect(status).to_contain_text("of 300 rows")
         assert len(downloaded(page, table)) == 300
+
+
+def test_filters_compare_exact_values_and_say_what_they_cannot_read(browser, made_up_site):
+    with opened(browser, made_up_site / "page.html") as page:
+        table = page.locator("figure.table")
+        status = table.get_by_role("status")
+        table.get_by_role("button", name="Filter by column").click()
+        # 59.8% and 59.6% are shown as 60%.
+        for text, rows in {"> 59.7": 2, ">= 60": 1, "= 60": 3, "= -7": 1}.items():
+            table.get_by_label("Filter Change").fill(text)
+            expect(status).to_contain_text(re.compile(f"{rows} rows? that match"))
+        table.get_by_label("Filter Start").fill("> soon")
+        expect(status).to_contain_text("The filter on Start cannot be read")
+        assert table.locator("tbody tr").count() == 0
+
+
+def test_a_tap_reads_out_its_own_time_and_keeps_the_zoom(browser, made_up_site):
+    with opened(browser, made_up_site / "page.html", **PHONE) as page:
+        plot = page.locator(".plot")
+        plot.evaluate("plot => Plotly.relayout(plot, {'xaxis.range': [plot.data[0].x[100], plot.data[0].x[120]]})")
+        zoom = plot.evaluate("plot => plot.layout.xaxis.range")
+        for _ in range(2):
+            plot.tap()
+        expect(page.locator(".readout")).to_contain_text(re.compile(r"\d\.\d\d"))
+        assert plot.evaluate("plot => plot.layout.xaxis.range") == zoom
+
+
+def test_a_shifts_view_says_why_and_a_peaks_gives_its_value(planning, result):
+    shift = result.shifts.rows().query("donor != '' and source != 'log'").iloc[0]
+    table = planning.locator("figure.table", has_text="Every shift, likeliest")
+    table.get_by_role("searchbox").fill(shift.id)
+    table.locator("tbody a").first.click()
+    with view(planning):
+        story = planning.locator("dialog .content").inner_text()
+        assert f"{shift.moved_mw:.2f} MW (80% interval {shift.moved_mw_low:.2f} to {shift.moved_mw_high:.2f})" in story
+        assert re.search(r"fell by [\d.]+ MW \([\d.]+ times its usual noise\)", story)
+    table.get_by_role("searchbox").fill("")
+    peaks = planning.locator("figure.table", has_text="Each substation's peak")
+    peaks.locator("tbody a[href^='#start=']").first.click()
+    with view(planning):
+        value = re.search(r"Measured peak, .*?: ([\d.]+) MV?[AW]", planning.locator("dialog .content").inner_text())[1]
+        assert value in {f"{peak:.2f}" for peak in result.peaks.measured_peak}
+
+
+def test_a_substations_table_downloads_its_own_share_and_back_keeps_its_sort(planning, result):
+    name = result.shifts.legs.substation.mode()[0]
+    planning.evaluate("name => location.hash = `substation=${name}`", name)
+    with view(planning):
+        table = planning.locator("dialog figure.table").first
+        table.get_by_role("button", name="Change here").click()
+        rows = downloaded(planning, table)
+        own = result.shifts.legs.query("substation == @name").mw
+        np.testing.assert_allclose(rows["Change here (MW)"].astype(float), np.sort(own), rtol=1e-5)
+        table.locator("tbody a").first.click()
+        expect(planning.locator("dialog")).to_contain_text("Shaded:")
+        planning.go_back()
+        expect(planning.locator("dialog h3").first).to_have_text("Shifts, newest first")
+        assert column(table, "Shift") == rows.Shift.tolist()
+
+
+def test_the_search_list_follows_the_keyboard_and_a_damaged_link_says_so(planning, result):
+    planning.get_by_label("Find a substation").fill("e")
+    second = planning.locator(".find ul a").nth(1).inner_text()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        planning.keyboard.press(key)
+    with view(planning):
+        assert planning.locator("dialog h2").inner_text() == second
+    planning.evaluate("name => location.hash = `start=2022-99&substation=${name}`", result.study.ids[0])
+    with view(planning):
+        assert "This link is damaged" in planning.locator("dialog").inner_text()
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_plotly_comes_from_the_fallback_or_the_page_says_that_it_never_did(browser, made_up_site, site, arrives):
+    """The fallback's address is answered here, with the site's own copy or with silence."""
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.clock.install()
+        page.route("**/plotly.min.js", lambda route: route.abort())
+        page.route("https://cdn.plot.ly/**", lambda route: arrives and route.fulfill(path=site / "plotly.min.js"))
+        with page.expect_request("https://cdn.plot.ly/**"):
+            page.goto((made_up_site / "page.html").as_uri(), wait_until="commit")
+        if arrives:
+            expect(page.locator(".plot").locator(MARKS).first).to_be_attached()
+        else:
+            page.clock.fast_forward(30_000)
+            expect(page.locator(".plot")).to_contain_text("plotly.min.js is not beside the page")
 
 
 def test_on_a_phone_nothing_is_cut_off_and_a_swipe_over_a_plot_scrolls(browser, made_up_site):

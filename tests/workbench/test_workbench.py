@@ -12,7 +12,7 @@ from lsc_helpers.history.decision_log import read_log
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.shifts.tables import FAULT
 from lsc_helpers.study.model import build_study
-from lsc_helpers.workbench.app import REVIEW, WHAT_IF, Workbench
+from lsc_helpers.workbench.app import PEAKS, REVIEW, WHAT_IF, Workbench
 from lsc_helpers.workbench.controls import clock_text, read_clock
 from lsc_helpers.workbench.peak_effects import peak_effects
 
@@ -82,6 +82,41 @@ def test_day_shows_the_from_day(bench):
     bench.viewer.first_day.value = date(2024, 1, 12)
     bench.viewer.buttons["Day"].click()
     assert figure(bench)["layout"]["xaxis"]["range"] == ["2024-01-12 00:00:00", "2024-01-13 00:00:00"]
+
+
+def test_a_typed_day_outlives_a_longer_period(bench):
+    bench.viewer.buttons["All"].click()
+    bench.viewer.first_day.value = date(2024, 1, 12)
+    bench.viewer.buttons["Day"].click()
+    assert figure(bench)["layout"]["xaxis"]["range"][0] == "2024-01-12 00:00:00"
+
+
+def test_days_begin_at_midnight_across_a_clock_change(small_study):
+    viewer = Workbench(small_study).viewer
+    viewer.first_day.value = date(2022, 10, 29)
+    viewer.buttons["Day"].click()
+    for _ in range(3):
+        viewer._slide(1)
+    assert json.loads(viewer.chart.figure)["layout"]["xaxis"]["range"] == ["2022-11-01 00:00:00", "2022-11-02 00:00:00"]
+
+
+def test_a_shift_that_is_off_the_chart_or_has_ended_is_not_decided_by_a_slip(bench, study):
+    bench.viewer.substation.value = "Ash"
+    assert "not on the chart" in click(bench, "Accept")
+    assert "has ended, so it is not permanent" in click(bench, "Mark permanent")
+    assert "16:30 or 2024-01-10 17:00" in click(bench, "Save correction", Start="2024-01-10 16:59")
+    assert "Start" in click(bench, "Save correction", Start="2024")
+    assert read_log(study).empty
+
+
+def test_a_marked_peak_is_set_in_its_tab_and_leaves_the_list(bench):
+    bench.tabs.selected_index = PEAKS
+    peaks, listed = bench.peaks, len(bench.peaks.listing.options)
+    name = peaks.peak.substation.item()
+    values = peaks.form.shown["values"] | {"Peak": "11", "Note": "on test"}
+    peaks.form.receive({"action": "Set peak", "turn": peaks.form.shown["turn"], "values": values})
+    assert len(peaks.listing.options) == listed - 1
+    assert bench.session.result.peaks.set_index("substation").signed_peak.dropna().to_dict() == {name: 11}
 
 
 def test_the_threshold_and_the_detector_change_the_alarms(small_study):

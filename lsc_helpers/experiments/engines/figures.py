@@ -15,7 +15,7 @@ from lsc_helpers.study.time import DAY
 PUBLISHED, OURS = "Published model", "Our model"
 COLOURS = {PUBLISHED: ORANGE, OURS: BLUE}
 UNIT_COLOURS = ("white", SKY, BLUE, INK)
-DOUBT_COLOURS = (ORANGE, VERMILION, PURPLE, GREEN, GREY)
+DOUBT_COLOURS = (ORANGE, GREEN, PURPLE, GREY, VERMILION)
 
 
 def week_figure(readings: pd.Series, truth: pd.Series, estimates: pd.DataFrame, timezone: str) -> go.Figure:
@@ -60,7 +60,7 @@ def runs_figure(found: Detection, times: pd.DatetimeIndex, doubts: pd.Series, ti
     plot = go.Figure(go.Heatmap(z=units, colorbar=bar, hovertemplate=hover, **grid, **colours))
     for (reason, months), colour in zip(doubts.groupby(doubts), cycle(DOUBT_COLOURS)):
         corners = [str(pd.Period(month) + step) for month in months.index for step in (0, 0, 1, 1, 0)]
-        fill: dict = {"fill": "toself", "fillcolor": translucent(colour, 0.2), "mode": "none", "hoverinfo": "name"}
+        fill: dict = {"fill": "toself", "fillcolor": translucent(colour, 0.2), "mode": "none", "hoverinfo": "skip"}
         plot.add_scatter(x=corners, y=[0, 24, 24, 0, None] * len(months), name=str(reason).capitalize(), **fill)
     xaxis = {"type": "date", "range": [str(clock[0]), str(clock[-1])]}
     yaxis = {"title": f"Hour ({timezone})", "range": [0, 24], "dtick": 6}

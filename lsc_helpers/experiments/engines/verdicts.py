@@ -28,6 +28,8 @@ LEAST_GAIN_PER_START = 0.75
 MOST_MIRRORED_SHARE = 0.33
 # One spell alone may be a load shift.
 LEAST_SPELLS = 2
+# A lasting fall in demand looks like a unit that never stops.
+MOST_FLAGGED_SHARE = 0.9
 # Where fewer of the flagged months pass, they pass by luck.
 LEAST_PASSING_SHARE = 0.1
 LEAST_READINGS = 7 * DAY
@@ -96,6 +98,7 @@ def judge_months(months: np.ndarray, steps: LargeSteps, detection: Detection, fi
         needed = np.maximum(LEAST_MONTH_GAIN, LEAST_GAIN_PER_START * np.bincount(months, tally(fit.posterior, "start")))
         doubts |= {
             "one run may be a load shift": (flagged > 0) & (touching < LEAST_SPELLS),
+            "a run this long may be a fall in demand": flagged > MOST_FLAGGED_SHARE * readings,
             "the mirrored residual is flagged too": (flagged > 0) & (mirror > MOST_MIRRORED_SHARE * flagged),
             "jumps or another size fit as well": (flagged > 0) & (gain < needed),
         }

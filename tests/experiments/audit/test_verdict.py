@@ -22,7 +22,7 @@ NOTHING = Estimate(np.nan, np.nan, np.nan)
 def audit_answer(answer_of):
     def answer(published=(), any_length=()):
         tested = pd.DataFrame([PASSING | dict(published), PASSING | dict(any_length)], [PUBLISHED, ANY])
-        return answer_of("04", tested=tested, true_precision={})
+        return answer_of("04", tested=tested, true_precision={}, even_precision=Estimate(0.31, 0.2, 0.4))
 
     return answer
 
@@ -48,14 +48,19 @@ def test_the_published_figures_give_the_published_verdict(audit_answer):
 def test_one_miss_either_way_fails_the_prediction(audit_answer, way, miss):
     answer = audit_answer(**{way: miss})
     assert (answer["verdict"], answer["tone"]) == ("Not supported", "no")
-    assert "This differs from the published result" in answer["html"]
+
+
+def test_agreement_is_about_the_rates_intervals_and_the_cleaner_months_are_given(audit_answer):
+    html = audit_answer({"False per match": Estimate(9, 6, 12)})["html"]
+    assert "This differs from the published result</strong> on false alarms per matched shift" in html
+    assert "it gives 31% (20% to 40%)" in html
 
 
 def test_only_the_published_accounting_is_compared_and_no_rounding_hides_a_miss(audit_answer):
     near_miss, easy = Estimate(3.0004, 2.5, np.inf), Estimate(1.11, 1, 1.2)
     html = audit_answer({"False per match": near_miss}, {"False per match": easy})["html"]
     assert "3.0004 (2.5000 or more)" in html
-    assert "1.11" not in html and "two intervals overlap" in html
+    assert "1.11" not in html and "where the intervals overlap" in html
 
 
 def test_labels_of_any_length_cannot_stand_in_for_long_ones(audit_answer):

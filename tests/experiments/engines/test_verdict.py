@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lsc_helpers import Estimate
 from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED
 from lsc_helpers.experiments.engines.scores import SCORES
 
@@ -12,6 +13,7 @@ CONTROLS, REPLAYS = "Worst other substation", "Replays at other substations"
 BATTERY, BOTH = "A battery, no engine", "A battery beside the engine"
 MODELS = [OURS, PUBLISHED, "Published, noise multiplier"]
 TESTS = ["K1, in place", K2, "No engine", "Added noise", JUMPY, JUMPY_CLEAN, CONTROLS, REPLAYS, BATTERY, BOTH]
+TESTS += ["Power factor 0.90"]
 AS_PUBLISHED = {(CONTROLS, PUBLISHED, "active_days_a_month"): 2.0, (JUMPY_CLEAN, PUBLISHED, "flagged_share"): 0.4}
 
 
@@ -23,7 +25,10 @@ def answer(answer_of):
         results[["energy_error", "unit_error", "flagged_share", "trusted_false_share", "active_days_a_month"]] = 0.0
         for (test, model, key), value in changes.items():
             results.loc[(test, model), key] = value
-        return answer_of("05", results=results, finding="")
+        precision = results.precision[K2, PUBLISHED]
+        return answer_of(
+            "05", results=results, finding="", their_precision=Estimate(precision, precision - 0.05, precision)
+        )
 
     return on
 
@@ -42,9 +47,9 @@ def test_it_passes_and_agrees_when_only_the_published_model_fails_as_published(a
         ({(JUMPY_CLEAN, PUBLISHED, "flagged_share"): 0.02}, "stays quiet on jumpy"),
     ],
 )
-def test_it_differs_when_any_published_finding_is_not_repeated(answer, change, words):
+def test_it_says_when_a_published_finding_is_not_repeated(answer, change, words):
     html = answer(AS_PUBLISHED | change)["html"]
-    assert "This differs from the published result" in html
+    assert ("This differs from the published result" in html) == ("known-answer" in words)
     assert words in html
 
 
@@ -60,6 +65,13 @@ def test_one_miss_is_named(answer, test, key, value):
 
 def test_trust_that_fails_in_a_test_with_no_bar_is_still_said(answer):
     assert f"precision bar in “{BOTH}” (0.799)" in answer({(BOTH, OURS, "trusted_precision"): 0.799})["html"]
+
+
+def test_an_energy_error_above_the_rivals_is_said(answer):
+    changes = {
+        ("Power factor 0.90", model, "energy_error"): error for model, error in {OURS: -0.1, PUBLISHED: 0.04}.items()
+    }
+    assert "“Power factor 0.90” (10.0% against 4.0%)" in answer(changes)["html"]
 
 
 def test_a_model_that_finds_nothing_fails(answer):

@@ -52,6 +52,7 @@ def gate_answer(answer_of):
             leakage=Separation(0.5, 0.5, ""),
             likeness=Separation(0.5, likeness, ""),
             weeks=50,
+            has_log=True,
         )
 
     return answer
@@ -106,7 +107,7 @@ def test_the_published_counts_give_the_published_interval_and_verdict(gate_answe
     answer = gate_answer(rules=sat(22, 34, 3, 120), sonnet=sonnet)
     assert (answer["verdict"], answer["tone"]) == ("Partly supported", "unclear")
     assert "This agrees with the published result" in answer["html"]
-    assert "Those intervals overlap" in answer["html"]
+    assert "on the rules' recall, where the intervals overlap" in answer["html"]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_the_published_counts_give_the_published_interval_and_verdict(gate_answe
 def test_the_pages_verdict(gate_answer, answers, wanted):
     answer = gate_answer(rules=sat(**answers))
     assert answer["verdict"] == wanted
-    assert ("This differs from the published result" in answer["html"]) == (wanted != "Partly supported")
+    assert ("This differs from the published result" in answer["html"]) == (answers == {"found": 0})
 
 
 def test_the_best_verdict_beats_the_best_f1_and_the_rules_set_the_bar_on_f1(gate_answer):
