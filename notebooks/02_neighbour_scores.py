@@ -492,7 +492,8 @@ extra
 receiver, size = most = extra.idxmax()
 show.say(
     f"The {follow.score.lower()} finds most further transfers where the receiver is {receiver.lower()} and the"
-    f" donor's step is {size}: it finds {by_step.loc[most, follow.score]:.0%} of those transfers, against {by_step.loc[most, SINGLE]:.0%}.",
+    f" donor's step is {size}: it finds {by_step.loc[most, follow.score]:.0%} of those transfers,"
+    f" against {by_step.loc[most, SINGLE]:.0%}.",
     when=extra.max() >= 1,
 )
 show.table(

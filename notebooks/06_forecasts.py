@@ -13,7 +13,14 @@
 # the readings, and again from current power. Both are scored against the readings that followed.
 
 # %% tags=["parameters"]
+# `...` keeps the value in params/06_forecasts.yml, which says what each means.
 study_file = None
+substations_tried = ...
+cuts = ...
+least_days = ...
+recent_days = ...
+peak_share = ...
+published_gain = ...
 overrides = {}
 
 # %%
@@ -53,7 +60,9 @@ cuts
 
 # %%
 season = 2 * np.pi * days.day_of_year.to_numpy() / 365.25
-terms = np.column_stack([np.eye(7)[days.weekday], *(wave(k * season) for k in (1, 2, 3) for wave in (np.sin, np.cos))])
+terms = np.column_stack(
+    [np.eye(7)[days.day_of_week], *(wave(k * season) for k in (1, 2, 3) for wave in (np.sin, np.cos))]
+)
 
 
 def forecasts(history: pd.Series) -> dict[str, pd.Series]:

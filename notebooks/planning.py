@@ -26,7 +26,7 @@ well_read = ...
 years_ahead = ...
 overrides = {}
 
-# %% tags=["screen"]
+# %%
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -45,7 +45,7 @@ params = planning.PlanningParameters.load("planning", overrides, globals())
 study = lsc.load_study(study_file)
 show.context(study, params)
 
-# %%
+# %% tags=["screen"]
 result = lsc.screen(study)
 result
 
@@ -60,7 +60,7 @@ def weather_terms(days: pd.DataFrame) -> pd.DataFrame:
     mean = (days.highest + days.lowest) / 2
     lately = mean.ewm(span=3).mean()
     season = 2 * np.pi * days.index.day_of_year / 365.25
-    terms = {"weekend": days.index.weekday >= 5, "holidays": (days.index.day_of_year + 8) % 365 < 12}
+    terms = {"weekend": days.index.day_of_week >= 5, "holidays": (days.index.day_of_year + 8) % 365 < 12}
     terms |= {f"{wave.__name__} {k}": wave(k * season) for k in (1, 2) for wave in (np.sin, np.cos)}
     for name, series in {"highest": days.highest, "lately": lately}.items():
         terms |= {f"{name} over {q}": (series - series.quantile(q)).clip(0) for q in (0.6, 0.9)}
@@ -100,7 +100,7 @@ def weather_corrected(power: pd.DataFrame, peaks: pd.DataFrame) -> pd.DataFrame:
         for name, own in highs.items():
             rows += [(name, year, season, *found) for year, found in in_any_weather(own, terms, years).items()]
     found = pd.DataFrame(rows, columns=["substation", "year", "season", *CHANCES])
-    return peaks.merge(found.astype(dict.fromkeys(found, "str") | dict.fromkeys(CHANCES, float)), how="left")
+    return peaks.merge(found.astype("str").astype(dict.fromkeys(CHANCES, float)), how="left")
 
 
 def trend(years: pd.Series, peaks: pd.Series, by_load: pd.DataFrame) -> tuple[float, float, float, float]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lsc_helpers.expected.ramps import LEAD, RAMP_OFFSETS
+from lsc_helpers.expected.scales import LEAST_SIZE
 from lsc_helpers.expected.smoothing import mean_change, notable
 from lsc_helpers.study.time import HOUR
 
@@ -31,7 +32,7 @@ def lift_clear_steps(residual: np.ndarray, quick: np.ndarray) -> tuple[np.ndarra
     # Where two ramps overlap, the earlier one has the stamps that they share.
     taken_until = np.r_[0, ramps[:-1, -1]][: len(peaks), None]
     taken = np.where(ramps > taken_until, jumps[ramps], 0)
-    is_step = taken.sum(axis=1) / (two_hour_steps(residual)[peaks] + 1e-12) > LEAST_HELD
+    is_step = taken.sum(axis=1) / (two_hour_steps(residual)[peaks] + LEAST_SIZE) > LEAST_HELD
 
     clear = np.zeros_like(residual)
     clear[peaks[is_step]] = taken[is_step].sum(axis=1)

@@ -33,11 +33,25 @@ def with_known(candidates: Shifts, study: Study) -> Shifts:
     alike = overlaps(candidates.directed(), timed.directed(), last).query(f"overlap >= {LEAST_OVERLAP}")
     alike = alike.merge(match(candidates.directed(), timed.directed(), last, Tolerance(DAY, np.inf)))
     # A return whose onset the readings do not show reads as a move the other way that never ends.
-    ended = timed.where(timed.events.end.notna())
-    returns = Shifts(ended.events.assign(start=ended.events.end), ended.legs.assign(mw=-ended.legs.mw))
     unreturned = candidates.where(candidates.events.end.isna())
-    mirrored = match(unreturned.directed(), returns.directed(), last, ONSET_ONLY)
-    return concat_shifts([candidates.where(~candidates.events.id.isin([*alike.found_id, *mirrored.found_id])), timed])
+    mirrored = match(unreturned.directed(), _returns(timed).directed(), last, ONSET_ONLY)
+    replaced = [*alike.found_id, *mirrored.found_id, *_between_known_edges(candidates, timed, study)]
+    return concat_shifts([candidates.where(~candidates.events.id.isin(replaced)), timed])
+
+
+def _between_known_edges(candidates: Shifts, known: Shifts, study: Study) -> set[str]:
+    """Events that begin with one known transfer and end with another, as when load is passed on along a chain."""
+    begun, finished = (
+        set(match(each.directed(), known.directed(), study.times[-1], ONSET_ONLY).found_id)
+        for each in (candidates, _returns(candidates))
+    )
+    return begun & finished
+
+
+def _returns(shifts: Shifts) -> Shifts:
+    """Each end, as the start of a move the other way."""
+    ended = shifts.where(shifts.events.end.notna())
+    return Shifts(ended.events.assign(start=ended.events.end), ended.legs.assign(mw=-ended.legs.mw))
 
 
 def _timed(known: Shifts, candidates: Shifts, study: Study) -> Shifts:

@@ -30,9 +30,9 @@ def with_signatures(peaks: pd.DataFrame, study: Study) -> pd.DataFrame:
     since = pd.Series([f"it was {mw:,.4g} when it was signed" for mw in was], peaks.index, "str")
     return peaks.assign(
         review=peaks.review.where(signed.isna(), "").mask(has_changed, since),
-        status=ids.map(standing.status.replace("corrected", "set")).fillna("unreviewed").astype("str"),
+        status=ids.map(standing.status.replace("corrected", "set")).astype("str").fillna("unreviewed"),
         signed_peak=signed,
-        note=ids.map(standing.note).fillna("").astype("str"),
+        note=ids.map(standing.note).astype("str").fillna(""),
     )
 
 

@@ -22,7 +22,10 @@ MOST_A_DAY = 5
 LEAST_EVIDENCE, EVEN_EVIDENCE, EVIDENCE_PER_SCORE, MOST_SCORE = 6, 9, 3, 5
 # A receiver, or the donor's load, must show by so many standard errors. A farm that only stops gets this score at most.
 CLEAR_Z, STOPPED_SCORE = 3.0, -1.0
-LEAST_PART, LEAST_SHARE = 0.3, 0.08
+# The donor must lack between these parts of its generation, by so many standard errors. More is a change of load.
+LEAST_PART, MOST_PART, DONOR_Z = 0.3, 1.8, 4.5
+# A receiver has at least this share of that part. Together they show a transfer if they have the second.
+LEAST_SHARE, LEAST_TOGETHER = 0.08, 0.25
 # Each edge is looked for this far either side. Levels outside are taken over the second.
 EDGE_REACH, FLANK = 3 * DAY // 2, 4 * DAY
 # The part of one half-hour's noise that the next repeats.
@@ -88,9 +91,9 @@ def _days_without(answers: list[Answer]) -> Iterator[tuple[int, int, float]]:
 def _timed(
     days: slice, evidence: float, columns: list[int], sites: list[Site], answers: list[Answer], output: np.ndarray
 ) -> Iterator[MovedFarm]:
-    """Nothing if the donor lacks too little, or did so from the first reading."""
+    """Nothing if the donor lacks too little or too much, or did so from the first reading."""
     parts, errors = np.array([answer.part(days.start, days.stop) for answer in answers]).T
-    if parts[0] < LEAST_PART or days.start == 0:
+    if not max(LEAST_PART, DONOR_Z * errors[0]) < parts[0] < MOST_PART or days.start == 0:
         return
     is_receiver = (-parts > CLEAR_Z * errors) & (-parts > LEAST_SHARE * parts[0])
     members = [0, *np.flatnonzero(is_receiver).tolist()]
@@ -103,9 +106,9 @@ def _timed(
     end = rows.start + _edge(effects, rows, inside.stop - min(EDGE_REACH, half), inside.stop + EDGE_REACH, -1)
     end = len(output) if days.stop == len(output) else end
     lost = -effects[0].load_change
-    is_switching = len(members) > 1 or lost > CLEAR_Z * _level_noise(sites[0])
-    score = min((evidence - EVEN_EVIDENCE) / EVIDENCE_PER_SCORE, MOST_SCORE if is_switching else STOPPED_SCORE)
     gains = -parts[members[1:]]
+    is_switching = gains.sum() > LEAST_TOGETHER * parts[0] or lost > CLEAR_Z * _level_noise(sites[0])
+    score = min((evidence - EVEN_EVIDENCE) / EVIDENCE_PER_SCORE, MOST_SCORE if is_switching else STOPPED_SCORE)
     shares = [-1.0, *(gains / max(gains.sum(), parts[0])).tolist()]
     if start < end:
         yield MovedFarm(

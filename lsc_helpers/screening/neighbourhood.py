@@ -11,6 +11,7 @@ from lsc_helpers.expected.levels import Levels, span_levels
 from lsc_helpers.expected.noise import Covariates, Site
 from lsc_helpers.expected.own_season import daily_swing, own_season
 from lsc_helpers.expected.ramps import ANY_RAMP, GRADUAL, IN_AN_HOUR, LEAD, WITH_LEVEL
+from lsc_helpers.expected.scales import LEAST_SIZE
 from lsc_helpers.expected.smoothing import bridged, daily_means, notable, running_max, running_totals
 from lsc_helpers.study.time import DAY, HOUR, thinning
 
@@ -146,7 +147,7 @@ class Neighbourhood:
         """Like `steps`, but a clear step leans on the estimate that does not need its ramp to be right."""
         (z, errors), (any_z, any_errors) = self.steps(stamps, ramps), self.steps(stamps, ANY_RAMP)
         extra_variance, squared_bias = np.maximum(any_errors**2 - errors**2, 0), (RAMP_ERROR * z * errors) ** 2
-        lean = squared_bias / (squared_bias + extra_variance + 1e-12)
+        lean = squared_bias / (squared_bias + extra_variance + LEAST_SIZE**2)
         blended = np.sqrt(errors**2 + lean * extra_variance)
         z = ((1 - lean) * z * errors + lean * any_z * any_errors) / blended
         if len(rows := np.flatnonzero(ramps == GRADUAL)):

@@ -12,9 +12,9 @@ from lsc_helpers.study.time import DAY, YEAR
 SHORTEST = 3
 # By length of shift, how many of a year's edges are tried. Long shifts have a shortlist of their own.
 BRIEF_REACHES = (Reach(400, SHORTEST, 16 * DAY),)
-LONG_REACHES = (Reach(90, 16 * DAY, 95 * DAY), Reach(40, 95 * DAY, 10**9))
+LONG_REACHES = (Reach(90, 16 * DAY, 95 * DAY), Reach(60, 95 * DAY, 10**9))
 # How many of each kind a year of readings may propose. A shorter record than this counts as this long.
-BRIEF_A_YEAR, LONG_A_YEAR, OPEN_A_YEAR = 100, 28, 6
+BRIEF_A_YEAR, LONG_A_YEAR, OPEN_A_YEAR = 100, 34, 6
 LEAST_YEARS = 0.25
 # Gains from an unmetered donor get this share of as many places.
 GAINS_SHARE = 0.15

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.expected.noise import Site
+from lsc_helpers.expected.own_season import SLIP_DAYS
 from lsc_helpers.screening.table import Table, is_one_sided
 from lsc_helpers.shifts.tables import CUSTOMER, READINGS, TRANSFER
 from lsc_helpers.study.time import DAY, HOUR
@@ -27,6 +28,8 @@ RARELY_EMPTY = 0.02
 EVEN_OUTAGE_Z, SURE_OUTAGE_Z = 5, 10
 # An event has at most these odds if other years show this share of both edges, and no second substation has this z.
 OWN_SEASON_ODDS, YEARLY_SHARE, MIRRORED_Z = -2.0, 0.6, 3
+# An open proposal is one edge of a pair if their sizes are within this factor. It ranks this far below.
+SAME_SIZE, JUST_BELOW = 2, 0.01
 
 
 def odds_at_logged_times(weighed: Table) -> np.ndarray:
@@ -35,10 +38,28 @@ def odds_at_logged_times(weighed: Table) -> np.ndarray:
     return np.minimum(LOGGED_ODDS + EVIDENCE_KEPT * weighed["evidence"], MOST_LOGGED_ODDS)
 
 
+def return_comes_first(proposals: Table) -> np.ndarray:
+    """The ranker judges each proposal alone. So either edge of a likely, long shift may rank higher as a step that
+    never returns, and the shift is then read as two moves for good. Such a step ranks just below the pair."""
+    odds, start, end, mw = proposals["odds"].copy(), proposals["start"], proposals["end"], proposals["mw"]
+    (opens,) = np.nonzero(proposals["is_open"])
+    donors, receivers = proposals["members"][:, 0], proposals["members"][opens, 1:]
+    is_long_pair = (proposals["is_open"] == 0) & (end - start > SHORTEST_SEASON) & (donors >= 0)
+    for pair in np.flatnonzero(is_long_pair & (odds > 0)):
+        is_onset = (np.abs(start[opens] - start[pair]) <= DAY) & (donors[opens] == donors[pair])
+        is_return = (np.abs(start[opens] - end[pair]) <= DAY) & (receivers == donors[pair]).any(axis=1)
+        rows = opens[(is_onset | is_return) & (mw[opens] < SAME_SIZE * mw[pair]) & (mw[pair] < SAME_SIZE * mw[opens])]
+        odds[rows] = np.minimum(odds[rows], odds[pair] - JUST_BELOW)
+    return odds
+
+
 def own_season_stays(events: Table) -> np.ndarray:
     """A change that most other years show on about the same dates is the substation's own load, such as a harvest,
-    unless a neighbour mirrors it. The models have learnt that, but one miss would remove a whole season's peak."""
+    unless a neighbour mirrors it. The models have learnt that, but one miss would remove a whole season's peak.
+
+    An event that is shorter than a season may slip can meet its like in another year by chance."""
     is_yearly = np.minimum(events["yearly_onset"], events["yearly_return"]) > YEARLY_SHARE
+    is_yearly &= events["end"] - events["start"] > SLIP_DAYS * DAY
     is_own = is_yearly & (events["second_edge"] < MIRRORED_Z) & ~is_dead(events)
     return np.where(is_own, np.minimum(events["score"], OWN_SEASON_ODDS), events["score"])
 

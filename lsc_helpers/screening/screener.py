@@ -13,6 +13,7 @@ from lsc_helpers.expected.noise import NoiseModel, Site, fit_noise
 from lsc_helpers.runtime.cache import cached
 from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.screening import rules
+from lsc_helpers.screening.blackouts import find_blackouts, with_blackouts
 from lsc_helpers.screening.events import describe
 from lsc_helpers.screening.features.context import with_context
 from lsc_helpers.screening.links import bounded, find_links
@@ -47,7 +48,7 @@ class Screener:
     """What the screen found in one study, before any analyst's decision. `rate` is its sure events a year.
 
     candidates: from the readings alone. with_log: with the switching log as evidence too, where there is one.
-    table: the events of `with_log` but for moved farms, with their `id` and all of `columns.COLUMNS`.
+    table: the events of `with_log` but for moved farms and blackouts, with their `id` and all of `columns.COLUMNS`.
     """
 
     links: pd.DataFrame
@@ -76,8 +77,10 @@ def fit_screener(study: Study) -> Screener:
         events = choose(with_log(proposals, events, spans), len(study.times), study.substation_years)
         final = judged(events, rate, noise.sites)
         logged = describe(final, study, noise.sites)
-    farms, table = find_moved_farms(noise), final | {"id": logged.events.id.to_numpy()}
-    return Screener(links, source, rate, with_farms(blind, farms, study), with_farms(logged, farms, study), table)
+    table = final | {"id": logged.events.id.to_numpy()}
+    farms, off = find_moved_farms(noise), find_blackouts(noise)
+    blind, logged = (with_blackouts(with_farms(each, farms, study), off, study) for each in (blind, logged))
+    return Screener(links, source, rate, blind, logged, table)
 
 
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:
@@ -108,6 +111,7 @@ def ranked_events(study: Study, noise: NoiseModel, proposals: Table, rate: float
 
 def choose(proposals: Table, stamps: int, years: float) -> Table:
     """The best explanation of each step, each in the context of the others. `years` are substation-years."""
+    proposals = proposals | {"odds": rules.return_comes_first(proposals)}
     return with_context(select(proposals, stamps, round(CANDIDATES_A_YEAR * max(years, 1))))
 
 

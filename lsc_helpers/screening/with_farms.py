@@ -27,6 +27,11 @@ def with_farms(shifts: Shifts, farms: list[MovedFarm], study: Study) -> Shifts:
         has_donor = events.id.isin(own.id[(own.substation == study.ids[farm.columns[0]]) & (own.mw < 0)]).to_numpy()
         shared = np.minimum(ends, farm.end) - np.maximum(starts, farm.start)
         is_same = has_donor & (shared > SAME_TIME * (np.maximum(ends, farm.end) - np.minimum(starts, farm.start)))
+        # A farm does not show on dull days, so its own search may see only one end of a long move.
+        shares_an_edge = (np.abs(starts - farm.start) <= NEAR) | (np.abs(ends - farm.end) <= NEAR)
+        is_same |= (
+            has_donor & shares_an_edge & (shared > SAME_TIME * (farm.end - farm.start)) & (ends < len(study.times))
+        )
         is_same &= events.score.to_numpy() > min(farm.score, 0)
         if farm.score > 0:
             is_within = (starts > farm.start - NEAR) & (ends < farm.end + NEAR)

@@ -23,8 +23,8 @@ _BOXES = (
     ),
     ((MW, "as read", 10), (NOTE, "", 32), (AUTHOR, "", 10)),
 )
-PEAK_MW = "Peak"
-PEAK_BOXES = (((PEAK_MW, "as it is", 10), (NOTE, "", 32), (AUTHOR, "", 10)),)
+PEAK_MW, REASON = "Peak", "Reason"
+PEAK_BOXES = (((PEAK_MW, "as it is", 10), (REASON, "", 32), (AUTHOR, "", 10)),)
 
 
 class Form(AnyWidget):

@@ -12,7 +12,7 @@ from lsc_helpers.history.signing import peak_ids, record_peak
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.workbench.controls import Panel, row, sized
 from lsc_helpers.workbench.entry import typed_size
-from lsc_helpers.workbench.form import AUTHOR, NOTE, PEAK_BOXES, PEAK_MW, Form
+from lsc_helpers.workbench.form import AUTHOR, PEAK_BOXES, PEAK_MW, REASON, Form
 from lsc_helpers.workbench.viewer import Viewer
 
 ACCEPT, SET, CLEAR = "Accept peak", "Set peak", "Clear peak"
@@ -52,7 +52,7 @@ class Peaks(Panel):
 
     def _show(self) -> None:
         self.working.value = "No peak is marked."
-        self.form.fill({PEAK_MW: "", NOTE: "", AUTHOR: self._author()})
+        self.form.fill({PEAK_MW: "", REASON: "", AUTHOR: self._author()})
         for peak in self.peak.itertuples():
             steps = peak_bridge(self.session.result.history, self.peak)
             self.working.value = "<br>".join(
@@ -67,6 +67,6 @@ class Peaks(Panel):
             raise LscError(f"{PEAK_MW}: fill this in to set a peak, and leave it empty to accept or clear one.")
         mw, name = typed_size(texts[PEAK_MW], PEAK_MW) if action == SET else None, self.listing.value
         author = texts[AUTHOR].strip() or self._author()
-        record_peak(self.session.study, self.peak, mw, texts[NOTE], author, clears=action == CLEAR)
+        record_peak(self.session.study, self.peak, mw, texts[REASON], author, clears=action == CLEAR)
         self.refresh(self.listing.index)
         self.message.value = escape(f"Saved {name}.")

@@ -47,11 +47,12 @@ def test_a_huge_step_does_not_hide_a_small_one_four_hours_later():
 
 
 def test_a_step_in_a_gap_is_put_at_its_middle_with_its_blur():
-    residual = HISS + 2 * (STAMPS >= 6003)
+    # Ten times the usual test series, so that the noise is well above the floor for this site's load.
+    residual = 10 * (HISS + 2 * (STAMPS >= 6003))
     residual[6000:6040] = np.nan
     edges, steps = steps_of(residual)
     assert 6000 + edges.strongest()[6000:6050].argmax() == 6020
-    assert (steps[1, 6020], edges.blur[6020]) == (pytest.approx(2, abs=0.1), 20)
+    assert (steps[1, 6020], edges.blur[6020]) == (pytest.approx(20, abs=1), 20)
 
 
 def test_a_change_over_a_week_is_gradual_and_a_sharp_one_is_not():

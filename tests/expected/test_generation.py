@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import lsc_helpers as lsc
+from lsc_helpers.screening.moved_farms import find_moved_farms
+from lsc_helpers.screening.screener import links_noise
 from lsc_helpers.sources.simulator import farms
 from lsc_helpers.sources.simulator.noise import smooth_noise
 from lsc_helpers.study.sun import study_place, sun_height
@@ -109,5 +111,10 @@ def test_the_simulator_adds_farms_and_changes_nothing_else():
     plain, with_farms = (lsc.simulate(3, 8, 0.5, generation=each) for each in (False, True))
     pd.testing.assert_frame_equal(plain.shifts.events, with_farms.shifts.events)
     is_mw = ~replace(plain.study).is_mva
-    assert (with_farms.normal_power - plain.normal_power).loc[:, is_mw].max().max() <= 0
+    assert (with_farms.normal_power - plain.normal_power).loc[:, is_mw].max().max() < 0.0015  # readings are to the kW
     assert (with_farms.normal_power.min() < plain.normal_power.min() - 1).any()
+
+
+def test_solar_that_stays_where_it_is_raises_no_moved_farm():
+    study = lsc.simulate(5, 16, 3, transfers=False).study
+    assert not [farm for farm in find_moved_farms(links_noise(study, study.neighbours)) if farm.score > 0]

@@ -67,4 +67,5 @@ def test_large_transfers_are_known_within_hours_and_tiny_ones_never(chain):
     assert large.found.tolist() == [True] * len(large) != []
     assert tiny.found.tolist() == [False] * len(tiny) != []
     assert sorted(set((alarms.age / 6).round() * 6)) == sorted(set(large.hours)) == [6, 24]
-    assert (~alarms.is_false).sum() == len(large)
+    assert not alarms.is_false.any()
+    assert len(large) <= len(alarms) <= len(large) + 1

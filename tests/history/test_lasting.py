@@ -185,8 +185,11 @@ def test_own_season_holds_what_recurs_and_not_a_step_or_a_single_spell():
     assert own_season(level) == pytest.approx(season, abs=0.01)
 
 
-def test_crows_nest_is_given_no_load_beyond_what_its_later_summers_show(shared_data):
+def test_a_surge_at_crows_nest_is_not_scaled_up_by_a_later_project(shared_data):
     study = load_study(shared_data / "ausgrid-north")
     rows = slice(*study.times.searchsorted(pd.to_datetime(["2016-05-01", "2019-05-01"], utc=True)))
     found = screen(study.subset(rows=rows)).peaks.set_index(["substation", "year"]).loc["Crows Nest"]
-    assert found.current_peak["2017"] < 1.25 * found.measured_peak[["2017", "2018", "2019"]].max()
+    # The measured peak is a surge of two hours. The load that came later was 16 MW at its own peak.
+    assert found.current_peak["2017"] < found.measured_peak["2017"] + 16
+    assert "next highest days" in found.review["2017"]
+    assert found.current_low["2017"] < 1.25 * found.measured_peak[["2018", "2019"]].max()

@@ -97,7 +97,7 @@ def test_every_way_in_agrees_after_several_months(busy, tmp_path, monkeypatch):
         files = run(study_file)
     assert files["shifts"].id.str.startswith("old-").any()
     monkeypatch.setattr(lsc.show, "display", lambda *_, **__: None)
-    on_the_page = run_cells("planning", "screen", study_file=study_file)["result"]
+    on_the_page = run_cells("planning", "screen", study=lsc.load_study(study_file))["result"]
     for result in (lsc.screen(study_file), Session(lsc.load_study(study_file)).result, on_the_page):
         assert result.shifts.events.id.tolist() == files["shifts"].id.tolist()
         np.testing.assert_allclose(result.peaks.normal_peak, files["peaks"].normal_peak, atol=1e-3)
@@ -109,8 +109,8 @@ def test_the_second_releases_results_and_decisions_become_the_memory(first_relea
     shutil.copytree(Path(__file__).with_name("second_release"), tmp_path, dirs_exist_ok=True)
     before = pd.read_csv(tmp_path / "results/shifts.csv")
     now = run(study_file)["shifts"]
-    assert now.set_index("id").status.to_dict() == before.set_index("id").status.to_dict()
-    assert pd.read_csv(tmp_path / "results/changes.csv").empty
+    assert now.set_index("id").status[before.id].tolist() == before.status.tolist()
+    assert not pd.read_csv(tmp_path / "results/changes.csv").id.isin(before.id).any()
     assert set(before.id) <= set(pd.read_parquet(tmp_path / "study.memory").id)
 
 

@@ -22,14 +22,16 @@ def downloads(standalone):
 
 def test_large_tables_and_exports_lie_beside_a_small_page():
     files, contents = downloads(standalone=False)
-    assert contents == [SMALL, LARGE, EXPORT]
+    assert contents == [EXPORT]
+    assert len([name for name in files if name.startswith("data/")]) == 1
     assert files["07_try/labels.csv"].decode() == EXPORT
     assert len(files["07_try.html"]) < 50_000
 
 
 def test_a_standalone_page_holds_every_download():
     files, contents = downloads(standalone=True)
-    assert contents == [SMALL, LARGE, EXPORT]
+    assert contents == [EXPORT]
+    assert len(files["07_try.html"]) > len(LARGE)
     assert list(files) == ["07_try.html"]
 
 

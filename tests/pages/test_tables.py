@@ -58,8 +58,8 @@ def test_a_row_with_a_start_and_substations_leads_to_their_plot():
 def test_a_download_has_numbers_as_numbers_and_local_time_beside_utc():
     assert download_text(ROWS.drop(columns="End"), ZONE, LABELS).splitlines() == [
         "Start,Start (local),Donor,Receivers,<i>,Recall,Recall (low),Recall (high)",
-        "2024-07-01T12:00:00Z,2024-07-01 13:00,<Ash>,,-0.07,0.3,0.2,0.4",
-        "2024-12-01T12:00:00Z,2024-12-01 12:00,,'=Birch; <Ash>,,0.5,,",
+        "2024-07-01T12:00:00Z,2024-07-01 13:00,<Ash>,unmetered,-0.07,0.3,0.2,0.4",
+        "2024-12-01T12:00:00Z,2024-12-01 12:00,unmetered,'=Birch; <Ash>,,0.5,,",
     ]
 
 
@@ -77,7 +77,7 @@ def one_of_each(logged_chain):
     study = logged_chain(("a", "b", "2023-01-01", "2023-01-02"))
     start, end = study.times[[10, 30]]
     usual = {"start": start, "end": end, "moved_mw": 2, "permanent": False, "undone": True, "closure": "unlogged"}
-    usual |= {"chance": 0.9, "status": "unreviewed", "note": ""}
+    usual |= {"chance": 0.9, "status": "unreviewed", "note": "", "generation_mw": 0.0}
     differences = {
         "both": {"closure": "C1"},
         "one": {},

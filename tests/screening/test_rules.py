@@ -122,14 +122,28 @@ def test_a_shift_is_permanent_at_once_where_a_substation_has_closed_or_is_new():
 
 def test_what_other_years_show_is_no_shift_unless_a_neighbour_mirrors_it():
     events = table(
-        score=[4, 4, 4],
-        yearly_onset=[1, 1, 1],
-        yearly_return=[0.9, 0.1, 0.9],
-        second_edge=[0, 0, 8],
-        emptied=[0, 0, 0],
-        has_receiver=[False, False, True],
+        score=[4, 4, 4, 4],
+        start=[0, 0, 0, 0],
+        end=[2000, 2000, 2000, 500],
+        yearly_onset=[1, 1, 1, 1],
+        yearly_return=[0.9, 0.1, 0.9, 0.9],
+        second_edge=[0, 0, 8, 0],
+        emptied=[0, 0, 0, 0],
+        has_receiver=[False, False, True, False],
     )
-    assert rules.own_season_stays(events).tolist() == [-2, 4, 4]
+    assert rules.own_season_stays(events).tolist() == [-2, 4, 4, 4]
+
+
+def test_the_edges_of_a_likely_pair_rank_below_it_as_open_steps():
+    proposals = table(
+        start=[100, 105, 5000, 5000, 5000],
+        end=[5000, 9000, 9000, 9000, 9000],
+        is_open=[0, 1, 1, 1, 1],
+        members=[[0, 1], [0, -1], [1, 0], [0, 1], [1, 0]],
+        mw=[2, 2, 2, 2, 9],
+        odds=[1.0, 3, 3, 3, 3],
+    )
+    assert rules.return_comes_first(proposals).tolist() == [1, 0.99, 0.99, 3, 3]
 
 
 def test_an_earlier_verdict_stands_until_the_chance_is_plainly_against_it():

@@ -169,7 +169,7 @@ def test_the_rules_in_an_explanation_add_up_to_the_score(result):
 
 def test_every_column_is_declared_and_every_declared_one_exists(study):
     logged = pd.DataFrame([("C1", 1, "C", "D", *study.times[[500, 700]])], columns=CLOSURE_COLUMNS)
-    assert set(fit_screener(replace(study.subset(rows=slice(60 * DAY)), closures=logged)).table) == set(COLUMNS)
+    assert set(fit_screener(replace(study.subset(rows=slice(60 * DAY)), closures=logged)).table) == {*COLUMNS, "id"}
 
 
 def test_an_explanation_keeps_the_logs_lift_apart_from_the_rankers_odds(study, planted, starting_at):

@@ -108,8 +108,9 @@ def test_midnight_under_the_date_that_it_closes(folder):
 
 def test_step_that_changes_along_the_record(folder):
     coarse, fine = ramp("2024-01-01", 30), ramp("2024-01-04", 5)
+    coarse, fine = 3 + np.sin(8 * coarse), 3 + np.sin(8 * fine)
     table = pd.concat([coarse / 2, fine / 12]).rename("A (MWh)").rename_axis("time").reset_index()
-    assert_reads_as(folder.power(table, cumulative=False).A, pd.concat([coarse, fine.resample("30min").mean()]))
+    assert_reads_as(folder.power(table).A, pd.concat([coarse, fine.resample("30min").mean()]))
 
 
 def test_half_hour_needs_most_of_its_readings(folder):

@@ -12,7 +12,8 @@ from lsc_helpers.study.time import DAY
 @pytest.mark.parametrize(("level", "digit"), [(10, 0.1), (1, 1)])
 def test_a_coarse_meter_on_a_flat_load(quiet, chain, level, digit):
     power = quiet()
-    drift = pd.Series(np.random.default_rng(0).normal(size=len(power))).ewm(alpha=0.002).mean().to_numpy()
+    drift = pd.Series(np.random.default_rng(0).normal(size=len(power))).ewm(alpha=0.002, adjust=False).mean().to_numpy()
+    drift = drift - drift[0] * 0.998 ** np.arange(len(drift))
     power["a"] = ((level + 0.35 * digit * drift / drift.std()) / digit).round() * digit
     assert chain(power).power.a.notna().all()
 

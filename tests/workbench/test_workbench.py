@@ -113,7 +113,7 @@ def test_a_marked_peak_is_set_in_its_tab_and_leaves_the_list(bench):
     bench.tabs.selected_index = PEAKS
     peaks, listed = bench.peaks, len(bench.peaks.listing.options)
     name = peaks.peak.substation.item()
-    values = peaks.form.shown["values"] | {"Peak": "11", "Note": "on test"}
+    values = peaks.form.shown["values"] | {"Peak": "11", "Reason": "on test"}
     peaks.form.receive({"action": "Set peak", "turn": peaks.form.shown["turn"], "values": values})
     assert len(peaks.listing.options) == listed - 1
     assert bench.session.result.peaks.set_index("substation").signed_peak.dropna().to_dict() == {name: 11}
@@ -138,7 +138,7 @@ def test_undo_takes_back_the_last_decision_and_no_other(bench):
     assert following != NAME
     click(bench, "Save note", Note="look again")
     bench.review.find.value = NAME
-    click(bench, "Mark permanent")
+    click(bench, "Accept")
     click(bench, "Undo")
     assert bench.review.queue.current == NAME
     assert (event(bench).status, event(bench, following).note) == ("rejected", "look again")
@@ -221,7 +221,8 @@ def test_the_queue_filters_orders_counts_and_carries_on(bench, study):
     assert rows.start.is_monotonic_increasing
     assert all("Cedar" in (row.donor, *row.receivers) for row in rows.itertuples())
     queue.status.value = "unreviewed"
-    click(bench, "Accept", Author="first")
+    if "Press the same button again" in click(bench, "Accept", Author="first"):
+        click(bench, "Accept", Author="first")
     assert f"1 done, {len(rows) - 1} left" in queue.progress.value
     assert list(queue.ids) == list(rows.index[1:])
     assert queue.current == rows.index[1]
@@ -247,11 +248,11 @@ def test_the_effect_on_a_peak_is_how_far_undoing_a_shift_moves_it(chain, shifts_
 def test_a_what_if_is_caught_only_by_an_alarm_that_it_caused(bench, study):
     before, what_if = study.power.copy(), bench.what_if
     bench.tabs.selected_index = WHAT_IF
-    what_if.day.value, what_if.share.value = date(2024, 1, 12), 0.6
+    what_if.day.value, what_if.share.value = date(2024, 1, 12), 60
     assert "from 2024-01-12 09:00: <b>caught" in what_if.message.value
     # On top of the real shift from Ash.
     what_if.day.value, what_if.hour.value = date(2024, 1, 4), 20
-    for share in (0.02, 0.4):
+    for share in (2, 40):
         what_if.share.value = share
         assert "Moving" in what_if.message.value
         assert "<b>caught" not in what_if.message.value

@@ -1,6 +1,7 @@
 """An MVA meter reads export as if it were demand. Where solar is the cause, the sign can be put back."""
 
 import numpy as np
+from scipy.ndimage import label
 
 from lsc_helpers.expected.generation.references import References, dark_level
 from lsc_helpers.expected.scales import by_day
@@ -11,8 +12,8 @@ NEAR_ZERO, CROSSING_DAYS = 0.15, 0.03
 # Solar output is tried at these multiples of the demand, and again at those of the days around.
 SIZES = np.r_[0, np.geomspace(0.4, 12, 28)].astype("float32")
 NEARBY_DAYS = 15
-# Daytime demand is never this many times the dark hours' level.
-MOST_DEMAND = 1.35
+# Demand is never this many times the dark hours' level while the sun is above this share of the day's highest.
+MOST_DEMAND, BRIGHT = 1.35, 0.5
 
 
 def with_sign(size: np.ndarray, references: References) -> np.ndarray:
@@ -35,6 +36,10 @@ def with_sign(size: np.ndarray, references: References) -> np.ndarray:
     is_export = sizes[:, None] * sky > 1
     # The flow crosses zero twice in a day of export. Without a low reading, the day's fit may be a mirror image.
     has_crossed = (np.where(is_light, share, 1).min(axis=1) < 3 * NEAR_ZERO) | exports_nearby
-    noon = by_day(references.is_noon)
-    is_export |= noon & (share > MOST_DEMAND) & (sizes[:, None] > 0)
-    return np.where((is_export & has_crossed[:, None]).ravel()[: len(size)], -size, size)
+    is_bright = by_day(sun) > BRIGHT * by_day(sun).max(axis=1, keepdims=True)
+    is_export |= is_bright & (share > MOST_DEMAND) & (sizes[:, None] > 0)
+    is_export = (is_export & has_crossed[:, None]).ravel()
+    # The sign cannot change between two high readings.
+    runs, _ = label((is_bright & (share > 1)).ravel())
+    is_export |= np.isin(runs, runs[is_export & (runs > 0)])
+    return np.where(is_export[: len(size)], -size, size)

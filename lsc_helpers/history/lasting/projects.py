@@ -104,6 +104,9 @@ def return_scale(project: Project, earlier: Project) -> float:
     """If it undoes the earlier one, however long after: its MW that cancel one of that one's. Otherwise zero."""
     if project.empties_donor or project.start < earlier.stop:
         return 0
+    # Load that goes on to a third substation has not come back.
+    if min(len(project.columns), len(earlier.columns)) > 1 and np.isin(project.columns, earlier.columns).sum() < 2:
+        return 0
     for column, share in zip(project.columns, project.shares, strict=True):
         for scale in -earlier.shares[earlier.columns == column] / share:
             if 1 / RETURN_FACTOR < scale * earlier.mw / project.mw < RETURN_FACTOR:
