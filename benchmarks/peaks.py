@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.common import UNSEEN_SEEDS, Row, print_targets
@@ -15,8 +16,9 @@ from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.sources.simulator.simulate import simulate
 
 SEASONS = {"winter": (11, 12, 1, 2, 3), "summer": (5, 6, 7, 8, 9)}
-# A peak is wrong if it misses the true one by more than this share.
-WRONG = 0.05
+# A peak is wrong if it misses the true one by more than this share. That of an emptied substation is held
+# against this share of its measured peak.
+WRONG, LEAST_OF_MEASURED = 0.05, 0.2
 
 
 def measure(seed: int) -> pd.DataFrame:
@@ -33,7 +35,8 @@ def measure(seed: int) -> pd.DataFrame:
 
 def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
     peaks = pd.concat(map(measure, seeds), ignore_index=True)
-    is_wrong = (peaks.current_peak / peaks.true_peak - 1).abs() > WRONG
+    allowed = WRONG * np.maximum(peaks.true_peak, LEAST_OF_MEASURED * peaks.measured_peak)
+    is_wrong = (peaks.current_peak - peaks.true_peak).abs() > allowed
     is_marked, is_corrected = peaks.review != "", peaks.peak_50.notna()
 
     def share(is_so: pd.Series, among: pd.Series | bool = True) -> Estimate:
@@ -41,7 +44,7 @@ def main(seeds: Sequence[int] = UNSEEN_SEEDS) -> None:
 
     rows = [
         Row(f"Of {len(peaks):,} well-read current peaks, those within 5% of the truth", share(~is_wrong), 0.95),
-        Row("The same for the measured peaks", share((peaks.measured_peak / peaks.true_peak - 1).abs() <= WRONG)),
+        Row("The same for the measured peaks", share((peaks.measured_peak - peaks.true_peak).abs() <= allowed)),
         Row("Peaks that are marked", share(is_marked)),
         Row(f"Of the {is_wrong.sum():,} that are over 5% wrong, those marked", share(is_marked, is_wrong), 0.9),
         Row(

@@ -17,6 +17,7 @@
 study_file = None
 substations_tried = ...
 cuts = ...
+days_ahead = ...
 least_days = ...
 recent_days = ...
 peak_share = ...
@@ -35,6 +36,7 @@ from lsc_helpers import show
 class Parameters(lsc.NotebookParameters):
     substations_tried: PositiveInt
     cuts: PositiveInt
+    days_ahead: tuple[PositiveInt, PositiveInt]
     least_days: PositiveInt
     recent_days: PositiveInt
     peak_share: PositiveFloat
@@ -42,8 +44,8 @@ class Parameters(lsc.NotebookParameters):
 
 
 QUESTION = "Are forecasts better when they learn from current power?"
-HORIZONS = {"Two weeks": 14, "A year": 365}
 params = Parameters.load("06_forecasts", overrides, globals())
+HORIZONS = {f"{days} days": days for days in params.days_ahead}
 
 # %%
 whole = lsc.load_study(study_file)
@@ -52,11 +54,11 @@ study = lsc.sample_substations(whole, params.substations_tried)
 days = study.power.resample("D").size().index
 show.require(
     len(days) > params.least_days + max(HORIZONS.values()),
-    f"The record needs {params.least_days} days to learn from, and a year after them.",
+    f"The record needs {params.least_days} days to learn from, and {max(params.days_ahead)} after them.",
     QUESTION,
 )
-cuts = days[np.linspace(params.least_days, len(days) - max(HORIZONS.values()), params.cuts).astype(int)].unique()
-cuts
+dates = days[np.linspace(params.least_days, len(days) - max(HORIZONS.values()), params.cuts).astype(int)].unique()
+dates
 
 # %%
 season = 2 * np.pi * days.day_of_year.to_numpy() / 365.25
@@ -96,7 +98,7 @@ def errors_at(cut: pd.Timestamp) -> list[tuple]:
 
 
 columns = ["horizon", "measure", "substation", "cut", "history", "way", "error"]
-errors = pd.DataFrame([row for cut in cuts for row in errors_at(cut)], columns=columns).dropna()
+errors = pd.DataFrame([row for cut in dates for row in errors_at(cut)], columns=columns).dropna()
 show.require(len(errors), "No substation has enough readings on both sides of a cut.", QUESTION)
 errors.pivot_table("error", ["horizon", "measure"], ["history", "way"])
 
@@ -117,7 +119,7 @@ headings = ["Error on the readings", "Their best forecast", "Error on current po
 table = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["Ahead", "Measure"]), headings)
 show.table(
     table,
-    f"Mean errors as a share of the load, at {errors.substation.nunique()} substations and {len(cuts)} cuts. The"
+    f"Mean errors as a share of the load, at {errors.substation.nunique()} substations and {len(dates)} cuts. The"
     " gain is the share of the error that current power removes, with a 95% interval from resampling the substations.",
     {headings[0]: ".1%", headings[2]: ".1%", "Gain": "+.1%"},
 )
@@ -125,18 +127,24 @@ gains = {ahead: table.Gain[ahead].to_dict() for ahead in HORIZONS}
 show.figure(lsc.interval_figure(gains, "Share of the error removed", ".0%"), "The same gains.", key=True)
 
 # %%
+near, far = (f"{own['Daily mean']:+.1%} of the error over {ahead}" for ahead, own in gains.items())
 better, worse = sum(gain.low > 0 for gain in table.Gain), sum(gain.high < 0 for gain in table.Gain)
 verdict = ("Sometimes worse", "no") if worse else ("In some cases", "yes") if better else ("Not clearly", "unclear")
 show.answer(
     QUESTION,
     f"Of {len(table)} comparisons, current power is clearly better in {better or 'none'} and clearly worse in "
-    f"{worse or 'none'}. For daily means it removes {gains['Two weeks']['Daily mean']:+.1%} of the error two weeks "
-    f"ahead, and {gains['A year']['Daily mean']:+.1%} a year ahead. Open Climate Fix found that even a perfect "
+    f"{worse or 'none'}. For daily means it removes {near}, and {far}. Open Climate Fix found that even a perfect "
     f"detector improved its forecasts by only {params.published_gain:.2%}, so a small gain is to be expected.",
     *verdict,
 )
 
-# %% [markdown]
+# %% [markdown] tags=["always"]
+# ## Method
+#
+# The forecaster is a regression of each day's mean, or its peak, on the weekday and the season, fitted to the last two
+# years. Its error is the mean absolute one over the days ahead, as a share of the substation's load. "Near the peak"
+# scores only the days with the highest peaks.
+#
 # ## Limits
 #
 # - The forecaster knows the weekday and the season, but not the weather. A better one would leave less error, of which

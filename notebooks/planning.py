@@ -65,7 +65,7 @@ def weather_terms(days: pd.DataFrame) -> pd.DataFrame:
     for name, series in {"highest": days.highest, "lately": lately}.items():
         terms |= {f"{name} over {q}": (series - series.quantile(q)).clip(0) for q in (0.6, 0.9)}
         terms |= {f"{name} under {q}": (series.quantile(q) - series).clip(0) for q in (0.4, 0.1)}
-    return pd.DataFrame(terms, days.index, float).dropna()
+    return pd.DataFrame(terms, days.index, dtype=float).dropna()
 
 
 def in_any_weather(highs: pd.Series, terms: pd.DataFrame, years: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

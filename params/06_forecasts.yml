@@ -1,6 +1,8 @@
 # A larger fleet is sampled down to this many substations.
 substations_tried: 16
-# The record is cut at so many dates, spread over the time when it has this many days behind it and as many ahead.
+# Each forecast is scored over these days: two weeks and a year.
+days_ahead: [14, 365]
+# The record is cut at so many dates, each with at least this many days behind it.
 cuts: 4
 least_days: 365
 # The rival rescales its forecast to the last so many days.

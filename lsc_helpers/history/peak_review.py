@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.expected.scales import typical_size
+from lsc_helpers.history.lasting.level import Level
 from lsc_helpers.history.moves import Leg, legs_by_column, moves_of
 from lsc_helpers.history.normal import History
 from lsc_helpers.history.restored import OUTAGE
 from lsc_helpers.shifts.tables import FAULT, READINGS, TRANSFER
 from lsc_helpers.study.runs import daily
+from lsc_helpers.study.time import DAY, YEAR
 
 # A doubt counts if it would move the peak by this share.
 MATTERS = 0.045
+# Plans rest most on the seasons in so many stamps before the record ends.
+PLANNED_FROM = 4 * YEAR
 # A season is well read from this share of its half-hours.
 WELL_READ = 0.8
 # A candidate that raised no alarm counts from the first chance, and an alarm is doubtful below the second.
@@ -65,6 +69,7 @@ class Doubts:
             if np.isfinite(current[rows]).any():
                 doubts += _from_shape(current[rows], expected[rows])
                 doubts += self._from_projects(column, current, rows)
+                doubts += _from_later_changes(history.lasting.levels[column], float(np.nanmax(current[rows])), rows)
             yield doubts
 
     def _from_shifts(self, column: int, normal: np.ndarray, rows: np.ndarray) -> Iterator[Doubt]:
@@ -82,6 +87,15 @@ class Doubts:
             is_then = during is not None and during.start <= rows[-1] and rows[0] < during.stop
             if is_then and len(leg.move.columns) == 1 and (other := _peak_with(current, rows, leg, 1)) is not None:
                 yield Doubt(f"it rests on the one-sided change {self.project_of[leg.move]}", "current", other)
+
+
+def _from_later_changes(level: Level, peak: float, rows: np.ndarray) -> Iterator[Doubt]:
+    """Changes of level that current power leaves in, as too faint or too new. They matter to the latest seasons."""
+    for change in level.changes:
+        is_later = len(level.site.power) - PLANNED_FROM < rows[-1] and rows[0] < change.span.first * DAY
+        if is_later and abs(mw := level.measure(change.span).mw) > MATTERS * abs(peak):
+            way = "risen" if mw > 0 else "fallen"
+            yield Doubt(f"the load has since {way} by {abs(mw):,.2g}, which is not restated", "current", peak + mw)
 
 
 def _peak_with(power: np.ndarray, rows: np.ndarray, leg: Leg, sign: int) -> float | None:

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lsc_helpers import make_study
 from lsc_helpers.evaluation.chance import logged_by_chance
 from lsc_helpers.experiments.network import ordinary_fortnight
 from lsc_helpers.experiments.planning.tables import (
@@ -15,6 +16,7 @@ from lsc_helpers.experiments.planning.tables import (
     seasonal_figures,
 )
 from lsc_helpers.history.screen import screen
+from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.shifts.tables import make_shifts
 from lsc_helpers.study.model import build_study
 
@@ -109,3 +111,25 @@ def test_the_answer_quotes_no_part_years_energy_and_counts_no_barely_read_peak(a
     assert answer["verdict"] == verdict
     assert "energy is +1.1%" in answer["html"]
     assert ("60% of which was read" in answer["html"]) == (change == -0.03)
+
+
+def test_the_outlook_finds_growth_the_severe_peak_and_the_year_that_headroom_runs_out(chain):
+    """Load grows 5% a year, and 2% for each degree over 20. Thirty summers' hottest days are 21 to 50 degrees."""
+    days = pd.date_range("1996-01-01", "2025-12-31")
+    highest = pd.Series(15 + np.random.default_rng(0).uniform(0, 8, len(days)), days)
+    highest[(days.month == 7) & (days.day == 15)] = np.random.default_rng(1).permutation(np.arange(21.0, 51))
+    power = chain.readings(4 * 365, 5, noise=0.002)
+    heat = 1.02 ** (highest.reindex(power.index.tz_localize(None).normalize()).to_numpy() - 20).clip(0)
+    level = 10 * 1.05 ** (np.arange(len(power)) / 48 / 365.25)
+    power = 0.02 * power + (level * heat)[:, None]
+    study = make_study(
+        power,
+        "UTC",
+        weather=pd.DataFrame({"temperature": highest.set_axis(days + pd.Timedelta("12h"))}),
+        substations=pd.DataFrame({"id": ["a"], "rating": [23]}),
+    )
+    plan = run_cells("planning", "outlook", study=study, result=screen(study, threshold=99))["plans"].iloc[0]
+    now = 10 * 1.05**3.55
+    assert plan.growth.value == pytest.approx(0.05, abs=0.005)
+    assert [plan.peak_50, plan.peak_10] == pytest.approx([now * 1.02**15.5, now * 1.02**27], rel=0.06)
+    assert plan.runs_out == 2025 + np.ceil(np.log(23 / plan.peak_10) / np.log1p(plan.growth.value)) > 2025

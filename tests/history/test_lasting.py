@@ -70,7 +70,8 @@ def test_a_project_is_one_row_with_its_stages_and_partners(result, quiet):
     assert row.flat_share < 0.15
     stages = result.stages.query("id == @row.id and substation == 'g'")
     assert ((stages.time - quiet.index[0]) / pd.Timedelta(days=1)).tolist() == pytest.approx(STAGES, abs=0.5)
-    assert stages.mw.sum() == pytest.approx(row.moved_mw)
+    assert stages.mw.sum() == pytest.approx(result.projects.legs.query("id == @row.id and substation == 'g'").mw.item())
+    assert stages.mw.sum() == pytest.approx(0.3 * quiet.f.mean(), rel=0.06)
     assert peaks(result.current_power.f) == pytest.approx(peaks(0.7 * quiet.f), rel=0.03)
 
 

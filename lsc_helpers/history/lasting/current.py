@@ -182,7 +182,7 @@ class _Restating:
         if given:
             return True
         route = find_route(column, change, self.levels, self.linked)
-        if not self._has_lasted(route, change) or self._is_rejected(route):
+        if not (route.is_clear and self._has_lasted(route, change)) or self._is_rejected(route):
             return False
         self._apply(from_levels(route, self.levels, {leg.column: self._seen(leg.column) for leg in route.legs}))
         return len(route.legs) > 1

@@ -38,8 +38,8 @@ MOST_OF_EITHER = 1.25
 QUIET_SHARE = 0.35
 # A level is never known better than this share, and wanders by its noise again in so many days.
 LEAST_NOISE_SHARE, WANDER_DAYS = 0.007, 250
-# A change counts if it is this many standard errors, and this share of the level.
-LEAST_Z, LEAST_SHARE = 4.5, 0.06
+# A change is considered if it is this many standard errors, and this share of the level.
+LEAST_Z, LEAST_SHARE = 3.5, 0.06
 
 
 class Span(NamedTuple):

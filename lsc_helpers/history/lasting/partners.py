@@ -8,7 +8,9 @@ import numpy as np
 from lsc_helpers.history.lasting.level import Change, Level, Measured, Span
 
 # A neighbour is a partner if it changes the other way by so many standard errors, and by this share of the change.
-PARTNER_Z, LEAST_PARTNER_SHARE = 4.0, 0.1
+PARTNER_Z, LEAST_PARTNER_SHARE = 3.5, 0.1
+# A change is clear if its legs together are so many standard errors.
+CLEAR_Z = 4.5
 
 
 class LevelLeg(NamedTuple):
@@ -21,6 +23,10 @@ class Route(NamedTuple):
 
     legs: list[LevelLeg]
     span: Span
+
+    @property
+    def is_clear(self) -> bool:
+        return bool(np.linalg.norm([leg.change.z for leg in self.legs]) >= CLEAR_Z)
 
 
 def find_route(column: int, change: Change, levels: Sequence[Level], linked: Sequence[np.ndarray]) -> Route:
