@@ -240,9 +240,9 @@ scores
 def published_methods(expected: pd.DataFrame, fits: dict) -> dict[str, np.ndarray]:
     """Which transfers each rival finds on this residual, plain and aimed. Each is trained and held to the budget."""
     own = measure_steps(sample.power - expected, expected)
-    examples = training_examples(sample, own, describe=reranker_features)
+    examples = training_examples(sample, own, for_reranker=True)
     real = charge(sample, reranker_features(sample, own, *candidate_steps(own)))
-    trial = run_step_trial(sample, own, batches, ["first return"], describe=reranker_features)
+    trial = run_step_trial(sample, own, batches, ["first return"], for_reranker=True)
 
     def finds(score: Callable) -> np.ndarray:
         best = trial.best(score, "first return")[injected.index, np.repeat(shapes, list(map(len, batches)))]

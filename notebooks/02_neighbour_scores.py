@@ -406,7 +406,7 @@ whole_gain = gain(follow.score, SINGLE, follow.level)
 count_gain = gain(follow.score, follow.without_count, follow.level)
 follow_verdict = judge(whole_gain, [], follow.least_gain)
 count_effect = "helps" if count_gain.low > 0 else "harms" if count_gain.high < 0 else "makes no clear difference"
-if max(-count_gain.low, count_gain.high) < follow.least_gain / 4:
+if (count_gain.low > 0 or count_gain.high < 0) and abs(count_gain.value) < follow.least_gain / 10:
     count_effect = "makes next to no difference"
 count_effect = count_effect if months >= params.least_months else "cannot be judged on so few months"
 follow_text = (

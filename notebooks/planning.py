@@ -128,7 +128,8 @@ def outlook(peaks: pd.DataFrame) -> pd.DataFrame:
         row = {"substation": name, "season": season, "year": years.max(), "peak_50": now, "peak_10": severe}
         row |= {"growth": lsc.Estimate(growth, low, high), "rating": rating, "headroom": rating - severe}
         row |= {"export_rating": export_rating, "export_headroom": export_rating - max(export[0], 0)}
-        rows.append(row | {"runs_out": years.max() + is_over.argmax() if is_over.any() else np.inf})
+        never = np.inf if np.isfinite(growth) else np.nan
+        rows.append(row | {"runs_out": years.max() + is_over.argmax() if is_over.any() else never})
     return pd.DataFrame(rows, columns=planning.OUTLOOK_COLUMNS)
 
 
@@ -153,9 +154,9 @@ if len(rated):
         weather_corrected(study.power, peaks.assign(peak=peaks.measured_peak, minimum=peaks.measured_minimum))
     )
     both = rated.merge(as_read[["substation", "season", "runs_out"]].rename(columns={"runs_out": "as_read"}))
-    changes = both[both.runs_out != both.as_read].sort_values(["runs_out", "as_read"])
+    changes = both[both.runs_out.fillna(np.inf) != both.as_read.fillna(np.inf)].sort_values(["runs_out", "as_read"])
 YEAR_FORMATS = dict.fromkeys(
-    ["Runs out", "Runs out, as read"], lambda year: f"{year:.0f}" if np.isfinite(year) else "not in sight"
+    ["Runs out", "Runs out, as read"], lambda year: "not in sight" if np.isinf(year) else f"{year:.0f}"
 )
 show.left_out("The substations table gives no `rating`, so there is no headroom to work out.", when=study.ratings.empty)
 show.table(
@@ -211,7 +212,7 @@ if temperatures is not None:
         "years of weather that the study has."
         + (" Under ten years may hold no severe season." if weather_years < 10 else "")
     )
-growth = np.nan_to_num([each.value for each in plans.growth])
+growth = np.array([each.value for each in plans.growth])
 coming = {
     f"Severe peak in {count(years, 'year')}": plans.peak_10 * (1 + growth) ** years
     for years in sorted({1, 5, params.years_ahead})

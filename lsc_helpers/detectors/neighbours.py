@@ -14,8 +14,6 @@ from lsc_helpers.study.time import HOUR
 # One number for each row of `neighbour_features`. Higher is stronger, and `DROPPED` never raises an alarm.
 Score = Callable[[pd.DataFrame], np.ndarray]
 DROPPED = -np.inf
-# Describes steps, given their stamps and columns, as `neighbour_features` does.
-Describe = Callable[[Study, Steps, np.ndarray, np.ndarray], pd.DataFrame]
 
 PARTNER_UNITS = 2.0
 BALANCED_RATIO = (0.4, 2.5)

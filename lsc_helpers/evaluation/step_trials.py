@@ -1,6 +1,6 @@
 """The step detectors' candidates once an injection set is added to the residual."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from lsc_helpers.detectors.ends import LONGEST_TRACK
-from lsc_helpers.detectors.neighbours import Describe, Score, neighbour_features
+from lsc_helpers.detectors.neighbours import Score, neighbour_features
+from lsc_helpers.detectors.reranker import reranker_features
 from lsc_helpers.detectors.single_series import (
     PUBLISHED_THRESHOLD,
     EndRule,
@@ -83,10 +84,11 @@ def run_step_trial(
     batches: Sequence[Batch],
     rules: Sequence[EndRule] = (),
     shapes: Sequence[Shape] = HEADLINE_SHAPES,
-    describe: Describe = neighbour_features,
+    for_reranker: bool = False,
 ) -> StepTrial:
     """Add each batch in each shape. The model is not refitted, and noise units stay the uninjected residual's."""
     truth, firsts = set_truth(study, batches), np.cumsum([0, *map(len, batches)])
+    describe = reranker_features if for_reranker else neighbour_features
     try_batch = partial(_try_batch, study, steps, candidate_steps(steps), shapes, rules, describe)
     parts = list(parallel_map(try_batch, batches, "Injecting"))
     nothing = np.empty(0, int)
@@ -102,12 +104,13 @@ def training_examples(
     transfers: int = TRAINING_TRANSFERS,
     seed: int = 0,
     profile_shares: Sequence[float] = (),
-    describe: Describe = neighbour_features,
+    for_reranker: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From odd months: candidates at the onsets of headline injections in every shape, and unexplained real ones."""
     batches = draw_batches(study, steps, {HEADLINE_BAND: transfers}, seed, True, profile_shares)
+    describe = reranker_features if for_reranker else neighbour_features
     real = charge(study, describe(study, steps, *candidate_steps(steps)))
-    return run_step_trial(study, steps, batches, (), SHAPES, describe).candidates, real[real.odd & real.unexplained]
+    return run_step_trial(study, steps, batches, (), SHAPES, for_reranker).candidates, real[real.odd & real.unexplained]
 
 
 def _try_batch(
@@ -116,7 +119,7 @@ def _try_batch(
     real: Positions,
     shapes: Sequence[Shape],
     rules: Sequence[EndRule],
-    describe: Describe,
+    describe: Callable[..., pd.DataFrame],
     batch: Batch,
 ) -> pd.DataFrame:
     reach = int(FOUND.onset_stamps)

@@ -35,6 +35,10 @@ _FAULT_COLOURS = {
     Fault.CLOSED: BLUE,
     Fault.DEAD: INK,
     Fault.LISTED: GREY,
+    # Each of these shares the colour of the fault that it is most like.
+    Fault.DRAWN: ORANGE,
+    Fault.FALSE_ZERO: VERMILION,
+    Fault.MISCOUNTED: PURPLE,
 }
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from lsc_helpers.history.lasting.tables import project_rows
 from lsc_helpers.history.screen import Screen
 from lsc_helpers.pages.prose import count, listing, percent
-from lsc_helpers.pages.tables import Format
+from lsc_helpers.pages.tables import UNMETERED, Format
 from lsc_helpers.shifts.log import UNLOGGED
 from lsc_helpers.shifts.tables import CUSTOMER, FAULT, SCALING, Shifts, hours_in_force
 from lsc_helpers.study.model import Study
@@ -16,8 +16,8 @@ from lsc_helpers.study.time import STAMP
 
 TEMPORARY, PERMANENT, OUTAGE, STOP, OPEN_STEP = "temporary", "permanent", "outage", "customer", "open step"
 METER = "meter scaling"
-# Less than this share of the moved load is rounding, and not an unmetered side.
-LEAST_UNMETERED = 0.01
+# Less than this share of the moved load is within the error, and not an unmetered side.
+LEAST_UNMETERED = 0.05
 NOUNS = {
     TEMPORARY: ("temporary shift", "temporary shifts"),
     PERMANENT: ("permanent move", "permanent moves"),
@@ -44,18 +44,18 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
     hours = hours_in_force(rows, study).mask(kinds == PERMANENT)
     # No load moves in these, so they have no other side, not even an unmetered one.
     has_sides = ~kinds.isin([OUTAGE, METER, STOP])
-    # What the donor lost that no metered receiver gained, or what came from an unmetered donor.
-    unmetered = rows.id.map(shifts.legs.groupby("id").mw.sum().abs()).astype(float)
+    # What the donor lost that no metered receiver gained.
+    left = -rows.id.map(shifts.legs.groupby("id").mw.sum()).astype(float)
+    is_partly_unmetered = rows.receivers.astype(bool) & (left > LEAST_UNMETERED * rows.moved_mw)
+    receivers = rows.receivers.mask(is_partly_unmetered, rows.receivers.map(lambda names: (*names, UNMETERED)))
     table = pd.DataFrame(
         {
             "Start": rows.start,
             "End": rows.end,
             "Kind": kinds,
             "Donor": rows.donor.where(has_sides | (rows.donor != "")),
-            "Receivers": rows.receivers.where(has_sides | rows.receivers.astype(bool)),
+            "Receivers": receivers.where(has_sides | rows.receivers.astype(bool)),
             "Moved (MW)": rows.moved_mw,
-            "Unmetered (MW)": unmetered.where(has_sides & (unmetered > LEAST_UNMETERED * rows.moved_mw)),
-            "Generation (MW)": rows.generation_mw.where(rows.generation_mw > 0),
             "Hours": hours,
             "Energy (MWh)": rows.moved_mw * hours,
             "Chance": rows.chance,
@@ -65,7 +65,6 @@ def shift_table(study: Study, shifts: Shifts) -> pd.DataFrame:
             "Shift": rows.id,
         }
     )
-    table = table.drop(columns=["Generation (MW)"] if table["Generation (MW)"].isna().all() else [])
     blanks = {"Closure": "", "Status": "unreviewed", "Note": ""}
     return table.drop(columns=[name for name, blank in blanks.items() if (table[name] == blank).all()])
 

@@ -89,7 +89,7 @@ def drawn_stretches(series: np.ndarray, digit: float, peak: float) -> Iterator[s
     firsts, stops, habit = _with_habit(series, *true_runs(is_straight), DRAWN_STAMPS, 80)
     is_unusual = stops - firsts >= np.minimum(STUCK_TIMES_HABIT * habit, 2 * DAY)
     # A line joins sound readings, so it cannot be most of the record.
-    is_unusual &= 2 * (stops - firsts) < len(series)
+    is_unusual &= 2 * (stops - firsts)[is_unusual].sum() < len(series)
     for first, stop in zip(firsts[is_unusual], stops[is_unusual], strict=True):
         # The readings at either end may be sound, and lie near the line by chance.
         inner = series[first + LOOSE_ENDS : stop + 2 - LOOSE_ENDS].astype(float)

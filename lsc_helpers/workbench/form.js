@@ -6,7 +6,8 @@ function add(parent, tag, properties) {
 
 function onFocus({ target }) {
   // JupyterLab would take letters and arrows in a list for its own shortcuts, and edit the notebook.
-  target.closest(".lsc-workbench")?.setAttribute("data-lm-suppress-shortcuts", "true");
+  // Its selectors match the focused element itself, so the mark must be on that.
+  if (target.closest(".lsc-workbench")) target.setAttribute("data-lm-suppress-shortcuts", "true");
 }
 
 // A list in a hidden tab cannot scroll to its chosen row, so it does so once the tab is opened.

@@ -105,7 +105,7 @@ def test_the_answer_quotes_no_part_years_energy_and_counts_no_barely_read_peak(a
             "peak_change": [-0.5, change, 0],
             "energy_change": [0.3, 0.2, 0.011],
         }
-    ).assign(period="2024", measured_peak=10, normal_peak=9, current_change=0)
+    ).assign(period="2024", unit="MW", measured_peak=10, normal_peak=9, current_change=0)
     counted = counted_peaks(figures, PlanningParameters.load("planning"))
     answer = answer_of("planning", by_energy=figures, counted=counted, totals=SimpleNamespace(log=""), rated=[])
     assert answer["verdict"] == verdict

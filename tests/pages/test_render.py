@@ -23,7 +23,7 @@ def downloads(standalone):
 def test_large_tables_and_exports_lie_beside_a_small_page():
     files, contents = downloads(standalone=False)
     assert contents == [EXPORT]
-    assert len([name for name in files if name.startswith("data/")]) == 1
+    assert any(len(content) > len(LARGE) for name, content in files.items() if name != "07_try.html")
     assert files["07_try/labels.csv"].decode() == EXPORT
     assert len(files["07_try.html"]) < 50_000
 

@@ -9,7 +9,7 @@ import pytest
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.figures.shift import shift_labels
 from lsc_helpers.pages.packing import packed
-from lsc_helpers.pages.shift_tables import shift_table, shift_totals
+from lsc_helpers.pages.shift_tables import net_energy, shift_table, shift_totals
 from lsc_helpers.pages.tables import download_text, plot_links, table_cells
 from lsc_helpers.shifts.tables import CUSTOMER, FAULT, make_shifts
 
@@ -77,7 +77,7 @@ def one_of_each(logged_chain):
     study = logged_chain(("a", "b", "2023-01-01", "2023-01-02"))
     start, end = study.times[[10, 30]]
     usual = {"start": start, "end": end, "moved_mw": 2, "permanent": False, "undone": True, "closure": "unlogged"}
-    usual |= {"chance": 0.9, "status": "unreviewed", "note": "", "generation_mw": 0.0}
+    usual |= {"chance": 0.9, "status": "unreviewed", "note": ""}
     differences = {
         "both": {"closure": "C1"},
         "one": {},
@@ -106,3 +106,13 @@ def test_an_outage_is_called_one_and_has_no_receiver(one_of_each):
     outage = shifts.where(shifts.events.id == "outage")
     assert ", Outage at a, " in shift_labels(study, outage)[0]
     assert shift_table(study, outage).Receivers.isna().all()
+
+
+def test_the_unmetered_remainder_is_named_and_a_switch_back_is_no_second_shift(one_of_each):
+    study, shifts = one_of_each
+    usual = shifts.events.iloc[0].to_dict()
+    events = [usual | {"id": "away"}, usual | {"id": "back", "start": study.times[14], "end": study.times[18]}]
+    sides = [("away", "a", -2), ("away", "b", 0.5), ("back", "b", -2), ("back", "a", 2)]
+    pair = make_shifts(events, [dict(zip(("id", "substation", "mw"), side, strict=True)) for side in sides])
+    assert shift_table(study, pair).Receivers.tolist() == [("b", "unmetered"), ("a",)]
+    assert net_energy(study, pair) == 2 * (10 - 2)

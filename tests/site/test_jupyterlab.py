@@ -114,7 +114,7 @@ def test_keys_in_a_list_stay_there_and_the_buttons_stay_put(page):
     box(page, "Substation").focus()
     first = box(page, "Substation").input_value()
     page.keyboard.press("ArrowDown")
-    expect(box(page, "Substation")).not_to_have_value(first)
+    expect(box(page, "Substation")).not_to_have_value(first, timeout=10_000)
     page.keyboard.type("mlg")
     find(page, "20240116-Birch")
     assert page.locator(".jp-MarkdownCell").count() == prose

@@ -149,6 +149,7 @@ def test_headline_counts_and_energy_agree_across_pages_and_with_the_tables(brows
     permanent, summaries = (rows.Kind == "permanent").sum(), {"index", "planning", "01_load_shift_screen"}
     changes, covered = (peaks[name].astype(float) for name in ("Peak change", "Period covered"))
     assert len(unlogged) == (temporary.Closure == "unlogged").sum()
+    two_sided = (temporary[["Donor", "Receivers"]] != "unmetered").all(axis=1).sum()
     # Each figure, wherever it stands, and the pages that must give it.
     figures = [
         (r"(\d[\d,]*) temporary shifts", len(temporary), summaries),
@@ -156,8 +157,8 @@ def test_headline_counts_and_energy_agree_across_pages_and_with_the_tables(brows
         (r"moved (\d[\d,]*) MWh", round(temporary["Energy (MWh)"].astype(float).sum()), {"index"}),
         (r"No log entry explains (\d+)", len(unlogged), summaries),
         (r"(\d+) of them match no log entry", len(unlogged), {"index"}),
-        (r"(\d+) of them are seen on both", ((temporary.Donor != "") & (temporary.Receivers != "")).sum(), {"index"}),
-        (r"In (\d+) of the \d+ temporary", ((temporary.Donor != "") & (temporary.Receivers != "")).sum(), {"index"}),
+        (r"(\d+) of them are seen on both", two_sided, {"index"}),
+        (r"In (\d+) of the \d+ temporary", two_sided, {"index"}),
         (
             r"changes (\w+) of the \d+ peaks",
             (changes[covered >= 0.5].abs() > 0.02).sum() or "none",

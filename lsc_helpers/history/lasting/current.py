@@ -14,7 +14,15 @@ import pandas as pd
 from lsc_helpers.expected.noise import NoiseModel
 from lsc_helpers.history.lasting.level import STAGE_DAYS, Change, Level, Span
 from lsc_helpers.history.lasting.partners import Route, find_route
-from lsc_helpers.history.lasting.projects import Project, from_levels, from_move, is_explained, lasts, return_scale
+from lsc_helpers.history.lasting.projects import (
+    Project,
+    from_levels,
+    from_move,
+    is_explained,
+    lasts,
+    return_scale,
+    shows_at_first_substation,
+)
 from lsc_helpers.history.lasting.restating import carried_back
 from lsc_helpers.history.lasting.service import (
     Absence,
@@ -172,6 +180,7 @@ class _Restating:
     def _try_change(self, column: int, change: Change) -> bool:
         """Restate it if it is due. Returns whether some of it may be left for another partner."""
         during = [move for move in self.moves if _is_during(move, [column], change.span)]
+        during = [move for move in during if not move.is_found or shows_at_first_substation(move, self.levels)]
         given = during
         if not is_explained(column, change, during, self.levels):
             # What a person gave is restated as they gave it, and the levels then show what is left.

@@ -21,6 +21,8 @@ LEAST_FOLLOWS_ALONE, MOST_FOLLOWS = 0.4, 1.2
 SAME_STEP_DAYS, EXPLAINED_ERRORS, EXPLAINED_SHARE = 10, 2.5, 0.15
 # A shift lasts if the levels show this share of it. A project returns one that is within this factor of its size.
 LEAST_LASTING, RETURN_FACTOR = 0.5, 1.25
+# To explain a neighbour's change, it must show this share at its own first substation.
+LEAST_AT_FIRST = 0.2
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,12 @@ def lasts(move: Move, levels: Sequence[Level]) -> bool:
     mw, errors = np.array([(leg.change.mw, leg.change.error) for leg in _move_legs(move, levels)]).T
     weights = move.shares / errors**2
     return bool(weights @ mw >= LEAST_LASTING * _move_mw(move, levels) * (weights @ move.shares))
+
+
+def shows_at_first_substation(move: Move, levels: Sequence[Level]) -> bool:
+    """A customer that connects at a quiet substation must not be taken from a noisy neighbour that lost nothing."""
+    change = _move_legs(move, levels)[0].change
+    return bool(np.isinf(change.error) or change.mw / move.shares[0] >= LEAST_AT_FIRST * _move_mw(move, levels))
 
 
 def is_explained(column: int, change: Change, moves: Sequence[Move], levels: Sequence[Level]) -> bool:
