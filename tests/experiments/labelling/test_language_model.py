@@ -243,3 +243,15 @@ def test_the_second_labeller_reads_the_visible_the_unsure_and_a_quarter_of_the_r
     first = pd.DataFrame({"visible": [True] + [False] * 41, "confidence": ["high", "low"] + ["high"] * 40})
     sample = second_reading_sample(first, 0)
     assert (list(sample[:2]), len(set(sample))) == ([0, 1], 12)
+
+
+def test_a_local_server_needs_no_key_and_may_fence_its_json(read, server):
+    server.usual = lambda cards: message(f"Here it is:\n```json\n{good(cards)[1]['content'][1]['text']}\n```")
+    assert read(3, key_variable=None).failed == 0
+    assert "dummy-key" not in server.requests[0]["headers"]
+
+
+def test_a_run_over_its_token_budget_sends_nothing(read, server):
+    with pytest.raises(LscError, match="token_budget"):
+        read(3, token_budget=1000)
+    assert server.requests == []
