@@ -175,5 +175,5 @@ if __name__ == "__main__":
         print_targets("A simulated engine replayed into every nz-country substation", replay_rows())
         print_targets("New Zealand peakers replayed into real substations", peaker_rows())
     else:
-        print("\nThe real readings in ../shared/data are no part of the project and are absent, so the engine test on them is left out.")
+        print("\n../shared/data is absent, and no part of the project, so the engine test on them is left out.")
     print_targets("Engine speed", speed_rows())
