@@ -128,6 +128,15 @@ def test_a_page_draws_every_figure_and_fits_a_phone_and_a_laptop(browser, site, 
     assert file.stat().st_size < 3e6
 
 
+def test_the_answers_on_every_card_fit_a_phone(browser, site):
+    with opened(browser, site / "03_labeller_gate.html", **PHONE) as page:
+        gallery = page.locator("figure", has_text="Cards of each kind")
+        for place in range(gallery.locator("option").count()):
+            gallery.locator("select").select_option(index=place)
+            expect(gallery.locator(".annotation-text").filter(has_text="Truth")).to_be_visible()
+            assert max(box["right"] for box in gallery.locator(".annotation-text").evaluate_all(BOXES)) <= 390
+
+
 def test_the_index_has_every_experiments_question_and_key_figure(browser, site):
     with opened(browser, site / "index.html") as page:
         cards = page.locator(".card")

@@ -1,5 +1,7 @@
 """Cards, and the set of labels made from them."""
 
+from textwrap import wrap
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,6 +12,9 @@ from lsc_helpers.figures.shift import UNMETERED
 from lsc_helpers.figures.theme import BLUE, CLOSURE, GREY, INK, plot_text
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import HOUR, STAMP
+
+# As many as fit across a phone.
+PHONE_LETTERS = 38
 
 
 def card_figure(study: Study, measured: CardExcess, answers: pd.DataFrame) -> go.Figure:
@@ -28,18 +33,20 @@ def card_figure(study: Study, measured: CardExcess, answers: pd.DataFrame) -> go
         text = row.answer.replace("_", " ")
         if row.visible:
             gained = ", ".join(names[list(row.receivers)]) or UNMETERED
-            text += f", {row.moved_mw:.2f} MW, {names.get(row.donor, UNMETERED)} → {gained}"
-            bar = {"x": local_clock(pd.Series([row.start, row.end]), zone), "y": [place + 0.75] * 2, "yaxis": "y2"}
+            route = wrap(f"{names.get(row.donor, UNMETERED)} → {gained}", PHONE_LETTERS, break_long_words=False)
+            text += "<br>".join([f", {row.moved_mw:.2f} MW", *route])
+            bar = {"x": local_clock(pd.Series([row.start, row.end]), zone), "y": [place + 0.88] * 2, "yaxis": "y2"}
             traces.append(
                 go.Scatter(line={"color": INK, "width": 5}, mode="lines", hoverinfo="x", showlegend=False, **bar)
             )
-        at = {"xref": "paper", "x": 0, "xanchor": "left", "yref": "y2", "y": place + 0.35, "showarrow": False}
-        layout["annotations"].append({"text": f"<b>{plot_text(row.Index)}</b>: {text}", **at})
+        at = {"xref": "paper", "x": 0, "xanchor": "left", "yref": "y2", "y": place + 0.42, "showarrow": False}
+        layout["annotations"].append({"text": f"<b>{plot_text(row.Index)}</b>: {text}", "align": "left", **at})
     # The lower axis is drawn only if a trace uses it.
     traces.append(go.Scatter(x=[], y=[], yaxis="y2", showlegend=False))
-    layout["yaxis2"] |= {"range": [len(answers), 0], "visible": False}
+    layout["yaxis"] |= {"domain": [0.6, 1]}
+    layout["yaxis2"] |= {"range": [len(answers), 0], "visible": False, "domain": [0, 0.57]}
     shapes = [shading(card.closed, card.opened, zone, CLOSURE)]
-    return go.Figure(traces, layout | {"height": 200 + 85 * len(answers), "shapes": shapes})
+    return go.Figure(traces, layout | {"height": 280 + 125 * len(answers), "shapes": shapes})
 
 
 def labelled_set_figure(events: pd.DataFrame) -> go.Figure:
