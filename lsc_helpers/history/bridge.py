@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 def peak_bridge(history: History, peaks: pd.DataFrame) -> pd.DataFrame:
-    """Each total is the one before it plus the steps between. docs/outputs.md describes the columns."""
+    """Each total is the one before it plus the steps between. docs/peaks.md describes the columns."""
     study, found = history.study, []
     stamps = {kind: to_stamps(peaks[f"{kind}_time"], study.times) for kind in ("measured", "normal", "current")}
     masked = _highest_masked(history)

@@ -47,7 +47,7 @@ def carried_generation(moves: list[Move], sites: list[Site]) -> Iterator[Move]:
 
 
 def generation_table(study: Study, sites: list[Site]) -> pd.DataFrame:
-    """A row for each meter but a generator's own. docs/outputs.md describes the columns."""
+    """A row for each meter but a generator's own. docs/generation.md describes the columns."""
     references, rows = find_references(study), []
     for name, role, site in zip(study.ids, study.substations.role, sites, strict=True):
         if role == GENERATOR:

@@ -39,7 +39,7 @@ def seasons(study: Study, local: pd.DatetimeIndex | None = None) -> Iterator[Sea
 
 
 def seasonal_peaks(history: History) -> pd.DataFrame:
-    """One row per substation, year and season that has a peak. docs/outputs.md describes the columns."""
+    """One row per substation, year and season that has a peak. docs/peaks.md describes the columns."""
     study, all_seasons = history.study, list(seasons(history.study))
     doubts, found = Doubts(history), []
     found_doubts: list[list[Doubt]] = []
