@@ -47,6 +47,9 @@ BUSY_KINDS = (
     TransferKind(0.15, (DAY, 20 * DAY), (0.2, 0.8), programmes.staged),
     TransferKind(0.23, (DAY // 2, 7 * DAY), (0.1, 1.0), programmes.again),
 )
+# Brief losses with no metered receiver are too few among `KINDS` to outweigh the customers' stops that they resemble.
+LOSSES = (TransferKind(0.75, (2 * HOUR, DAY), (0.25, 0.9)), TransferKind(0.25, (DAY, 3 * DAY), (0.12, 0.4)))
+LOSSES_A_YEAR = 0.6
 SHAPES: tuple[Shape, ...] = (*["fitted mix"] * 4, "receiver profile", "shifted profile")
 LOST_EDGES = 0.05
 # Fleet-wide steps a year, times the substations. Peers hide them in all but small fleets.
@@ -100,6 +103,8 @@ def make_world(real: Study, number: int) -> World:
     hot = {donor: rng.permutation(others)[:1] for donor, others in linked.items() if is_busy[donor]}
     busy = Mix(BUSY_KINDS, round(log_uniform(rng, 7, 25) * DAY), HOUR, shapes=SHAPES, may_run_on=True)
     transfers += scatter(power, hot, busy, [FIRST_SEED, number, 1])
+    losses = Mix(LOSSES, round(YEAR / LOSSES_A_YEAR), 2 * DAY, shapes=SHAPES)
+    transfers += scatter(power, dict.fromkeys(linked, np.empty(0, int)), losses, [FIRST_SEED, number, 2])
     transfers += replacement
     changed = inject(power, transfers, None)
     changed = np.where((power >= 0) & (np.nanmin(power, axis=0, initial=0) >= 0), np.maximum(changed, 0), changed)
