@@ -15,6 +15,7 @@ from lsc_helpers.experiments.engines.switching_filter import EnginePosterior
 from lsc_helpers.study.time import HOUR, WEEK
 
 SECOND_LOOK = np.array([1 / 2, 2 / 3, 3 / 4, 7 / 8, 1, 8 / 7, 3 / 2, 2])
+RESIZING, MOST_RESIZINGS = 0.95, 8
 TALL_STEP_SCALES = 11
 LEAST_TALL_STEPS = 20
 MOST_FURTHER_STEPS = 4
@@ -54,6 +55,16 @@ def improved(fit: Fit, most_offset_mw: float = np.inf) -> Fit:
     return fitted(fit.series, fit.expected, relearn(fit.series, fit.model, fit.posterior, fit.expected, most_offset_mw))
 
 
+def resized(fit: Fit) -> Fit:
+    """With a smaller unit while that is likelier. Among jumps only large steps are sure, so EM's size runs high."""
+    for _ in range(MOST_RESIZINGS):
+        smaller = fitted(fit.series, fit.expected, replace(fit.model, unit_mw=fit.model.unit_mw * RESIZING))
+        if _likelihood(smaller) <= _likelihood(fit):
+            break
+        fit = smaller
+    return fit
+
+
 def trial_fit(series: Metered, steps: LargeSteps) -> Fit:
     """A quick fit to the most promising days alone, over every unit size worth trying."""
     series, steps = promising_days(series, steps)
@@ -62,11 +73,11 @@ def trial_fit(series: Metered, steps: LargeSteps) -> Fit:
 
     def best(model: EngineModel, sizes: np.ndarray) -> Fit:
         fits = (fitted(series, first.expected, replace(model, unit_mw=size)) for size in sizes)
-        return improved(max(fits, key=lambda fit: fit.posterior.log_likelihood.sum()))
+        return improved(max(fits, key=_likelihood))
 
     # Once the background is learnt, a size that won as a multiple or a blend of the true one can be seen through.
-    model = best(first, sizes).model
-    return improved(best(replace(model, changes=first.changes), model.unit_mw * SECOND_LOOK))
+    model = resized(best(first, sizes)).model
+    return resized(improved(best(replace(model, changes=first.changes), model.unit_mw * SECOND_LOOK)))
 
 
 def tall_trial_fit(series: Metered, steps: LargeSteps) -> Fit | None:
@@ -91,7 +102,7 @@ def whole_fit(series: Metered, steps: LargeSteps, unit_mw: float, is_tall: bool,
     brief = _refitted(series, first_model(series, steps, unit_mw), expect)
     for _ in range(BRIEF_ROUNDS):
         brief = _refitted(series, relearn(series, brief.model, brief.posterior, brief.expected, np.inf), expect)
-    brief = improved(brief)
+    brief = resized(improved(brief))
     starts, ends = spells(brief.posterior.running > 0.5)
     runs_long = len(starts) and np.median(ends - starts) >= LONG_RUNS_FROM_SPELL
     if not (is_tall or (runs_long and len(series.flow) >= LONG_RUNS_FROM_STAMPS)):
@@ -100,6 +111,10 @@ def whole_fit(series: Metered, steps: LargeSteps, unit_mw: float, is_tall: bool,
     left = _unexplained(long, long.model.expected)
     is_better = is_tall or left < MOST_LEFT * _unexplained(brief, brief.model.expected)
     return long if is_better and left < MOST_LEFT_UNITS * unit_mw and not _only_pauses(long) else brief
+
+
+def _likelihood(fit: Fit) -> float:
+    return float(fit.posterior.log_likelihood.sum())
 
 
 def _only_pauses(fit: Fit) -> bool:

@@ -69,6 +69,27 @@ def test_among_jumps_the_count_is_marked_unsure():
     assert is_right[is_sure].mean() > is_right[found.flagged & ~is_sure].mean() + 0.2
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_among_jumps_the_unit_is_not_taken_for_larger_than_it_is(seed):
+    found, months = found_in(DEMAND - 2 * UNITS + jumpy_noise(np.random.default_rng(seed), len(TIMES)))
+    assert found.unit_mw == pytest.approx(2, rel=0.06)
+    assert "engine" in set(months.verdict)
+
+
+@pytest.mark.parametrize("fall_mw", [0, 2])
+def test_months_of_near_constant_running_are_trusted_but_a_lasting_fall_in_demand_is_no_unit(fall_mw):
+    times = pd.date_range("2024-01-01", "2024-11-01", freq="30min", tz="UTC", inclusive="left")
+    rng, stamps = np.random.default_rng(2), np.arange(len(times))
+    busy, usual = (rng.choice(3, len(times) // 20, p=p).repeat(20) for p in ([0.06, 0.5, 0.44], [0.6, 0.3, 0.1]))
+    units = np.where(times.month == 3, busy, usual)
+    demand = 9 - 1.5 * np.cos(2 * np.pi * stamps / 48) + 0.2 * heavy_noise(rng, len(times), 10)
+    flow = demand - 2.0 * units - fall_mw * times.month.isin([7, 8])
+    found, months = find_engine(build_study(pd.DataFrame({"A": flow}, times), "UTC"))
+    assert (units[found.flagged & found.trusted] > 0).mean() > 0.95
+    assert months.verdict[2] == "engine"
+    assert months.flagged[2] > 0.9 * months.readings[2]
+
+
 def test_a_load_that_switches_on_is_no_engine():
     assert not found_in(DEMAND + 2 * UNITS)[0].trusted.any()
 
