@@ -14,66 +14,27 @@
 # This page looks at both.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/00_network.yml, which says what each means.
+# params/00_network.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-substations_shown = ...
-stretches_marked = ...
-examples_per_cause = ...
-use_weather = ...
-clear_step_units = ...
-bars = ...
-published = ...
 overrides = {}
 
 # %%
 import numpy as np
 import pandas as pd
-from pydantic import PositiveFloat, PositiveInt
 
-from lsc_helpers.expected.fit import expected_power
-from lsc_helpers.expected.models import Trees
-from lsc_helpers.experiments.network import allowed_differences, ordinary_fortnight, residual_statistics
+import lsc_helpers as lsc
+from lsc_helpers import HOUR, count, day, listing, number, percent, plain, show
 from lsc_helpers.figures import readings
-from lsc_helpers.figures.network import has_coordinates, network_figure
-from lsc_helpers.history.screen import screen
-from lsc_helpers.pages import show
-from lsc_helpers.pages.parameters import NotebookParameters
-from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
-from lsc_helpers.sources.load import load_study
-from lsc_helpers.study.closures import closure_sides
-from lsc_helpers.study.faults import masked_stretches
-from lsc_helpers.study.model import sample_substations
-from lsc_helpers.study.time import HOUR
-
 
 # %%
-class Bars(NotebookParameters):
-    autocorrelation_30_minutes: PositiveFloat
-    autocorrelation_1_day: PositiveFloat
-    noise_and_tails: PositiveFloat
 
 
-class Published(NotebookParameters):
-    source: str
-    medians: dict[str, float]
-
-
-class Parameters(NotebookParameters):
-    substations_shown: PositiveInt
-    stretches_marked: PositiveInt
-    examples_per_cause: PositiveInt
-    use_weather: bool
-    clear_step_units: PositiveFloat
-    bars: Bars
-    published: Published
-
-
-params = Parameters.load("00_network", overrides, globals())
-study = load_study(study_file)
+params = lsc.load_parameters("00_network", globals())
+study = lsc.load_study(study_file)
 show.context(study, params)
 
 # %%
-sample = sample_substations(study, params.substations_shown)
+sample = lsc.sample_substations(study, params.substations_shown)
 labels = readings.substation_labels(study)
 sample
 
@@ -82,6 +43,9 @@ sample
 #
 # A reading is usable if it is there and is not masked as bad telemetry. Every other page works from usable readings
 # alone.
+
+# %%
+from lsc_helpers.study.closures import closure_sides
 
 # %%
 overview = study.overview()
@@ -134,6 +98,9 @@ show.figure(
 # kept, because they can be a whole substation's load moved elsewhere.
 
 # %%
+from lsc_helpers.study.faults import masked_stretches
+
+# %%
 stretches = masked_stretches(study.faults).sort_values("half_hours", ascending=False, kind="stable")
 stretches = stretches.assign(hours=stretches.half_hours / HOUR)
 by_cause = stretches.groupby("cause").agg(
@@ -183,6 +150,9 @@ show.table(
 # other half of a shift.
 
 # %%
+from lsc_helpers.figures.network import has_coordinates, network_figure
+
+# %%
 links = pd.DataFrame(sample.neighbours, columns=["a", "b"])
 placing = "at their coordinates" if has_coordinates(sample) else "placed by their links, not by geography"
 show.left_out("The study names no links between these substations, so there is no network to draw.", when=links.empty)
@@ -217,7 +187,11 @@ show.say(
 # them would follow a shift too, and hide it.
 
 # %%
-expected = expected_power(sample, Trees(use_weather=params.use_weather))
+from lsc_helpers.expected.models import Trees
+from lsc_helpers.experiments.network import ordinary_fortnight
+
+# %%
+expected = lsc.expected_power(sample, Trees(use_weather=params.use_weather))
 residual = sample.power - expected
 modelled = residual.columns[residual.notna().any()]
 residual.describe().T.head()
@@ -234,7 +208,7 @@ show.left_out(
 )
 
 # %%
-shifts = screen(study).shifts
+shifts = lsc.screen(study).shifts
 legs = shifts.timed_legs().merge(shifts.events[["id", "permanent"]])
 # Once load has moved for good, the new arrangement is the ordinary one.
 legs["end"] = legs.end.mask(legs.permanent, legs.start).fillna(study.times[-1])
@@ -259,6 +233,9 @@ show.left_out(
 #
 # Compare the mean residual over the next 24 hours with that over the last 24. On an ordinary day the two differ by
 # about one noise unit, so a shift stands out only if it is several units large.
+
+# %%
+from lsc_helpers.experiments.network import residual_statistics
 
 # %%
 statistics = residual_statistics(sample, residual)
@@ -290,15 +267,18 @@ show.figure(
 # last for days, as shifts do, and high kurtosis that large errors are common. Both make shifts harder to find.
 
 # %%
-published = pd.Series(params.published.medians)
+from lsc_helpers.experiments.network import allowed_differences
+
+# %%
+medians = pd.Series(params.published.medians)
 comparison = pd.DataFrame(
     {"Median here": statistics.median(), "Lowest": statistics.min(), "Highest": statistics.max()}
-).assign(**{"Published median": published})
+).assign(**{"Published median": medians})
 comparison
 
 # %%
 allowed = allowed_differences(params.published.medians, params.bars.model_dump())
-is_near = (comparison["Median here"] - published)[allowed.index].abs() <= allowed
+is_near = (comparison["Median here"] - medians)[allowed.index].abs() <= allowed
 is_near
 
 # %%
@@ -315,7 +295,7 @@ show.table(
 )
 
 # %%
-published_mw = params.clear_step_units * published["24-hour noise unit (MW)"]
+published_mw = params.clear_step_units * medians["24-hour noise unit (MW)"]
 calibrated = (
     f"The simulator is near them on {is_near.sum()} of {len(is_near)} statistics of the noise. It was fitted to them,"
     " and the demo's seed was chosen to pass, so that is no test."

@@ -15,121 +15,27 @@
 # take them out again?
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/01_load_shift_screen.yml, which says what each means.
+# params/01_load_shift_screen.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-budget = ...
-substations_tried = ...
-seed = ...
-headline_injections = ...
-injections_per_band = ...
-most_batches = ...
-least_recall = ...
-least_months = ...
-promptness = ...
-restoration = ...
-sensitivity = ...
-ablation = ...
-published = ...
 overrides = {}
 
 # %%
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.special import expit
 
 import lsc_helpers as lsc
-from lsc_helpers import show
-from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
-from lsc_helpers.detectors.reranker import fit_reranker, reranker_features
-from lsc_helpers.detectors.single_series import candidate_steps, measure_steps, past_only_steps
-from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
-from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND, batch_injections, draw_batches, set_truth
-from lsc_helpers.evaluation.recall import recall_by_band
-from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
-from lsc_helpers.expected.models import Ridge
+from lsc_helpers import DAY, HOUR, beside, count, listing, number, percent, show
 
 # %%
-from lsc_helpers.experiments.screen import truth as screen_truth
-from lsc_helpers.experiments.screen.ablation import Ingredients, ablation_trial
-from lsc_helpers.experiments.screen.promptness import early_looks
-from lsc_helpers.experiments.screen.protocol import screen_trials
-from lsc_helpers.experiments.screen.restoration import errors_by_transfer, restoration_errors
-from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
-from lsc_helpers.figures.series import series_trace, time_title
-from lsc_helpers.figures.theme import BLUE, GREY, ORANGE
-from lsc_helpers.history.files import readable
-from lsc_helpers.pages.parameters import PublishedFigure
-from lsc_helpers.pages.prose import beside, count, listing, number, percent
-from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, shift_table, shift_totals
-from lsc_helpers.screening.screener import THRESHOLD
-from lsc_helpers.shifts import programmes
-from lsc_helpers.shifts.injection import HEADLINE_SHAPES
-from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
-from lsc_helpers.shifts.tables import switching
-from lsc_helpers.study.time import DAY, HOUR, YEAR, month_numbers
-
-# %%
-Share = Annotated[float, Field(gt=0, le=1)]
-
-
-class Promptness(lsc.NotebookParameters):
-    hours: Annotated[list[PositiveInt], Field(min_length=1)]
-    looks: PositiveInt
-    history_days: Annotated[int, Field(ge=14)]
-    shares: tuple[Share, Share]
-
-
-class Restoration(lsc.NotebookParameters):
-    spacing_days: PositiveInt
-    shares: tuple[Share, Share]
-
-
-class Sensitivity(lsc.NotebookParameters):
-    hours: Annotated[list[PositiveInt], Field(min_length=1)]
-    chance: Share
-    worlds: PositiveInt
-
-
-class Ablation(lsc.NotebookParameters):
-    years: Annotated[float, Field(ge=0.1)]
-    worlds: PositiveInt
-    alarms_a_year: PositiveFloat
-
-
-# %%
-class Published(lsc.NotebookParameters):
-    source: str
-    best_recall: PublishedFigure
-    xgboost_recall: PublishedFigure
-    hours_late: dict[str, PositiveInt]
-
-
-class Parameters(lsc.NotebookParameters):
-    budget: NonNegativeFloat | None
-    substations_tried: PositiveInt
-    seed: NonNegativeInt
-    headline_injections: PositiveInt
-    injections_per_band: NonNegativeInt
-    most_batches: PositiveInt
-    least_recall: Share
-    least_months: PositiveInt
-    promptness: Promptness
-    restoration: Restoration
-    sensitivity: Sensitivity
-    ablation: Ablation
-    published: Published
-
-
 QUESTION = "Does the screen find more of the large, long shifts than the best published method?"
 SCREEN, XGBOOST, REGRESSION = "Screen", "RO-NC on the XGBoost residual", "RO-NC on a regression's residual"
 AIMED = "Screen, aimed at large, long shifts"
-params = Parameters.load("01_load_shift_screen", overrides, globals())
+params = lsc.load_parameters("01_load_shift_screen", globals())
 
 # %%
 study, simulation = lsc.load_study(study_file), lsc.load_simulation(study_file)
@@ -143,6 +49,10 @@ result
 # A temporary shift shows at a donor and its receivers, or at one substation only where its partner is not metered. A
 # one-sided step that keeps recurring at a like size is listed as a large customer's. A reading that falls to zero with
 # no receiver is listed as an outage or meter fault.
+
+# %%
+from lsc_helpers.history.files import readable
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, shift_table, shift_totals
 
 # %%
 totals = shift_totals(study, result.shifts)
@@ -187,9 +97,22 @@ show.unplaced(result)
 # All get the same injected transfers, which start in even months, and the same budget of alarms that the log does not
 # explain, set on odd months. As published, each substation's onset and return is charged as an alarm of its own.
 
+# %%
+from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES
+from lsc_helpers.detectors.neighbours import neighbour_features
+from lsc_helpers.detectors.reranker import fit_reranker, reranker_features
+from lsc_helpers.detectors.single_series import candidate_steps
+from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND, batch_injections, draw_batches, set_truth
+from lsc_helpers.evaluation.recall import recall_by_band
+from lsc_helpers.expected.models import Ridge
+from lsc_helpers.experiments.screen.protocol import screen_trials
+from lsc_helpers.screening.screener import THRESHOLD
+from lsc_helpers.shifts.injection import HEADLINE_SHAPES
+from lsc_helpers.study.time import month_numbers
+
 # %% tags=["comparison"]
 sample = lsc.sample_substations(study, params.substations_tried)
-steps, allowed = past_only_steps(sample), scaled_budget(sample)
+steps, allowed = lsc.past_only_steps(sample), lsc.scaled_budget(sample)
 counts = dict.fromkeys(BANDS, params.injections_per_band) | {HEADLINE_BAND: params.headline_injections}
 batches = draw_batches(sample, steps, counts, params.seed, most_per_batch=8 * len(sample.ids))[: params.most_batches]
 injected = set_truth(sample, batches).events
@@ -211,20 +134,37 @@ show.say(
 # %% [markdown]
 # The screen ranks events of every size and length by their chance, so its budget can go on outages and on short
 # shifts, which RO-NC does not look for. The verdict rests on the **aimed** screen, which spends it as the question
-# asks: on candidates of about a day or more, ranked by chance times MW. The rivals are also tried with that ranking.
+# asks: on candidates of about a day or more that are a large share of the receiving load. They are ranked by chance
+# times MW for each alarm that they cost, and the shorter first, since most switching is short. The rivals learn those
+# preferences from injections in odd months, and are also tried with the same weights for MW and share.
 
 
 # %% tags=["comparison"]
+weights, loads = params.aim, sample.power.abs().mean()
+
+
+def largeness(share_of_receiving: np.ndarray) -> np.ndarray:
+    """From 0 to 1, rising through the share at which a transfer may count as large."""
+    return 1 - 1 / (1 + (share_of_receiving / weights.large_share) ** weights.sharpness)
+
+
 def by_expected_mw(candidates: lsc.Shifts) -> lsc.Shifts:
-    events = candidates.events
-    # Each edge may be 2 hours out.
-    is_brief = events.end - events.start < pd.Timedelta(hours=20)
-    return lsc.Shifts(events.assign(score=(events.chance * events.moved_mw).mask(is_brief, 0)), candidates.legs)
+    events, legs = candidates.events, candidates.legs
+    # As published, an unmetered receiver is taken to have half the donor's load.
+    leg_load = legs.substation.map(loads)
+    gaining, giving = (leg_load[side].groupby(legs.id).sum() for side in (legs.mw > 0, legs.mw < 0))
+    receiving = events.id.map(gaining).fillna(events.id.map(giving) / 2)
+    hours = (events.end.fillna(sample.times[-1]) - events.start) / pd.Timedelta("1h")
+    worth = events.chance * events.moved_mw * largeness(events.moved_mw / receiving) / hours**weights.length_exponent
+    score = (worth / events.id.map(legs.id.value_counts())).where(hours >= weights.least_hours, 0)
+    return lsc.Shifts(events.assign(score=score.fillna(0)), legs)
 
 
 screened = lsc.screen(sample)
 rankings = {"screen": screened.screener.candidates, "aimed": by_expected_mw(screened.screener.candidates)}
-thresholds = pd.Series({name: budget_threshold(charged_alarms(sample, own), allowed) for name, own in rankings.items()})
+thresholds = pd.Series(
+    {name: lsc.budget_threshold(lsc.charged_alarms(sample, own), allowed) for name, own in rankings.items()}
+)
 thresholds
 
 # %% tags=["comparison"]
@@ -239,25 +179,29 @@ scores
 # %% tags=["comparison"]
 def published_methods(expected: pd.DataFrame, fits: dict) -> dict[str, np.ndarray]:
     """Which transfers each rival finds on this residual, plain and aimed. Each is trained and held to the budget."""
-    own = measure_steps(sample.power - expected, expected)
-    examples = training_examples(sample, own, for_reranker=True)
-    real = charge(sample, reranker_features(sample, own, *candidate_steps(own)))
-    trial = run_step_trial(sample, own, batches, ["first return"], for_reranker=True)
+    own = lsc.measure_steps(sample.power - expected, expected)
+    is_ours = expected is screened.expected
+    examples = lsc.training_examples(sample, own, for_reranker=is_ours)
+    real = lsc.charge(
+        sample, (reranker_features if is_ours else neighbour_features)(sample, own, *candidate_steps(own))
+    )
+    trial = lsc.run_step_trial(sample, own, batches, ["first return"], for_reranker=is_ours)
 
     def finds(score: Callable) -> np.ndarray:
         best = trial.best(score, "first return")[injected.index, np.repeat(shapes, list(map(len, batches)))]
-        return best > hold_to_budget(real, score, allowed).threshold
+        return best > lsc.hold_to_budget(real, score, allowed).threshold
 
-    def aimed(odds: Callable) -> Callable:
-        return lambda rows: expit(odds(rows)) * rows.own_step.to_numpy() * own.unit[rows.column]
+    def aimed(odds: Callable, rows: pd.DataFrame) -> np.ndarray:
+        mw = rows.own_step.to_numpy() * own.unit[rows.column]
+        return expit(odds(rows)) * mw * largeness(mw / (loads.to_numpy()[rows.column] / 2))
 
     odds = {name: fit(*examples) for name, fit in fits.items()}
-    arms = odds | {f"{name}, aimed": aimed(each) for name, each in odds.items() if expected is screened.expected}
+    arms = odds | {f"{name}, aimed": partial(aimed, each) for name, each in odds.items() if is_ours}
     return {name: finds(score) for name, score in arms.items()}
 
 
 # %% tags=["comparison"]
-logistic = partial(fit_logistic, features=SAME_SIGN_FEATURES)
+logistic = partial(lsc.fit_logistic, features=SAME_SIGN_FEATURES)
 on_ours = {"RO-NC on the screen's residual": logistic, "The re-ranker on the screen's residual": fit_reranker}
 found = pd.DataFrame(
     {AIMED: scores.aimed > thresholds.aimed, SCREEN: scores.screen > thresholds.screen}
@@ -348,6 +292,9 @@ show.answer(
 # if an alarm on one of its substations starts within 2 hours of it. An alarm is false if neither an injected transfer
 # nor the screen of the whole record has a step there.
 
+# %%
+from lsc_helpers.experiments.screen.promptness import early_looks
+
 # %% tags=["promptness"]
 plan = params.promptness
 fresh, raised = early_looks(sample, plan.hours, plan.looks, plan.history_days * DAY, plan.shares, params.seed)
@@ -390,6 +337,13 @@ show.say(
 # is fitted and screened afresh. Normal power is then compared with that of the untouched readings, so that real shifts
 # cancel out. What is *left* is the share of the planted energy that remains: 0% is perfect, 100% is doing nothing, and
 # more is harm. The published experiments stop at alarms, so there is no figure to compare.
+
+# %%
+from lsc_helpers.experiments.screen.restoration import errors_by_transfer, restoration_errors
+from lsc_helpers.figures.series import series_trace, time_title
+from lsc_helpers.figures.theme import BLUE, GREY, ORANGE
+from lsc_helpers.shifts import programmes
+from lsc_helpers.shifts.placing import Mix, TransferKind, scatter
 
 # %% tags=["restoration"]
 sizes = params.restoration.shares
@@ -461,6 +415,9 @@ show.figure(
 # [the network page](00_network.py) are another thing: the step at which the published detector raises an alarm.
 
 # %%
+from lsc_helpers.experiments.screen.sensitivity import sensitivity_trials, smallest_found
+
+# %%
 durations = {f"{hours} hours (MW)": hours * HOUR for hours in params.sensitivity.hours}
 tries = sensitivity_trials(sample, durations, params.sensitivity.worlds, params.seed)
 tries
@@ -487,6 +444,10 @@ show.say(f"No substation has such a size for losses of {listing(never)}.", when=
 # - **Peers:** noise shared with substations that are not neighbours, mostly weather, is taken out.
 # - **Links:** a donor is judged together with its neighbours. They also name the receivers, which is not counted here.
 # - **The second round:** the sure events are taken out, and what is left is searched again.
+
+# %%
+from lsc_helpers.experiments.screen.ablation import Ingredients, ablation_trial
+from lsc_helpers.study.time import YEAR
 
 # %%
 without = {
@@ -517,6 +478,10 @@ show.say(
 
 # %% [markdown]
 # ## Against the truth
+
+# %%
+from lsc_helpers.experiments.screen import truth as screen_truth
+from lsc_helpers.shifts.tables import switching
 
 # %%
 show.require(

@@ -16,114 +16,26 @@
 # question which that experiment left open.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/02_neighbour_scores.yml, which says what each means.
+# params/02_neighbour_scores.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-most_substations = ...
-seed = ...
-transfers = ...
-draws = ...
-budget = ...
-budget_curve = ...
-veto_units = ...
-post_hoc_veto_units = ...
-end_rule = ...
-resamples = ...
-least_months = ...
-planned = ...
-follow_up = ...
-published = ...
 overrides = {}
 depends_on = ["03_labeller_gate"]
 
 # %%
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import lsc_helpers as lsc
-from lsc_helpers import show
-from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic, fit_lookup
-from lsc_helpers.detectors.neighbours import candidate_features, gated_step, own_step, scored_shifts, vetoed_step
-from lsc_helpers.detectors.single_series import END_RULES, EndRule, past_only_steps
-from lsc_helpers.evaluation import injection_set
-from lsc_helpers.evaluation.budget import THRESHOLD_GRID, charge, scaled_budget, unexplained_counts
-from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND
-from lsc_helpers.evaluation.recall import gain_verdict, recall_by_band
-from lsc_helpers.evaluation.step_trials import hold_to_budget, run_step_trial, training_examples
-from lsc_helpers.experiments.labelling.study_labels import study_labels
-from lsc_helpers.pages.parameters import PublishedFigure, check_names
-from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain
-from lsc_helpers.shifts.matching import FOUND, ONSET_ONLY
-from lsc_helpers.shifts.tables import lasting_over
-from lsc_helpers.study.time import DAY, month_numbers
+from lsc_helpers import DAY, beside, count, listing, number, percent, plain, show
 
 # %%
-Level = Annotated[float, Field(gt=0, lt=1)]
-Names = Annotated[list[str], Field(min_length=1)]
-
-
-class Transfers(lsc.NotebookParameters):
-    training: PositiveInt
-    scored: PositiveInt
-    each_other_band: NonNegativeInt
-
-
-class Planned(lsc.NotebookParameters):
-    scores: Names
-    baselines: Names
-    must_also_beat: list[str]
-    least_gain: float
-    level: Level
-
-
-class FollowUp(lsc.NotebookParameters):
-    score: str
-    without_count: str
-    least_gain: float
-    level: Level
-
-
-# %%
-class Published(lsc.NotebookParameters):
-    source: str
-    recall: dict[str, dict[EndRule, float]]
-    odd_month_recall: float
-    gains: dict[str, dict[str, PublishedFigure]]
-    verdicts: dict[str, str]
-    coefficients: dict[str, float]
-    metered_share: float
-    donor_step: dict[str, float]
-    threshold: float
-    candidates_per_alarm: float
-    labelled: dict[str, int]
-
-
-# %%
-class Parameters(lsc.NotebookParameters):
-    most_substations: PositiveInt
-    seed: NonNegativeInt
-    transfers: Transfers
-    draws: PositiveInt
-    budget: PositiveFloat
-    budget_curve: list[PositiveFloat]
-    veto_units: PositiveFloat
-    post_hoc_veto_units: PositiveFloat
-    end_rule: EndRule
-    resamples: PositiveInt
-    least_months: PositiveInt
-    planned: Planned
-    follow_up: FollowUp
-    published: Published
-
-
 QUESTION = "Do neighbours' steps find more of the moved load than a substation's own step?"
 SINGLE = "Single series"
-params = Parameters.load("02_neighbour_scores", overrides, globals())
+params = lsc.load_parameters("02_neighbour_scores", globals())
 
 # %%
 whole_study = lsc.load_study(study_file)
@@ -144,13 +56,19 @@ study
 # candidate. To test the detectors, transfers of 25% to 40% of the receiving load, lasting over a day, are injected
 # at quiet times.
 
+# %%
+from lsc_helpers.detectors.neighbours import candidate_features
+from lsc_helpers.detectors.single_series import END_RULES
+from lsc_helpers.evaluation import injection_set
+from lsc_helpers.evaluation.injection_set import HEADLINE_BAND
+
 # %% tags=["experiment"]
-steps = past_only_steps(study)
-real = charge(study, candidate_features(study, steps))
+steps = lsc.past_only_steps(study)
+real = lsc.charge(study, candidate_features(study, steps))
 real
 
 # %% tags=["experiment"]
-labels = study_labels(whole_study, "03_labeller_gate")
+labels = lsc.study_labels(whole_study, "03_labeller_gate")
 profile_shares = injection_set.fit_profile_shares(steps, labels.shifts)
 draw = partial(injection_set.draw_batches, study, steps, profile_shares=profile_shares)
 # Each seed has its own run of draws, and one more for the other sizes and durations.
@@ -160,7 +78,7 @@ batches = [batch for each in drawn for batch in each]
 len(batches)
 
 # %% tags=["experiment"]
-trial = run_step_trial(study, steps, batches, END_RULES)
+trial = lsc.run_step_trial(study, steps, batches, END_RULES)
 injected = trial.truth.events.assign(
     donor_step=injection_set.donor_steps(trial.truth, steps),
     draw=np.repeat(np.arange(params.draws) + 1, [sum(map(len, each)) for each in drawn]),
@@ -207,8 +125,13 @@ show.figure(
 # The lookup and the logistic scores learn from odd months only. There, too, each arm's threshold is set to leave the
 # same number of alarms that the switching log does not explain.
 
+# %%
+from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_lookup
+from lsc_helpers.detectors.neighbours import gated_step, own_step, vetoed_step
+from lsc_helpers.evaluation.budget import THRESHOLD_GRID, unexplained_counts
+
 # %% tags=["experiment"]
-positives, negatives = training_examples(study, steps, params.transfers.training, params.seed, profile_shares)
+positives, negatives = lsc.training_examples(study, steps, params.transfers.training, params.seed, profile_shares)
 FEATURES = [*SAME_SIGN_FEATURES, "partner_ratio", "common_step"]
 pd.DataFrame({"At injected onsets": positives[FEATURES].mean(), "Unexplained": negatives[FEATURES].mean()})
 
@@ -218,10 +141,10 @@ pd.DataFrame({"At injected onsets": positives[FEATURES].mean(), "Unexplained": n
 # For example:
 #
 #     "Sum of steps": lambda rows: rows.own_step + rows.opposite_step,
-#     "Two-feature logistic": fit_logistic(positives, negatives, ["own_step", "partner_ratio"]),
+#     "Two-feature logistic": lsc.fit_logistic(positives, negatives, ["own_step", "partner_ratio"]),
 #
 # It then gets a threshold, a row in the tables of alarms and recall, and a gain over the single series.
-# To have it judged by the pre-registered rule too, name it in the parameters cell:
+# To have it judged by the same rule, post hoc, name it in the parameters cell:
 # `planned = {"scores": ["Logistic", "Sum of steps"]}`.
 
 # %% tags=["experiment"]
@@ -231,8 +154,8 @@ scores = {
     "Neighbour veto": partial(vetoed_step, level=params.veto_units),
     "Stronger veto": partial(vetoed_step, level=params.post_hoc_veto_units),
     "Lookup": fit_lookup(positives, negatives),
-    "Logistic": fit_logistic(positives, negatives),
-    "Logistic with same-sign count": fit_logistic(positives, negatives, SAME_SIGN_FEATURES),
+    "Logistic": lsc.fit_logistic(positives, negatives),
+    "Logistic with same-sign count": lsc.fit_logistic(positives, negatives, SAME_SIGN_FEATURES),
 }
 # As published, these thresholds are rounded up to a grid.
 ON_GRID = [SINGLE, "Neighbour gate", "Neighbour veto", "Stronger veto"]
@@ -242,10 +165,10 @@ pd.DataFrame({name: score(real) for name, score in scores.items()})
 # %% tags=["experiment"]
 def arms_at(allowed: int) -> dict:
     grids = dict.fromkeys(ON_GRID, THRESHOLD_GRID)
-    return {name: hold_to_budget(real, score, allowed, grids.get(name)) for name, score in scores.items()}
+    return {name: lsc.hold_to_budget(real, score, allowed, grids.get(name)) for name, score in scores.items()}
 
 
-allowed = scaled_budget(study, params.budget)
+allowed = lsc.scaled_budget(study, params.budget)
 arms = arms_at(allowed)
 thresholds = pd.Series({name: arm.threshold for name, arm in arms.items()}).replace(-np.inf, np.nan)
 thresholds
@@ -281,6 +204,9 @@ show.left_out(
 # %% [markdown] tags=["working"]
 # For each transfer, the share of its three shapes that each arm finds:
 
+# %%
+from lsc_helpers.detectors.single_series import EndRule
+
 # %% tags=["experiment"]
 found = pd.DataFrame({name: trial.found(arm, params.end_rule) for name, arm in arms.items()})
 found
@@ -314,9 +240,14 @@ show.table(
 # %% [markdown]
 # ## Do the neighbours help?
 #
-# The contrasts and the rule for the verdict were pre-registered. Each contrast is a gain in recall on the same
+# The parameter file pre-registers the contrasts, the budget and the rule. Each contrast is a gain in recall on the same
 # transfers, as a share of all their MW, and its interval is widened to allow for there being several. Pooling
 # several draws of transfers was decided post hoc.
+
+# %%
+from lsc_helpers.evaluation.recall import gain_verdict
+from lsc_helpers.pages.parameters import check_names
+from lsc_helpers.study.time import month_numbers
 
 # %% tags=["verdict"]
 plan, follow = params.planned, params.follow_up
@@ -434,13 +365,13 @@ show.table(by_draw.rename_axis("Draw"), "The gains in each draw alone.", dict.fr
 recall = found.apply(np.average, weights=injected.moved_mw)
 best = max(verdicts, key=lambda name: (["refuted", "inconclusive", "supported"].index(verdicts[name]), recall[name]))
 headline, tone, meaning = {
-    "supported": ("Yes", "yes", "That passes the pre-registered rule, which asks for"),
-    "refuted": ("No useful gain", "no", "That is clearly under the pre-registered bar of"),
-    "inconclusive": ("Inconclusive", "unclear", "The pre-registered rule can neither confirm nor rule out a gain of"),
+    "supported": ("Yes", "yes", "That passes the rule, which asks for"),
+    "refuted": ("No useful gain", "no", "That is clearly under the bar of"),
+    "inconclusive": ("Inconclusive", "unclear", "The rule can neither confirm nor rule out a gain of"),
 }[verdicts[best]]
 if verdicts[best] == "inconclusive" and judge(gain(best), [], plan.least_gain) == "supported":
     rivals = listing(plain(name.lower()) for name in plan.must_also_beat)
-    meaning = f"It does not clearly beat the {rivals}, which the pre-registered rule asks for beside a gain of"
+    meaning = f"It does not clearly beat the {rivals}, which the rule asks for beside a gain of"
 reference = params.published.gains.get(best, {}).get(SINGLE)
 is_comparable = reference is not None and months >= params.least_months and params.end_rule == "strongest opposite step"
 recall
@@ -477,6 +408,10 @@ show.headlines(
 # seldom a candidate at all.
 
 # %%
+from lsc_helpers.evaluation.injection_set import BANDS
+from lsc_helpers.evaluation.recall import recall_by_band
+
+# %%
 compared = list(dict.fromkeys([SINGLE, follow.score]))
 step_bands = ["under 2.5", "2.5 to 4", "4 to 6", "6 or more"]
 groups = {
@@ -504,7 +439,7 @@ show.table(
 
 # %%
 other_batches = draw(dict.fromkeys(BANDS[:-1], params.transfers.each_other_band), other_seed)
-others = run_step_trial(study, steps, other_batches, [params.end_rule])
+others = lsc.run_step_trial(study, steps, other_batches, [params.end_rule])
 every_band = pd.concat([others.truth.events, trial.truth.events])
 pd.crosstab(every_band.size_band.to_numpy(), every_band.duration_band.to_numpy())
 
@@ -523,7 +458,7 @@ show.figure(
 # ## What more alarms would buy
 
 # %%
-budgets = sorted({allowed, *(scaled_budget(study, each) for each in params.budget_curve)})
+budgets = sorted({allowed, *(lsc.scaled_budget(study, each) for each in params.budget_curve)})
 curves = pd.DataFrame({each: {name: share_found(arm) for name, arm in arms_at(each).items()} for each in budgets})
 curves
 
@@ -625,6 +560,11 @@ show.say(
 # ## Labelled shifts
 #
 # Injected transfers have square edges and sit in quiet weeks. Labelled shifts are a harder test, but there are few.
+
+# %%
+from lsc_helpers.detectors.neighbours import scored_shifts
+from lsc_helpers.shifts.matching import FOUND, ONSET_ONLY
+from lsc_helpers.shifts.tables import lasting_over
 
 # %%
 known = lasting_over(study, labels.scored, DAY)

@@ -16,145 +16,25 @@
 # repeats Open Climate Fix's experiment 41 for NGED, and adds a labeller of our own.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/03_labeller_gate.yml, which says what each means.
+# params/03_labeller_gate.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-seed = ...
-most_substations = ...
-cards = ...
-bars = ...
-leakage_level = ...
-least_cards_in_band = ...
-training_placebo_rate = ...
-alarm_margin = ...
-hindsight = ...
-language_model = ...
-published = ...
 overrides = {}
 
 # %%
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 import lsc_helpers as lsc
-from lsc_helpers import show
-
-# %%
-from lsc_helpers.experiments.labelling import gate
-from lsc_helpers.experiments.labelling.brief import BRIEF
-from lsc_helpers.experiments.labelling.card_text import card_text
-from lsc_helpers.experiments.labelling.cards import Card, Label, real_cards
-from lsc_helpers.experiments.labelling.deck import CardSets, deal_deck
-from lsc_helpers.experiments.labelling.excess import Excess
-from lsc_helpers.experiments.labelling.figures import card_figure, labelled_set_figure
-from lsc_helpers.experiments.labelling.hindsight import (
-    Hindsight,
-    beside_long_closures,
-    exclusion_gains,
-    mean_z,
-    outside_band,
-)
-from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATIONS, KnownCard
-from lsc_helpers.experiments.labelling.labelled_set import labelled_set
-from lsc_helpers.experiments.labelling.language_model import LanguageModel, Reading, read_cards, second_reading_sample
-from lsc_helpers.experiments.labelling.leakage import Separation, card_metadata, separation
-from lsc_helpers.experiments.labelling.learned import train_labeller
-from lsc_helpers.experiments.labelling.rules import rules_labels
-from lsc_helpers.figures.readings import substation_labels
-from lsc_helpers.pages.parameters import PublishedFigure
-from lsc_helpers.pages.prose import beside, count, heading, listing, percent, plain, spec_beside
-from lsc_helpers.shifts.matching import is_real
-from lsc_helpers.study.closures import during_closure
-from lsc_helpers.study.time import DAY, WEEK
+from lsc_helpers import DAY, WEEK, PublishedFigure, beside, count, listing, percent, plain, show
 
 # %%
 QUESTION = "Can a labeller tell, from the readings and the log, when load really moved?"
-CHECKS = {
-    "placebo_visible": "Placebos labelled visible",
-    "placebo_conserved": "Placebos labelled conserved",
-    "recall_planned": "Recall on the planned cards",
-    "recall": "Recall of large, long transfers",
-    "onset": "Onset within 1 hour",
-    "end": "End within 2 hours or 10%",
-    "mw_error": "Median relative MW error",
-    "receivers_named": "Main receivers named",
-    "receivers_right": "Named receivers right",
-    "jittered": "Jittered: true onset chosen",
-    "event_f1": "Event F1",
-    "kappa": "Kappa of two labellers",
-}
-UPPER_LIMITS = ["placebo_visible", "placebo_conserved", "mw_error"]
-VERDICTS = ("supported", "partly supported", "not supported", "not measurable")
-RULES, LEARNED, LANGUAGE_MODEL = "rules", "learned", "language-model"
-Labeller = Callable[[Sequence[Card]], list[Label]]
-
-# %%
-Share = Annotated[float, Field(ge=0, le=1)]
-Counts = tuple[NonNegativeInt, PositiveInt]
-
-
-class Bars(lsc.NotebookParameters):
-    placebo_visible: Share
-    placebo_conserved: Share
-    recall: Share
-    onset: Share
-    end: Share
-    mw_error: NonNegativeFloat
-    receivers_named: Share
-    receivers_right: Share
-    jittered: Share
-    kappa: float = Field(ge=-1, le=1)
-
-
-# %%
-class Published(lsc.NotebookParameters):
-    source: str
-    verdict: Literal["supported", "partly supported", "not supported"]
-    checks: dict[str, dict[str, float]]
-    found: dict[str, dict[str, Counts]]
-    receivers: dict[str, Counts]
-    alarms: Counts
-    exclusion_gains: Counts
-    clear_exclusion_gains: Counts
-    mean_z_beside_closures: PublishedFigure
-    outside_band_beside_closures: PublishedFigure
-    tokens_per_card: PublishedFigure
-
-
-# %%
-class Parameters(lsc.NotebookParameters):
-    seed: NonNegativeInt
-    most_substations: PositiveInt
-    cards: CardSets
-    bars: Bars
-    leakage_level: float = Field(gt=0, lt=1)
-    least_cards_in_band: PositiveInt
-    training_placebo_rate: float = Field(ge=0, lt=1)
-    alarm_margin: float
-    hindsight: Hindsight
-    language_model: LanguageModel
-    published: Published
-
-
-def share(hits: pd.Series) -> lsc.Estimate:
-    return lsc.wilson(hits.sum(), len(hits))
-
-
-def tally(hits: pd.Series) -> str:
-    return f"{hits.sum()} of {len(hits)}"
-
-
-def estimates(rows: pd.DataFrame) -> pd.Series:
-    return pd.Series(map(lsc.Estimate, rows.value, rows.low, rows.high), rows.index, object)
-
-
-params = Parameters.load("03_labeller_gate", overrides, globals())
+params = lsc.load_parameters("03_labeller_gate", globals())
 whole_study = lsc.load_study(study_file)
 show.context(whole_study, params)
 
@@ -169,6 +49,11 @@ show.context(whole_study, params)
 # %% [markdown] tags=["working"]
 # The cells tagged `labels` make the labelled set. Notebooks 02 and 04 and the benchmark run them too, so they show
 # nothing themselves, and use no name from an untagged cell below this one.
+
+# %%
+from lsc_helpers.experiments.labelling import gate
+from lsc_helpers.experiments.labelling.deck import deal_deck
+from lsc_helpers.experiments.labelling.known_cards import LEAST_LOGGED_OPERATIONS
 
 # %% tags=["labels"]
 study = lsc.sample_substations(whole_study, params.most_substations)
@@ -213,6 +98,10 @@ show.left_out(f"The record has quiet spells for only {dealt} of the {wanted} tes
 # The published experiment had to throw its first test set out, because the minutes of the log time, the hour of the
 # day and whether side B had a meter all hinted at the answer. We look for such leakage with a classifier that sees
 # everything about a card except the power.
+
+# %%
+from lsc_helpers.experiments.labelling.cards import Card, Label, real_cards
+from lsc_helpers.experiments.labelling.leakage import Separation, card_metadata, separation
 
 # %%
 metadata = card_metadata(study, [known.card for known in planned])
@@ -261,6 +150,16 @@ likeness
 # **To add a labeller**, copy `naive` and list it in `labellers`. A labeller turns a list of cards into as many labels,
 # and every table below picks it up. Read power through `card.window`, since an injected transfer is on the card and
 # not in the study. `Card?` and `Label?` say what each holds.
+
+# %%
+from lsc_helpers.experiments.labelling.known_cards import KnownCard
+from lsc_helpers.experiments.labelling.language_model import Reading, read_cards, second_reading_sample
+from lsc_helpers.experiments.labelling.learned import train_labeller
+from lsc_helpers.experiments.labelling.rules import rules_labels
+
+# %% tags=["labels", "verdict"]
+RULES, LEARNED, LANGUAGE_MODEL = "rules", "learned", "language-model"
+Labeller = Callable[[Sequence[Card]], list[Label]]
 
 
 # %% tags=["labels"]
@@ -346,6 +245,40 @@ show.left_out("The learned labeller: the record gives too few cards to train it 
 # only recall is **partly supported**. The published experiment waived the bar on naming receivers after seeing the
 # results. We keep it, and add that the receivers named must be right.
 
+# %%
+from lsc_helpers.pages.prose import heading, spec_beside
+
+# %% tags=["labels", "verdict"]
+CHECKS = {
+    "placebo_visible": "Placebos labelled visible",
+    "placebo_conserved": "Placebos labelled conserved",
+    "recall_planned": "Recall on the planned cards",
+    "recall": "Recall of large, long transfers",
+    "onset": "Onset within 1 hour",
+    "end": "End within 2 hours or 10%",
+    "mw_error": "Median relative MW error",
+    "receivers_named": "Main receivers named",
+    "receivers_right": "Named receivers right",
+    "jittered": "Jittered: true onset chosen",
+    "event_f1": "Event F1",
+    "kappa": "Kappa of two labellers",
+}
+UPPER_LIMITS = ["placebo_visible", "placebo_conserved", "mw_error"]
+VERDICTS = ("supported", "partly supported", "not supported", "not measurable")
+
+
+def share(hits: pd.Series) -> lsc.Estimate:
+    return lsc.wilson(hits.sum(), len(hits))
+
+
+def tally(hits: pd.Series) -> str:
+    return f"{hits.sum()} of {len(hits)}"
+
+
+def estimates(rows: pd.DataFrame) -> pd.Series:
+    return pd.Series(map(lsc.Estimate, rows.value, rows.low, rows.high), rows.index, object)
+
+
 # %% tags=["labels", "verdict"]
 measured = {name: gate.measure(rows) for name, rows in answers.items()}
 for name, both in rereadings.items():
@@ -406,6 +339,11 @@ show.say("\n".join(map(verdict_line, answers)))
 #
 # Excess is the reading less the median at that time of the week in the four weeks either side. An MVA meter's summer
 # middays are left out.
+
+# %%
+from lsc_helpers.experiments.labelling.excess import Excess
+from lsc_helpers.experiments.labelling.figures import card_figure
+from lsc_helpers.figures.readings import substation_labels
 
 # %%
 top = answers[best]
@@ -697,6 +635,12 @@ show.headlines(
 # normal. It supports a label and never decides one, and the other labellers do not use it.
 
 # %%
+from lsc_helpers.experiments.labelling.brief import BRIEF
+from lsc_helpers.experiments.labelling.card_text import card_text
+from lsc_helpers.experiments.labelling.hindsight import beside_long_closures, exclusion_gains, mean_z, outside_band
+from lsc_helpers.study.closures import during_closure
+
+# %%
 quantiles = params.hindsight.quantiles(study)
 outside = outside_band(study, quantiles, ~during_closure(study))
 show.say(
@@ -744,6 +688,10 @@ show.table(
 #
 # A pass on test cards says little if the log's own cards look different. The published experiment left that
 # comparison for later, so it comes first here, with the same classifier that looked for leakage.
+
+# %%
+from lsc_helpers.experiments.labelling.figures import labelled_set_figure
+from lsc_helpers.experiments.labelling.labelled_set import labelled_set
 
 
 # %%
@@ -811,6 +759,9 @@ show.require(simulation, "Marking the labels and the alarm cards against the tru
 # ### Against the simulator's truth
 #
 # Because this network is simulated, the labels can be marked, on transfers that were not made for the gate.
+
+# %%
+from lsc_helpers.shifts.matching import is_real
 
 # %% tags=["truth"]
 true_shifts, record_end = simulation.shifts, study.times[-1]

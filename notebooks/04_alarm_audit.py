@@ -15,117 +15,50 @@
 # Climate Fix's experiment 254 did for NGED. It then checks the method itself, which private data did not allow.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/04_alarm_audit.yml, which says what each means.
+# params/04_alarm_audit.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-most_substations = ...
-seed = ...
-screen_budgets = ...
-logistic_budget = ...
-training_transfers = ...
-shifts_files = ...
-window_hours = ...
-other_window_hours = ...
-shifts = ...
-shift_weeks = ...
-same_season_weeks = ...
-resamples = ...
-least_months = ...
-prediction = ...
-random_draws = ...
-missing_shares = ...
-thinning_draws = ...
-published = ...
 overrides = {}
 depends_on = ["03_labeller_gate"]
 
 # %%
 from pathlib import Path
-from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import lsc_helpers as lsc
-from lsc_helpers import show
+from lsc_helpers import DAY, HOUR, beside, count, listing, percent, plain, show
 
 # %%
-from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES, fit_logistic
-from lsc_helpers.detectors.neighbours import PAIR_WINDOW, candidate_features, pair_alarm, scored_shifts
-from lsc_helpers.detectors.single_series import measure_steps
-from lsc_helpers.evaluation.budget import budget_threshold, charge, charged_alarms, scaled_budget
-from lsc_helpers.evaluation.chance import nearness, review_list, week_shifts
-from lsc_helpers.evaluation.injection_set import fit_profile_shares
-from lsc_helpers.evaluation.step_trials import hold_to_budget, training_examples
-from lsc_helpers.expected.models import Ridge
-from lsc_helpers.experiments.audit.checks import random_excesses, thinned_log_estimates
-from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, FAULT, NEAR, STRICT, Classifier
-from lsc_helpers.experiments.audit.figures import alarm_figure, calibration_figure, chance_figure, class_figure
-from lsc_helpers.experiments.audit.precision import Audit, LogEvidence
-from lsc_helpers.experiments.audit.sources import AlarmSource, screen_events
-from lsc_helpers.experiments.labelling.study_labels import study_labels
-from lsc_helpers.figures.readings import substation_labels
-from lsc_helpers.pages.parameters import PublishedFigure
-from lsc_helpers.pages.prose import beside, count, listing, percent, plain, spec_beside
-from lsc_helpers.pages.shift_tables import chance_text
-from lsc_helpers.shifts.log import closure_edges
-from lsc_helpers.shifts.matching import is_real
-from lsc_helpers.shifts.tables import TRANSFER, lasting_over
-from lsc_helpers.sources.shift_table import read_shift_table
-from lsc_helpers.study.time import DAY, HOUR
-
-# %%
-Share = Annotated[float, Field(ge=0, le=1)]
-Weeks = Annotated[list[PositiveInt], Field(min_length=2, max_length=2), AfterValidator(sorted)]
-
-
-class Prediction(lsc.NotebookParameters):
-    screen_budget: PositiveInt
-    least_near_share: Share
-    least_excess: Share
-    most_false_per_match: PositiveFloat
-    above_shifts: Share
-
-
-class Counterpart(lsc.NotebookParameters):
-    code: str
-    alarms: PositiveFloat
-    precision: PublishedFigure
-    false_per_match: PublishedFigure
-
-
-class Published(lsc.NotebookParameters):
-    source: str
-    verdict: Literal["supported", "not supported"]
-    counterparts: dict[str, Counterpart]
-
-
-# %%
-class Parameters(lsc.NotebookParameters):
-    most_substations: PositiveInt
-    seed: NonNegativeInt
-    screen_budgets: list[PositiveInt]
-    logistic_budget: PositiveInt
-    training_transfers: PositiveInt
-    shifts_files: dict[str, str]
-    window_hours: PositiveInt
-    other_window_hours: list[PositiveInt]
-    shifts: PositiveInt
-    shift_weeks: Weeks
-    same_season_weeks: Weeks
-    resamples: Annotated[int, Field(ge=2)]
-    least_months: PositiveInt
-    prediction: Prediction
-    random_draws: PositiveInt
-    missing_shares: Annotated[list[Share], Field(min_length=1)]
-    thinning_draws: PositiveInt
-    published: Published
-
-
-params = Parameters.load("04_alarm_audit", overrides, globals())
+params = lsc.load_parameters("04_alarm_audit", globals())
 simulation = lsc.load_simulation(study_file)
 whole_study = simulation.study if simulation else lsc.load_study(study_file)
 show.context(whole_study, params)
+
+# %% [markdown]
+# ## The alarms
+#
+# The **screen** raises one alarm per event, however many substations it touches. The published detectors raise one
+# at every substation that steps, and again when the load returns. To compare like with like, the screen is also
+# counted **per substation** in that way, and held to two fixed **budgets** of unexplained alarms. The screen is
+# blind to the log here, and was not trained on this network's log. So its alarms are not the shifts that the
+# other pages count: those use the log as evidence too, and include outages and customers' stops.
+#
+# The **logistic score** is the best published score of a step and its neighbours' steps. The **pair alarm** needs two
+# neighbours to mirror each other within 4 hours. Both read the residual of a regression that, like the screen, has
+# seen the months after each alarm as well as those before.
+
+# %%
+from lsc_helpers.detectors.fitted_scores import SAME_SIGN_FEATURES
+from lsc_helpers.detectors.neighbours import PAIR_WINDOW, candidate_features, pair_alarm, scored_shifts
+from lsc_helpers.evaluation.chance import nearness, week_shifts
+from lsc_helpers.evaluation.injection_set import fit_profile_shares
+from lsc_helpers.expected.models import Ridge
+from lsc_helpers.experiments.audit.precision import LogEvidence
+from lsc_helpers.experiments.audit.sources import AlarmSource, screen_events
+from lsc_helpers.shifts.log import closure_edges
+from lsc_helpers.shifts.tables import lasting_over
+from lsc_helpers.sources.shift_table import read_shift_table
 
 # %% tags=["audit", "verdict"]
 bars = params.prediction
@@ -143,22 +76,9 @@ def rate(estimate: lsc.Estimate) -> str:
 
 bars.model_dump()
 
-# %% [markdown]
-# ## The alarms
-#
-# The **screen** raises one alarm per event, however many substations it touches. The published detectors raise one
-# at every substation that steps, and again when the load returns. To compare like with like, the screen is also
-# counted **per substation** in that way, and held to two fixed **budgets** of unexplained alarms. The screen is
-# blind to the log here, and was not trained on this network's log. So its alarms are not the shifts that the
-# other pages count: those use the log as evidence too, and include outages and customers' stops.
-#
-# The **logistic score** is the best published score of a step and its neighbours' steps. The **pair alarm** needs two
-# neighbours to mirror each other within 4 hours. Both read the residual of a regression that, like the screen, has
-# seen the months after each alarm as well as those before.
-
 # %% tags=["audit"]
 study = lsc.sample_substations(whole_study, params.most_substations)
-labels = study_labels(whole_study, "03_labeller_gate")
+labels = lsc.study_labels(whole_study, "03_labeller_gate")
 raised, candidates = screen_events(study)
 raised.rows().drop(columns="score")
 
@@ -166,21 +86,21 @@ raised.rows().drop(columns="score")
 # %% tags=["audit"]
 def screen_at(budget: int) -> AlarmSource:
     """The screen's best candidates, with each substation's start and return charged to the budget."""
-    threshold = budget_threshold(charged_alarms(study, candidates), scaled_budget(study, budget))
+    threshold = lsc.budget_threshold(lsc.charged_alarms(study, candidates), lsc.scaled_budget(study, budget))
     return AlarmSource(candidates.where(candidates.events.score > threshold), "legs")
 
 
 def logistic_score(budget: int) -> AlarmSource:
     """With the same-sign count and the first-return end."""
     shares = fit_profile_shares(steps, labels.shifts)
-    examples = training_examples(study, steps, params.training_transfers, profile_shares=shares)
-    real = charge(study, candidate_features(study, steps))
-    arm = hold_to_budget(real, fit_logistic(*examples, SAME_SIGN_FEATURES), scaled_budget(study, budget))
+    examples = lsc.training_examples(study, steps, params.training_transfers, profile_shares=shares)
+    real = lsc.charge(study, candidate_features(study, steps))
+    arm = lsc.hold_to_budget(real, lsc.fit_logistic(*examples, SAME_SIGN_FEATURES), lsc.scaled_budget(study, budget))
     return AlarmSource(scored_shifts(steps, real[arm.score(real) > arm.threshold], arm.score), "steps")
 
 
 expected = lsc.expected_power(study, Ridge())
-steps = measure_steps(study.power - expected, expected)
+steps = lsc.measure_steps(study.power - expected, expected)
 pd.Series(steps.unit, study.ids, name="noise unit, MW")
 
 # %% [markdown] tags=["working"]
@@ -192,7 +112,9 @@ sources = {
     "Screen, per substation": AlarmSource(raised, "legs"),
     **{f"Screen, budget {each}": screen_at(each) for each in sorted({*params.screen_budgets, bars.screen_budget})},
     "Logistic score": logistic_score(params.logistic_budget),
-    "Pair alarm": AlarmSource(pair_alarm(study, measure_steps(steps.residual, expected, window=PAIR_WINDOW)), "steps"),
+    "Pair alarm": AlarmSource(
+        pair_alarm(study, lsc.measure_steps(steps.residual, expected, window=PAIR_WINDOW)), "steps"
+    ),
 }
 for name, file in params.shifts_files.items():
     rows = read_shift_table(whole_study.folder / Path(file).expanduser(), whole_study)
@@ -219,7 +141,7 @@ by_way[AS_PUBLISHED][PREDICTED].alarms
 
 # %%
 NO_COMPARISON = f"The published verdict, {params.published.verdict}, cannot be compared with anything here."
-has_log, scaled = edges.stamp.between(0, len(study.times)).any(), scaled_budget(study, bars.screen_budget)
+has_log, scaled = edges.stamp.between(0, len(study.times)).any(), lsc.scaled_budget(study, bars.screen_budget)
 silent = [plain(name) for name in sources if name not in evidence]
 show.left_out(
     f"This page uses a sample of {len(study.ids):,} of the {len(whole_study.ids):,} substations.",
@@ -240,7 +162,13 @@ show.say(f"No alarm is raised by: {'; '.join(silent)}.", when=silent)
 # Each alarm gets the first class that applies. A *strict match* agrees with a labelled shift of over a day on both its
 # start and its end. *Near a closure* means that a logged closure on the same or a neighbouring substation starts or
 # ends close by. The other classes are clues only: a *balanced opposite step* next door suggests a shift that was never
-# logged, while a *holiday or clock change* or a *meter fault* suggests a false alarm.
+# logged, while a *holiday or clock change* or a *meter fault* suggests a false alarm. A regional holiday is known only
+# if the study's `holidays` key names that region.
+
+# %%
+from lsc_helpers.experiments.audit.classes import BALANCED, CALENDAR, FAULT, NEAR, STRICT, Classifier
+from lsc_helpers.experiments.audit.figures import alarm_figure, class_figure, closures_in_view
+from lsc_helpers.pages.shift_tables import chance_text
 
 # %%
 classify = Classifier(study, steps)
@@ -250,8 +178,11 @@ def described(name: str) -> pd.DataFrame:
     """Only the screen gives an alarm a chance of being real."""
     alarms, events = evidence[name].alarms, sources[name].shifts.events.set_index("id")
     chance = alarms.id.map(events.get("chance", {})).astype(float)
-    alarm_class = classify(alarms, evidence[name].near[:, 0])
-    return alarms.assign(source=name, time=study.times[alarms.stamp], chance=chance, alarm_class=alarm_class)
+    near = evidence[name].near[:, 0]
+    clues = classify.clues(alarms, near)
+    said = [listing(clues.columns[row].str.lower()) or "no clue" for row in clues.to_numpy()]
+    time = study.times[alarms.stamp]
+    return alarms.assign(source=name, time=time, chance=chance, alarm_class=classify(alarms, near), evidence=said)
 
 
 classed = pd.concat(map(described, evidence), ignore_index=True)
@@ -269,9 +200,14 @@ show.say(
 show.figure(class_figure(class_counts), "The class of each alarm, by source.", key=not (has_log and moves.size))
 
 # %%
-first_source = classed.groupby("alarm_class").source.transform("first")
-ranked = classed[classed.source == first_source].sort_values("score", kind="stable")
-typical = pd.DataFrame([rows.iloc[len(rows) // 2] for _, rows in ranked.groupby("alarm_class")])
+is_by_log = classed.alarm_class.isin([STRICT, NEAR])
+# A closure in the plot would seem to explain an alarm that is too far from it.
+clear = classed[
+    [is_by_log[row.Index] or closures_in_view(study, row.column, row.stamp).empty for row in classed.itertuples()]
+]
+first_source = clear.groupby("alarm_class").source.transform("first")
+ranked = clear[clear.source == first_source].sort_values("score", kind="stable")
+typical = pd.DataFrame([rows.iloc[len(rows) // 2] for _, rows in ranked.groupby("alarm_class")], columns=ranked.columns)
 typical[["alarm_class", "source", "substation", "time"]]
 
 # %%
@@ -280,17 +216,28 @@ show.gallery(
         f"{row.alarm_class} ({row.source})": alarm_figure(study, expected, row.column, row.stamp)
         for row in typical.itertuples()
     },
-    "An alarm of each class: the one of middle strength, from the first source that has any. The dashed line is the "
-    "alarm. Logged closures that start or end in view, here or next door, are shaded.",
+    "An alarm of each class: the one of middle strength, from the first source that has any. Only the first two "
+    "classes are drawn beside a closure. The dashed line is the alarm. "
+    "Logged closures that start or end in view, here or next door, are shaded.",
     "class",
 )
-HEADINGS = {"source": "Source", "substation": "Substation", "time": "Time", "alarm_class": "Class", "chance": "Chance"}
+
+
+# %%
+def each_once(alarms: pd.DataFrame, *described_by: str) -> pd.DataFrame:
+    """One row for an alarm, however many sources raise it, headed for the page."""
+    same = alarms.groupby(["substation", "time", *described_by], sort=False, dropna=False, observed=True)
+    rows = same.agg(chance=("chance", "max"), sources=("source", lambda names: "; ".join(names.unique())))
+    return rows.reset_index().rename(columns=lambda name: name.replace("_", " ").capitalize())
+
+
 show.table(
-    classed[list(HEADINGS)].rename(columns=HEADINGS),
-    "Every source's alarms, so that one alarm may have a row for each source that raises it. Each time opens its plot.",
+    each_once(classed.rename(columns={"alarm_class": "class"}), "class", "evidence"),
+    "Every alarm, with all the clues that apply and the sources that raise it. Each time opens its plot.",
     {"Chance": chance_text},
 )
-show.export(classed[["id", "score", *HEADINGS]], "alarms.csv", "the same alarms, with their ids.")
+EXPORTED = ["id", "score", "source", "substation", "time", "alarm_class", "chance", "evidence"]
+show.export(classed[EXPORTED], "alarms.csv", "the same alarms, with a row and an id for each source.")
 
 # %%
 screens = classed.alarm_class[classed.source == SCREEN]
@@ -309,6 +256,10 @@ show.require(
 #
 # Move all of a substation's alarms by a whole number of weeks. They keep their weekday and hour, but lose any link
 # with the log. The share that still lands near a closure is what luck alone explains.
+
+# %%
+from lsc_helpers.experiments.audit.figures import chance_figure
+from lsc_helpers.experiments.audit.precision import Audit
 
 
 # %% tags=["audit"]
@@ -390,6 +341,10 @@ show.table(
 # published way. The published audit matched only labelled shifts of over a day. The screen finds shorter ones too,
 # so this page also counts those. That choice is post hoc, so it can overturn the verdict but never rescue it: the
 # prediction is supported only if every bar is met both ways.
+
+# %%
+from lsc_helpers.pages.prose import spec_beside
+from lsc_helpers.shifts.matching import is_real
 
 # %% tags=["audit"]
 tight = {way: by_way[way][PREDICTED] for way in WAYS}
@@ -542,6 +497,9 @@ show.export(robustness, "robustness.csv", "the same table for every source.")
 #
 # One noisy meter can supply most of a network's false alarms, and one busy pair most of its real ones.
 
+# %%
+from lsc_helpers.figures.readings import substation_labels
+
 
 # %%
 def substation_row(name: str, substation: str) -> dict:
@@ -606,6 +564,9 @@ show.export(by_substation, "by_substation.csv", "the same table for every source
 # An alarm near a closure that matches no labelled shift of any length is either luck, or a real shift whose label is
 # missing or has other times. Someone who knows the network can tell which.
 
+# %%
+from lsc_helpers.evaluation.chance import review_list
+
 
 # %%
 def to_review(name: str) -> pd.DataFrame:
@@ -615,10 +576,9 @@ def to_review(name: str) -> pd.DataFrame:
 
 
 review = pd.concat(map(to_review, evidence), ignore_index=True)
-shown = ["source", "substation", "time", "chance", "closure", "closed", "opened", "hours_apart"]
 show.table(
-    review[shown].rename(columns=lambda name: name.replace("_", " ").capitalize()),
-    "The alarms to review, each with the nearest closure. Each source's strongest come first.",
+    each_once(review, "closure", "closed", "opened", "hours_apart"),
+    "The alarms to review, each with the nearest closure. The first source's strongest come first.",
     {"Hours apart": ".1f", "Chance": chance_text},
 )
 show.export(review, "review.csv", "the same alarms, with their ids and each closure's sides.")
@@ -633,6 +593,10 @@ show.export(review, "review.csv", "the same alarms, with their ids and each clos
 # where the screen sees load leave one substation and arrive at another. The share of those that the log explains
 # shows how complete the log is, and a source's estimate is divided by that share. That would assume the answer for the
 # screen's own alarms, so only the other sources are rescaled.
+
+# %%
+from lsc_helpers.experiments.audit.checks import random_excesses
+from lsc_helpers.shifts.tables import TRANSFER
 
 # %% tags=["audit"]
 excesses = random_excesses(study, 100, params.random_draws, params.shifts, params.shift_weeks, window, params.resamples)
@@ -688,6 +652,10 @@ show.require(
 #
 # This network is simulated, so every transfer is known. Its log is first completed, and then operations are dropped
 # from it at random, along with their labels.
+
+# %%
+from lsc_helpers.experiments.audit.checks import thinned_log_estimates
+from lsc_helpers.experiments.audit.figures import calibration_figure
 
 # %% tags=["audit"]
 thinned = thinned_log_estimates(

@@ -15,218 +15,45 @@
 # second model, built for that failure, through the same tests.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/05_engine_hmm.yml, which says what each means.
+# params/05_engine_hmm.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-substation = ...
-unit_mw = ...
-record = ...
-record_days = ...
-copies = ...
-further_copies = ...
-seed = ...
-controls = ...
-replay_substations = ...
-replay_days = ...
-replay_sizes = ...
-published_model = ...
-step_levels = ...
-block_level = ...
-spell_rates = ...
-floors_mva = ...
-power_factors = ...
-two_sizes = ...
-battery_mw = ...
-added_noise_mw = ...
-upward_shares = ...
-lowered_mw = ...
-published = ...
-published_bars = ...
-our_bars = ...
-stress_bars = ...
-trust_bar = ...
 overrides = {}
 
 # %%
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 import lsc_helpers as lsc
-from lsc_helpers import show
-from lsc_helpers.experiments.engines import figures, scores, trials
-from lsc_helpers.experiments.engines.detection import Detection, nothing_found, spells
-from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED
-from lsc_helpers.experiments.engines.published_fit import Published, best_size, fit_published
-from lsc_helpers.experiments.engines.scan import scan_engines
-from lsc_helpers.experiments.engines.scores import score
-from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE, NONE, SURE_CHANCE
-from lsc_helpers.pages.parameters import PublishedFigure
-from lsc_helpers.pages.prose import UNKNOWN, beside, count, day, listing, number, percent, plain
+from lsc_helpers import DAY, HOUR, WEEK, beside, count, day, listing, number, percent, plain, show
 from lsc_helpers.runtime.errors import suggestion
-from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.sources.power.read import read_record
-from lsc_helpers.sources.simulator.engine import UNIT_MW, engine_output, jumpy_noise
-from lsc_helpers.study.time import DAY, HOUR, WEEK, in_odd_month
 
 # %%
 QUESTION = "Can a model find an engine hidden behind a meter, and know when not to trust itself?"
-K1, K2, CLEAN, EVEN = "K1, in place", "K2, elsewhere", "No engine", "No engine, even months"
-NOISY, JUMPY, JUMPY_CLEAN = "Added noise", "Jumpy", "Jumpy, no engine"
-CONTROLS, REPLAYS = "Worst other substation", "Replays at other substations"
-TWO_SIZES, BATTERY, BOTH = "Two unit sizes together", "A battery, no engine", "A battery beside the engine"
-MULTIPLIED = "Published, noise multiplier"
-NAMES = {
-    "recall": "Recall",
-    "recall_at_2_or_3": "Recall, 2 or 3 units",
-    "recall_at_1": "Recall, 1 unit",
-    "live_recall": "Recall, live",
-    "precision": "Precision",
-    "right_units": "Found with the right count",
-    "energy_error": "Energy error",
-    "unit_error": "Unit size error",
-    "flagged_share": "Flagged",
-    "false_share": "Falsely flagged",
-    "mirrored_share": "Flagged when mirrored",
-    "active_days_a_month": "Active days a month",
-    "trusted_share": "Share trusted",
-    "trusted_false_share": "Falsely flagged and trusted",
-    "trusted_recall": "Recall if trusted",
-    "trusted_precision": "Precision if trusted",
-    "trusted_right_units": "Count right if trusted",
-    "exported_recall": "Recall of engines.csv",
-    "sure_share": "Count called sure",
-    "sure_right_units": "Count right if called sure",
-}
-
-# %%
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Record(lsc.NotebookParameters):
-    file: str
-    column: str
-    unit_mw: PositiveFloat
-
-
-class PublishedModel(lsc.NotebookParameters):
-    smallest_unit_mw: PositiveFloat
-    largest_unit_mw: PositiveFloat
-    unit_step_mw: PositiveFloat
-    design_prior_sd_mw: PositiveFloat
-    wide_prior_mw: PositiveFloat
-    wide_prior_sd_mw: PositiveFloat
-    plausible_unit_mw: tuple[PositiveFloat, PositiveFloat]
-    profile_weeks: PositiveInt
-    multiplier_days: PositiveInt
-    deep_mw: PositiveFloat
-    positive_spell_mw: PositiveFloat
-
-
-# %%
-class PublishedResult(lsc.NotebookParameters):
-    source: str
-    recall_at_2_or_3: PublishedFigure
-    recall_at_1: PublishedFigure
-    precision: PublishedFigure
-    energy_error: PublishedFigure
-    best_detector_recall: PublishedFigure
-    clean_flagged: PublishedFigure
-    even_months_flagged: PublishedFigure
-    jumpy_flagged: PublishedFigure
-    multiplier_flagged: PublishedFigure
-    controls: PositiveInt
-    controls_failed: NonNegativeInt
-
-
-# %%
-class Bars(lsc.NotebookParameters):
-    recall_at_2_or_3: Share
-    recall_at_1: Share
-    precision: Share
-    energy_error: Share
-    unit_error: Share
-    flagged_share: Share
-    active_days_a_month: NonNegativeFloat
-
-
-class StressBars(lsc.NotebookParameters):
-    noisy_recall: Share
-    noisy_precision: Share
-    jumpy_flagged_share: Share
-    jumpy_trusted_share: Share
-    jumpy_recall: Share
-    jumpy_precision: Share
-
-
-# %%
-class Parameters(lsc.NotebookParameters):
-    substation: str | None
-    unit_mw: PositiveFloat | None
-    record: Record | None
-    record_days: PositiveInt
-    copies: PositiveInt
-    further_copies: PositiveInt
-    seed: NonNegativeInt
-    controls: NonNegativeInt
-    replay_substations: NonNegativeInt | None
-    replay_days: PositiveInt
-    replay_sizes: list[PositiveFloat]
-    published_model: PublishedModel
-    step_levels: dict[PositiveInt, tuple[PositiveFloat, PositiveFloat]]
-    block_level: PositiveFloat
-    spell_rates: list[PositiveFloat]
-    floors_mva: list[NonNegativeFloat]
-    power_factors: list[Share]
-    two_sizes: tuple[PositiveFloat, PositiveFloat]
-    battery_mw: PositiveFloat
-    added_noise_mw: NonNegativeFloat
-    upward_shares: list[Share]
-    lowered_mw: list[NonNegativeFloat]
-    published: PublishedResult
-    published_bars: Bars
-    our_bars: Bars
-    stress_bars: StressBars
-    trust_bar: Share
-
-
-# %%
-params = Parameters.load("05_engine_hmm", overrides, globals())
+params = lsc.load_parameters("05_engine_hmm", globals())
 simulation = lsc.load_simulation(study_file)
 study = simulation.study if simulation else lsc.load_study(study_file)
 hidden = simulation.engine if simulation else None
 show.context(study, params)
 if params.substation not in (None, *study.ids):
     raise lsc.LscError(f"The study has no substation '{params.substation}'. {suggestion(params.substation, study.ids)}")
-if params.published_model.largest_unit_mw < params.published_model.smallest_unit_mw:
-    raise lsc.LscError("published_model.largest_unit_mw must be at least published_model.smallest_unit_mw.")
 study
-
-# %% tags=["verdict"]
-GROUPS = (params.published_bars, params.our_bars, params.stress_bars)
-BARS = {params.trust_bar, *(bar for group in GROUPS for bar in group.model_dump().values())}
-SPECS = dict.fromkeys(["flagged_share", "false_share", "trusted_false_share", "mirrored_share", "unit_error"], ".1%")
-SPECS |= {"energy_error": "+z.1%", "check": "z.3f"}
-
-
-def shown(value: float | lsc.Estimate, key: str = "precision") -> str:
-    """A score as the whole page writes it, with enough digits that rounding never carries it onto or over a bar."""
-    return max((beside(value, sign * bar, SPECS.get(key, ".2f")) for bar in BARS for sign in (1, -1)), key=len)
-
-
-FORMATS = {name: partial(shown, key=key) for key, name in NAMES.items()}
-shown(0.7996)
 
 # %% [markdown]
 # ## Engines in this study
 #
 # Our model starts afresh at every substation, as `lsc engines` does, and gives each month a verdict. Nothing is
 # injected in this section. The rest of the page tests how far those verdicts can be believed.
+
+# %%
+from lsc_helpers.experiments.engines import figures
+from lsc_helpers.experiments.engines.scan import scan_engines
+from lsc_helpers.experiments.engines.verdicts import CANNOT_TELL, ENGINE, NONE, SURE_CHANCE
 
 # %%
 scan = scan_engines(study)
@@ -287,6 +114,55 @@ show.export(scan.months, "engine_months.csv", "The verdict on each substation an
 # readings: once where it happened (K1), and again at other places in the history (K2). A model is then scored on how
 # many of the running half-hours it finds (recall) and how many of its flags are right (precision).
 
+# %%
+from lsc_helpers.experiments.engines import trials
+from lsc_helpers.sources.power.read import read_record
+from lsc_helpers.sources.simulator.engine import engine_output
+
+# %% tags=["testbed", "verdict"]
+K1, K2, CLEAN, EVEN = "K1, in place", "K2, elsewhere", "No engine", "No engine, even months"
+NOISY, JUMPY, JUMPY_CLEAN = "Added noise", "Jumpy", "Jumpy, no engine"
+CONTROLS, REPLAYS = "Worst other substation", "Replays at other substations"
+TWO_SIZES, BATTERY, BOTH = "Two unit sizes together", "A battery, no engine", "A battery beside the engine"
+MULTIPLIED = "Published, noise multiplier"
+NAMES = {
+    "recall": "Recall",
+    "recall_at_2_or_3": "Recall, 2 or 3 units",
+    "recall_at_1": "Recall, 1 unit",
+    "live_recall": "Recall, live",
+    "precision": "Precision",
+    "right_units": "Found with the right count",
+    "energy_error": "Energy error",
+    "unit_error": "Unit size error",
+    "flagged_share": "Flagged",
+    "false_share": "Falsely flagged",
+    "mirrored_share": "Flagged when mirrored",
+    "active_days_a_month": "Active days a month",
+    "trusted_share": "Share trusted",
+    "trusted_false_share": "Falsely flagged and trusted",
+    "trusted_recall": "Recall if trusted",
+    "trusted_precision": "Precision if trusted",
+    "trusted_right_units": "Count right if trusted",
+    "exported_recall": "Recall of engines.csv",
+    "sure_share": "Count called sure",
+    "sure_right_units": "Count right if called sure",
+}
+
+# %% tags=["verdict"]
+GROUPS = (params.published_bars, params.our_bars, params.stress_bars)
+BARS = {params.trust_bar, *(bar for group in GROUPS for bar in group.model_dump().values())}
+SPECS = dict.fromkeys(["flagged_share", "false_share", "trusted_false_share", "mirrored_share", "unit_error"], ".1%")
+SPECS |= {"energy_error": "+z.1%", "check": "z.3f"}
+
+
+def shown(value: float | lsc.Estimate, key: str = "precision") -> str:
+    """A score as the whole page writes it, with enough digits that rounding never carries it onto or over a bar."""
+    return max((beside(value, sign * bar, SPECS.get(key, ".2f")) for bar in BARS for sign in (1, -1)), key=len)
+
+
+FORMATS = {name: partial(shown, key=key) for key, name in NAMES.items()}
+shown(0.7996)
+
 # %% tags=["testbed"]
 rng = np.random.default_rng(params.seed)
 typical = [site for site in trials.testable_substations(study, 0.9) if site not in with_engine]
@@ -340,6 +216,14 @@ show.say(
 # The published model is fitted once, on K2, where it tries unit sizes on a grid. Ours is fitted afresh in every test,
 # and estimates the size from the steps themselves.
 
+# %%
+from lsc_helpers.experiments.engines import scores
+from lsc_helpers.experiments.engines.figures import OURS, PUBLISHED
+from lsc_helpers.experiments.engines.published_fit import Published, best_size, fit_published
+from lsc_helpers.experiments.engines.scores import score
+from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.sources.simulator.engine import UNIT_MW
+
 # %% tags=["testbed"]
 plan, scale = params.published_model, bed.unit_mw / UNIT_MW
 sizes = scale * np.arange(plan.smallest_unit_mw, plan.largest_unit_mw + plan.unit_step_mw / 2, plan.unit_step_mw)
@@ -363,13 +247,16 @@ models = {OURS: trials.our_model, PUBLISHED: partial(trials.published_model, mod
 found, days = {}, {}
 
 
-def run(new_tests: dict[str, trials.Replay], arms: dict = models) -> pd.DataFrame:
-    """Each arm on each test. What it finds goes into `found`, and its counts by day into `days`."""
-    tests.update(new_tests)
-    pairs = [(test, arm) for test in new_tests for arm in arms]
-    results = parallel_map(lambda pair: arms[pair[1]](tests[pair[0]]), pairs, "Engine tests")
-    for (test, arm), detection in zip(pairs, results, strict=True):
-        found[test, arm], days[test, arm] = detection, scores.trial_counts(tests[test], detection)
+def run(*draws: dict[str, trials.Replay], arms: dict = models) -> pd.DataFrame:
+    """Each arm on each draw of some tests. `found` gets the first draw's flags, and `days` every draw's counts."""
+    tests.update(draws[0])
+    pairs = [(test, arm) for test in draws[0] for arm in arms]
+    jobs = [(arms[arm], draw[test]) for test, arm in pairs for draw in draws]
+    results = iter(list(parallel_map(lambda job: job[0](job[1]), jobs, "Engine tests")))
+    for test, arm in pairs:
+        detections = list(islice(results, len(draws)))
+        found[test, arm] = detections[0]
+        days[test, arm] = pd.concat(map(scores.trial_counts, [draw[test] for draw in draws], detections))
     return pd.DataFrame({pair: scores.values(days[pair]) for pair in pairs}).T
 
 
@@ -444,6 +331,10 @@ show.table(windows, "K2 window by window, since a good total can hide a bad seas
 # fairer test of it. Other substations are taken to have no engine, as in the published experiment.
 
 # %%
+from lsc_helpers.experiments.engines.detection import Detection, nothing_found
+from lsc_helpers.study.time import in_odd_month
+
+# %%
 for model in models:
     days[EVEN, model] = scores.trial_counts(tests[CLEAN], found[CLEAN, model], ~in_odd_month(bed.study.times))
 show.table(
@@ -511,6 +402,9 @@ show.left_out("The gated detectors, because the test substation has no neighbour
 # models assume a small fixed floor, so we inject through other floors and power factors without telling them.
 
 # %%
+from lsc_helpers.experiments.engines.detection import spells
+
+# %%
 short = bed.shortened(params.further_copies)
 starts, length, is_mva = short.elsewhere, len(short.study.times), bool(bed.study.is_mva[0])
 
@@ -562,7 +456,7 @@ def battery() -> np.ndarray:
 pairs = [sum(size * np.minimum(resampled(1), bed.unit_mw) for size in params.two_sizes) for _ in starts]
 told = replace(fitted, unit_mw=bed.unit_mw, levels=(0, *sorted(params.two_sizes), sum(params.two_sizes)))
 told_arm = {"Published, told both sizes": partial(trials.published_model, model=told)}
-run({TWO_SIZES: trials.replay(short, starts, pairs)}, models | told_arm)
+run({TWO_SIZES: trials.replay(short, starts, pairs)}, arms=models | told_arm)
 stored = battery()
 run({BATTERY: trials.replay(short, [], added_mw=stored), BOTH: trials.replay(short, starts, added_mw=stored)})
 
@@ -583,15 +477,24 @@ show.table(
 # no engine can cause. Here we add plain noise, and then simulated jumps that match the published statistics.
 
 # %%
-noise, jumps = scale * params.added_noise_mw * rng.standard_normal(length), scale * jumpy_noise(rng, length)
-stress = {
-    NOISY: trials.replay(short, starts, added_mw=noise),
-    JUMPY: trials.replay(short, starts, added_mw=jumps),
-    JUMPY_CLEAN: trials.replay(short, [], added_mw=jumps),
-}
+from lsc_helpers.sources.simulator.engine import jumpy_noise
+
+# %%
+all_jumps = [scale * jumpy_noise(rng, length) for _ in range(params.draws)]
+jumps = all_jumps[0]
+
+
+def stress(jumps: np.ndarray) -> dict[str, trials.Replay]:
+    return {
+        NOISY: trials.replay(short, starts, added_mw=scale * params.added_noise_mw * rng.standard_normal(length)),
+        JUMPY: trials.replay(short, starts, added_mw=jumps),
+        JUMPY_CLEAN: trials.replay(short, [], added_mw=jumps),
+    }
+
+
 multiplied = {MULTIPLIED: partial(trials.published_model, model=replace(fitted, multiplier_days=plan.multiplier_days))}
-run({K2: tests[K2]}, multiplied)
-run(stress, models | multiplied)
+run({K2: tests[K2]}, arms=multiplied)
+run(*map(stress, all_jumps), arms=models | multiplied)
 
 # %%
 side_by_side = {
@@ -607,7 +510,8 @@ show.figure(
 )
 flagged = {arm: shown(score(days[JUMPY_CLEAN, arm], "flagged_share").value, "flagged_share") for arm in side_by_side}
 show.say(
-    f"The added noise is {number(scale * params.added_noise_mw)} MW, drawn afresh each half-hour. With jumps and no"
+    f"These figures pool {count(params.draws, 'draw')} of the noise and the jumps."
+    f" The added noise is {number(scale * params.added_noise_mw)} MW, drawn afresh each half-hour. With jumps and no"
     f" engine, the published model flags {flagged[PUBLISHED]} of half-hours, or {flagged[MULTIPLIED]} with its noise"
     f" multiplier, and ours {flagged[OURS]}. In the published experiment's jumpy months the multiplier took"
     f" {reported.jumpy_flagged:.0%} to {reported.multiplier_flagged:.0%}."
@@ -648,7 +552,7 @@ for share in params.upward_shares:
 for lowered in params.lowered_mw * is_mva:
     label = f"Jumpy, folding with {number(scale * lowered, 1)} MW less load"
     harder[label] = trials.replay(short, starts, added_mw=jumps - scale * lowered)
-run(harder, {OURS: models[OURS]})
+run(harder, arms={OURS: models[OURS]})
 
 # %%
 TRUST = ["trusted_precision", "trusted_right_units", "sure_share", "sure_right_units"]
@@ -751,6 +655,9 @@ show.table(
 #
 # Each model is held to its own bars on quiet history, ours to the stricter ones. Both face the same bars under stress.
 # Only ours sets months aside, so only ours is checked on what its trust means.
+
+# %%
+from lsc_helpers.pages.prose import UNKNOWN
 
 # %%
 results = pd.DataFrame({pair: scores.values(counts) for pair, counts in days.items()}).T.sort_index()

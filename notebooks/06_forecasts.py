@@ -13,38 +13,19 @@
 # the readings, and again from current power. Both are scored against the readings that followed.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/06_forecasts.yml, which says what each means.
+# params/06_forecasts.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-substations_tried = ...
-cuts = ...
-days_ahead = ...
-least_days = ...
-recent_days = ...
-peak_share = ...
-published_gain = ...
 overrides = {}
 
 # %%
 import numpy as np
 import pandas as pd
-from pydantic import PositiveFloat, PositiveInt
 
 import lsc_helpers as lsc
 from lsc_helpers import show
 
-
-class Parameters(lsc.NotebookParameters):
-    substations_tried: PositiveInt
-    cuts: PositiveInt
-    days_ahead: tuple[PositiveInt, PositiveInt]
-    least_days: PositiveInt
-    recent_days: PositiveInt
-    peak_share: PositiveFloat
-    published_gain: float
-
-
 QUESTION = "Are forecasts better when they learn from current power?"
-params = Parameters.load("06_forecasts", overrides, globals())
+params = lsc.load_parameters("06_forecasts", globals())
 HORIZONS = {f"{days} days": days for days in params.days_ahead}
 
 # %%

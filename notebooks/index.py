@@ -14,39 +14,24 @@
 # and investment plans inherit the error. This report finds the shifts in the power readings.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/index.yml, which says what each means.
+# params/index.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-substations_shown = ...
 depends_on = ["planning"]
 overrides = {}
 
 # %%
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
 
 import lsc_helpers as lsc
-from lsc_helpers import show
-from lsc_helpers.evaluation.chance import logged_by_chance
-from lsc_helpers.experiments.planning import tables as planning
-from lsc_helpers.experiments.planning.figures import timeline_figure
-from lsc_helpers.figures.links import shift_links
-from lsc_helpers.figures.network import has_coordinates, network_figure
-from lsc_helpers.figures.shift import shift_routes
+from lsc_helpers import count, day, listing, number, percent, plain, show
 from lsc_helpers.pages import shift_tables
-from lsc_helpers.pages.prose import count, day, listing, number, percent, plain
-from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, kinds_text, shift_kinds, shift_table
-from lsc_helpers.shifts.log import UNLOGGED
-from lsc_helpers.shifts.matching import true_pairs
-from lsc_helpers.shifts.tables import LOG, hours_in_force
-
+from lsc_helpers.pages.shift_tables import shift_kinds
 
 # %%
-class Parameters(lsc.NotebookParameters):
-    substations_shown: PositiveInt
 
 
-params = Parameters.load("index", overrides, globals())
+params = lsc.load_parameters("index", globals())
 simulation = lsc.load_simulation(study_file)
 study = lsc.load_study(study_file) if simulation is None else simulation.study
 show.context(study, params)
@@ -61,6 +46,10 @@ totals._asdict()
 
 # %% [markdown]
 # ## Switched now, and moved for good
+
+# %%
+from lsc_helpers.figures.links import shift_links
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, shift_table
 
 
 # %%
@@ -93,6 +82,9 @@ show_open(
 # ## Peaks that change
 
 # %%
+from lsc_helpers.experiments.planning import tables as planning
+
+# %%
 peak_rules = planning.PlanningParameters.load("planning")
 peaks = planning.counted_peaks(planning.seasonal_figures(result), peak_rules)
 distorted = peaks[peaks.distorted]
@@ -121,6 +113,10 @@ show.table(
 
 # %% [markdown]
 # ## Where and when load moved
+
+# %%
+from lsc_helpers.experiments.planning.figures import timeline_figure
+from lsc_helpers.figures.network import has_coordinates, network_figure
 
 # %%
 by_substation = planning.energy_by_substation(temporary, study).sort_values(ascending=False, kind="stable")
@@ -155,6 +151,14 @@ show.figure(
 
 # %% [markdown]
 # ## How sure we are
+
+# %%
+from lsc_helpers.evaluation.chance import logged_by_chance
+from lsc_helpers.figures.shift import shift_routes
+from lsc_helpers.pages.shift_tables import kinds_text
+from lsc_helpers.shifts.log import UNLOGGED
+from lsc_helpers.shifts.matching import true_pairs
+from lsc_helpers.shifts.tables import LOG, hours_in_force
 
 # %%
 events, evidence = temporary.events, {}

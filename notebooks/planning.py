@@ -15,15 +15,8 @@
 # held. A period is a year, or a season if the study names them.
 
 # %% tags=["parameters"]
-# `...` keeps the value in params/planning.yml, which says what each means.
+# params/planning.yml has the parameters. To change one for this run, set it here by name.
 study_file = None
-distorted_share = ...
-least_coverage = ...
-whole_coverage = ...
-peaks_shown = ...
-trend_years = ...
-well_read = ...
-years_ahead = ...
 overrides = {}
 
 # %%
@@ -32,14 +25,8 @@ import pandas as pd
 from scipy import stats
 
 import lsc_helpers as lsc
-from lsc_helpers import show
+from lsc_helpers import count, percent, plain, show
 from lsc_helpers.experiments.planning import tables as planning
-from lsc_helpers.experiments.planning.figures import peaks_figure
-from lsc_helpers.figures.links import shift_links
-from lsc_helpers.history.files import readable
-from lsc_helpers.pages.prose import count, percent, plain
-from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, TEMPORARY, periods, project_table, shift_table, shift_totals
-from lsc_helpers.shifts.log import UNLOGGED
 
 params = planning.PlanningParameters.load("planning", overrides, globals())
 study = lsc.load_study(study_file)
@@ -174,6 +161,10 @@ show.table(
 # These should be checked before they are signed. The workbench's Peaks tab takes you through them.
 
 # %%
+from lsc_helpers.figures.links import shift_links
+from lsc_helpers.pages.shift_tables import periods
+
+# %%
 marked = peaks.assign(period=periods(result))[peaks.review != ""].sort_values(
     "share_read", key=lambda share: share < params.well_read, kind="stable"
 )
@@ -198,6 +189,9 @@ show.table(
 
 # %% [markdown]
 # ## Growth and the coming years
+
+# %%
+from lsc_helpers.history.files import readable
 
 # %%
 show.left_out(
@@ -250,6 +244,9 @@ show.table(
 #
 # Each period's peak and energy are taken twice: as measured, and from normal power. Choose a substation to see its
 # whole record with every peak marked, or a time or a shift to see the readings then.
+
+# %%
+from lsc_helpers.experiments.planning.figures import peaks_figure
 
 # %%
 yearly = planning.seasonal_figures(result)
@@ -322,6 +319,9 @@ show.table(
 # too, as a flat load.
 
 # %%
+from lsc_helpers.pages.shift_tables import SHIFT_FORMATS, project_table
+
+# %%
 show.table(
     project_table(result),
     "Each project, from its first stage to its last. The flat part is the share of its load that does not follow the "
@@ -337,6 +337,9 @@ show.export(readable(result.stages), "stages.csv", "Each stage of each project, 
 # Beside temporary shifts and permanent moves, the screen knows three kinds of event in which no load need have moved.
 # An *outage* is a fall to zero with no receiver, which may also be a meter fault. A *customer* is a step that keeps
 # recurring at a like size. An *open step* is one-sided and has not ended.
+
+# %%
+from lsc_helpers.pages.shift_tables import shift_table, shift_totals
 
 # %%
 totals = shift_totals(study, result.shifts)
@@ -369,6 +372,10 @@ show.unplaced(result)
 
 # %% [markdown]
 # ## Shifts that no log entry explains
+
+# %%
+from lsc_helpers.pages.shift_tables import TEMPORARY
+from lsc_helpers.shifts.log import UNLOGGED
 
 # %%
 unlogged = shifts[(shifts.Kind == TEMPORARY) & (result.shifts.events.closure == UNLOGGED)]

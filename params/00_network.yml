@@ -3,7 +3,7 @@ substations_shown: 32
 # The most masked stretches that the timeline marks, and how many of each cause are plotted close up.
 stretches_marked: 2000
 examples_per_cause: 3
-use_weather: true
+use_weather: true # in expected power, if the study has any
 # A 24-hour step of this many noise units is what the published detector raises an alarm at.
 clear_step_units: 4.0
 # How near to the published medians a simulated network must be. The first two are differences, the last a share.

@@ -1,5 +1,5 @@
 most_substations: 32 # a larger study is sampled, in linked clusters
-seed: 0
+seed: 0 # of every draw of transfers
 
 transfers:
   training: 540 # in odd months, each in five shapes
@@ -10,11 +10,11 @@ draws: 5
 
 # Unexplained odd-month alarms for 16 substations over 4.5 years, scaled to the study's size.
 budget: 80
-budget_curve: [10, 20, 40, 80, 160, 320]
-veto_units: 2.0
-post_hoc_veto_units: 1.0
+budget_curve: [10, 20, 40, 80, 160, 320] # the other budgets that are plotted
+veto_units: 2.0 # the neighbours' step, in noise units, at which the veto drops an alarm
+post_hoc_veto_units: 1.0 # the same for the stronger veto
 end_rule: strongest opposite step # of the contrasts; or "tracked", or "first return"
-resamples: 20000
+resamples: 20000 # of months, for the intervals
 least_months: 5 # with scored transfers; with fewer the intervals are too rough, and every verdict is inconclusive
 
 # Pre-registered. A score is supported if it gains `least_gain` over the single series and its intervals against

@@ -1,6 +1,6 @@
 # The labeller gate. The neighbour-scores and audit pages use its labelled set, and are rebuilt when this file changes.
-seed: 0
-most_substations: 32
+seed: 0 # of the deal
+most_substations: 32 # a larger study is sampled, in linked clusters
 
 # `large` cards are further injected ones of 25% or more lasting 6 hours or more. Each edge ramps over a number of
 # half-hours drawn between `ramps`. The development and test sets are the published ones, but for the `alarm` cards:

@@ -1,5 +1,5 @@
 most_substations: 32 # a larger study is sampled, in linked clusters
-seed: 0
+seed: 0 # of the week shifts
 
 # Unexplained odd-month alarms for 16 substations over 4.5 years, scaled to the study's size.
 screen_budgets: [20, 80]
@@ -9,12 +9,12 @@ training_transfers: 540 # for the logistic score
 # Further tables to audit, as name: file, relative to the study file. Each needs start, end, donor and receivers.
 shifts_files: {}
 
-window_hours: 24
-other_window_hours: [6, 48]
-shifts: 200
-shift_weeks: [3, 100]
-same_season_weeks: [3, 12]
-resamples: 1000
+window_hours: 24 # an alarm this close to a closure's start or end is near it
+other_window_hours: [6, 48] # also tried
+shifts: 200 # how many times the alarms are moved by whole weeks, to measure luck
+shift_weeks: [3, 100] # the shortest and longest of those moves
+same_season_weeks: [3, 12] # the same, for moves that keep the season
+resamples: 1000 # of months, for the intervals
 least_months: 5 # with alarms, for an interval and for the rescaled estimator
 
 # Pre-registered, with the published bars, and judged on the point estimates. The share must also lie above that of
@@ -27,9 +27,9 @@ prediction:
   above_shifts: 0.975
 
 # Checks of the estimators. Thinning the log needs a simulated study.
-random_draws: 200
-missing_shares: [0, 0.125, 0.25, 0.375, 0.5]
-thinning_draws: 10
+random_draws: 200 # sets of alarms thrown at random
+missing_shares: [0, 0.125, 0.25, 0.375, 0.5] # of the log
+thinning_draws: 10 # for each share
 
 published:
   source: Open Climate Fix's experiment 254, on real readings from 16 of NGED's substations over 4.5 years

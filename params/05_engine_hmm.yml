@@ -6,11 +6,13 @@ unit_mw: null
 # A metered generator to replay in place of the simulated engine. The file is relative to the study file:
 #   record: {file: generator.csv, column: output, unit_mw: 48}
 record: null
-record_days: 44
-copies: 9
+record_days: 44 # of the record that is replayed
+copies: 9 # the places where it is replayed, for K2
 # The further tests use the first few copies.
 further_copies: 4
-seed: 0
+# Draws of added noise and of jumps, which are pooled, since a verdict on one draw is partly luck.
+draws: 6
+seed: 0 # of the noise, the jumps and the choice of substations
 # False alarms are counted at this many other substations.
 controls: 6
 # To test trust, an engine is replayed into this many other substations (null: all), over the record's last days, with
@@ -19,6 +21,7 @@ replay_substations: 3
 replay_days: 270
 replay_sizes: [1.0, 0.5]
 
+# Its grid of unit sizes, its two priors, and its other constants, as published.
 published_model:
   smallest_unit_mw: 1.0
   largest_unit_mw: 3.5
@@ -34,15 +37,16 @@ published_model:
 
 # Thresholds in noise units, by window in hours: alone, and with the neighbour gate.
 step_levels: {24: [4.0, 2.5], 4: [6.0, 3.75]}
-block_level: 4.37
+block_level: 4.37 # the block detector's
 
+# Further tests: how often the engine starts, and the reactive power that an MVA meter also reads.
 spell_rates: [0.5, 2.0]
 floors_mva: [0.0, 0.5, 1.0]
 power_factors: [0.95, 0.9]
 # Two engines together, in units, and a battery's power.
 two_sizes: [0.75, 1.0]
 battery_mw: 2.0
-added_noise_mw: 0.4
+added_noise_mw: 0.4 # white noise, for the first stress test
 # The mirror control is tested with these shares of the jumps upward, and with the load this much lower so that it folds.
 upward_shares: [0.8, 0.2]
 lowered_mw: [2.0]

@@ -4,7 +4,7 @@ distorted_share: 0.02
 least_coverage: 0.5
 # One with at least this share counts as whole. Only whole periods' energy is quoted.
 whole_coverage: 0.95
-peaks_shown: 15
+peaks_shown: 15 # in the figure of the most distorted
 # Growth is fitted to the latest so many seasons that have at least this share of their readings.
 trend_years: 6
 well_read: 0.8

@@ -14,7 +14,8 @@ from lsc_helpers.runtime import fingerprint
 
 PACKAGE = Path(lsc.__file__).parent
 DOCS = PACKAGE.parent / "docs"
-FIRST_RELEASE_NAMES = {
+RELEASED_NAMES = {
+    ".experiments.labelling.study_labels": "study_labels",
     "": "LscError Study load_study screen",
     ".sources.load": "load_study load_simulation",
     ".sources.simulator.export": "export_study",
@@ -45,7 +46,8 @@ def examples(page, language="python"):
 
 
 def test_the_page_lists_exactly_the_names_on_offer():
-    documented = re.findall(r"^\| `(\w+)", (DOCS / "python.md").read_text(encoding="utf-8"), re.M)
+    first_cells = re.findall(r"^\| (`.*?) \|", (DOCS / "python.md").read_text(encoding="utf-8"), re.M)
+    documented = re.findall(r"`(\w+)", " ".join(first_cells))
     assert sorted(documented) == sorted(lsc.__all__) == dir(lsc)
 
 
@@ -74,10 +76,10 @@ def test_the_pages_examples_find_the_transfer_that_they_inject(tmp_path, monkeyp
     assert names["noticed"].tolist() == [True]
 
 
-def test_every_name_in_the_first_releases_docs_is_still_there():
+def test_every_name_in_a_releases_docs_is_still_there():
     missing = [
         (module, name)
-        for module, names in FIRST_RELEASE_NAMES.items()
+        for module, names in RELEASED_NAMES.items()
         for name in names.split()
         if not hasattr(resolve_name(f"lsc_helpers{module}"), name)
     ]
@@ -85,11 +87,12 @@ def test_every_name_in_the_first_releases_docs_is_still_there():
 
 
 @pytest.mark.parametrize(
-    "notebook", [FIRST_RELEASE_EXAMPLE, *examples("adding-an-experiment.md")], ids=["first release", "current"]
+    "notebook", [FIRST_RELEASE_EXAMPLE, examples("adding-an-experiment.md")[0]], ids=["first release", "current"]
 )
 def test_the_example_experiment_builds_its_page(notebook, tmp_path):
     files = {
         "notebooks/07_peaks.py": notebook,
+        "params/07_peaks.py": examples("adding-an-experiment.md")[1],
         "params/07_peaks.yml": examples("adding-an-experiment.md", "yaml")[0],
         "study.yml": "timezone: UTC\npower: power.csv\n",
         "power.csv": "time,A\n2024-01-01 00:00,1\n2024-01-01 00:30,11\n",

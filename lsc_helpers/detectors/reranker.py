@@ -47,6 +47,7 @@ def reranker_features(study: Study, steps: Steps, stamps: np.ndarray, columns: n
         blocks(partners) * (partners != columns)[:, None],
         np.log(unit[columns]),
         np.log1p(table.own_step * unit[columns]),
+        np.log(table.own_step * unit[columns] / np.maximum(study.power.abs().mean().to_numpy()[columns], 1e-9) + 1e-3),
         np.abs(1 - table.partner_ratio.clip(upper=5)),
         (np.abs(steps.z[week_before, columns[:, None]]) > PUBLISHED_THRESHOLD).mean(axis=1),
         np.sin(hour),

@@ -18,7 +18,7 @@ def declared_dependencies(file: Path) -> list[str]:
 
 
 def run_cells(notebook: str, *tags: str, overrides: Mapping[str, Any] | None = None, **given: Any) -> dict[str, Any]:
-    """Run a notebook as far as `params = ...`, then only its cells with one of `tags`, and return all their names.
+    """Run a notebook as far as `params = ...`, then its imports and its cells with one of `tags`. Returns their names.
 
     overrides: left out, they are any changes that the running report made to this notebook.
     given: stands in for what the other cells would have made.
@@ -30,10 +30,9 @@ def run_cells(notebook: str, *tags: str, overrides: Mapping[str, Any] | None = N
     cells = [cell for cell in jupytext.read(file, fmt="py:percent").cells if cell.cell_type == "code"]
     names: dict[str, Any] = {"__name__": "__main__"}
     for statement in (statement for cell in cells for statement in ast.parse(cell.source).body):
-        exec(compile(ast.Module([statement], []), f"<{file.stem}>", "exec"), names)
-        names["overrides"] = overrides
-        if "params" in names:
-            break
+        if "params" not in names or isinstance(statement, ast.Import | ast.ImportFrom):
+            exec(compile(ast.Module([statement], []), f"<{file.stem}>", "exec"), names)
+            names["overrides"] = overrides
     names.update(given)
     for place, cell in enumerate(cells, start=1):
         if set(tags) & set(cell.metadata.get("tags", [])):

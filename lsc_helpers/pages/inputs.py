@@ -32,7 +32,8 @@ def page_fingerprint(notebook: Path, study_file: Path, overrides: Mapping[str, A
     parameters = [overrides, *(read_mapping(notebook.parents[1] / "params" / f"{name}.yml") for name in overrides)]
     named = [folder / text for text in _texts(parameters) for folder in (study_file.parent, notebook.parent)]
     others = [notebook.with_stem(name) for name in overrides if name != notebook.stem]
-    code = [code_fingerprint(module) for module in (notebook, *others, *sorted(notebook.parent.glob("_*.py")))]
+    types = filter(Path.is_file, (notebook.parents[1] / "params" / f"{name}.py" for name in overrides))
+    code = [code_fingerprint(module) for module in (notebook, *others, *types, *sorted(notebook.parent.glob("_*.py")))]
     files = [screen_fingerprint(study_file), _files_fingerprint(named)]
     return fingerprint([files, code, version("plotly"), version("networkx"), parameters])
 

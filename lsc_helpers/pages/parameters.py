@@ -1,13 +1,14 @@
-"""A notebook declares its parameters' types; their values stand once, in params/<notebook>.yml."""
+"""A notebook's parameters: their values and meanings in params/<notebook>.yml, and their types in a class."""
 
 import json
 import math
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, Self
+import runpy
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
@@ -16,6 +17,7 @@ from lsc_helpers.runtime.project import current_project
 from lsc_helpers.runtime.settings import Settings, read_mapping, validated
 
 _NOT_PARAMETERS = ("study_file", "overrides", "depends_on")
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,9 +30,15 @@ def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[
 
 
 class NotebookParameters(Settings):
-    """Subclass this in a notebook with one annotated name per parameter, and again for a nested group."""
+    """Subclass this with one annotated name per parameter, and again for a nested group."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=False)
+    _changed: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def changed_names(self) -> list[str]:
+        """The parameters that differ from the file's, such as `bars.recall`."""
+        return self._changed
 
     @classmethod
     def load(
@@ -46,9 +54,23 @@ class NotebookParameters(Settings):
         names = [*cls.model_fields, *_passed_by_papermill(cell)]
         given = {name: cell[name] for name in names if cell.get(name, ...) is not ...}
         changes = overridden(given, _reports_changes(notebook) if overrides is None else overrides)
-        changed = [str(name) for name, value in changes.items() if repr(value) != repr(values.get(name, ...))]
+        changed = list(_differences(values, changes))
         source = f"{file} with {', '.join(changed)} changed" if changed else file
-        return validated(cls, overridden(values, changes), source)
+        loaded = validated(cls, overridden(values, changes), source)
+        loaded._changed = changed
+        return loaded
+
+
+def load_parameters(notebook: str, cell: Mapping[str, Any] | None = None) -> Any:
+    """The notebook's parameters, checked against the class `Parameters` in params/<notebook>.py.
+
+    cell: the notebook's `globals()`, which has its `overrides` and any parameter that was set by name.
+    """
+    file = current_project() / "params" / f"{notebook}.py"
+    types = runpy.run_path(str(file)) if file.is_file() else {}
+    if "Parameters" not in types:
+        raise LscError(f"{file}: should hold `class Parameters(NotebookParameters)`, with each parameter's type.")
+    return types["Parameters"].load(notebook, (cell or {}).get("overrides"), cell)
 
 
 class PublishedFigure(NotebookParameters):
@@ -85,6 +107,14 @@ def check_names(names: Iterable[str], known: Collection[str], kind: str, noteboo
     for name in names:
         if name not in known:
             raise LscError(f"The parameters of {notebook} name an unknown {kind}, '{name}'. {suggestion(name, known)}")
+
+
+def _differences(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in changes.items():
+        if isinstance(value, Mapping) and isinstance(values.get(name), Mapping):
+            yield from (f"{name}.{inner}" for inner in _differences(values[name], value))
+        elif repr(value) != repr(values.get(name, ...)):
+            yield str(name)
 
 
 def _passed_by_papermill(cell: Mapping[str, Any]) -> list[str]:

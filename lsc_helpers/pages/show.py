@@ -20,7 +20,7 @@ from lsc_helpers.history.screen import Screen
 from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_VARIABLE
 from lsc_helpers.pages.packing import packed
 from lsc_helpers.pages.parts import csv_address
-from lsc_helpers.pages.prose import plain, to_html
+from lsc_helpers.pages.prose import listing, plain, to_html
 from lsc_helpers.pages.tables import Format, download_text, plot_links, table_cells
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.study.model import Study
@@ -31,6 +31,7 @@ DEFAULT_HEIGHT = 400
 
 _timezone = "UTC"
 _labels: dict[str, str] = {}
+_changed: list[str] = []
 
 
 def _emit(kind: str, in_lab: str, **block: Any) -> None:
@@ -42,7 +43,8 @@ def _emit(kind: str, in_lab: str, **block: Any) -> None:
 
 def context(study: Study, parameters: BaseModel | None = None) -> None:
     """Name the study and parameters for the page's banner and footer, and set its tables' time zone and names."""
-    global _timezone, _labels
+    global _timezone, _labels, _changed
+    _changed = getattr(parameters, "changed_names", [])
     _timezone, _labels = study.timezone, substation_labels(study).to_dict()
     _emit(
         "context",
@@ -69,6 +71,9 @@ def answer(
     published: what the published experiment found, in a sentence. compared: the figure that is held against it.
     agrees: whether the two intervals overlap, or None if they cannot be compared.
     """
+    if published and _changed:
+        names = listing(map(plain, _changed))
+        text += f"\n\n**This run is post hoc.** It changes {names} from the parameter file's pre-registered design."
     if published:
         relation = "cannot be compared with" if agrees is None else "agrees with" if agrees else "differs from"
         overlap = "overlap" if agrees else "do not overlap"

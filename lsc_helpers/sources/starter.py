@@ -12,7 +12,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 def init_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files written, and those kept because they were there already."""
-    patterns = ("notebooks/*.py", "notebooks/*.toml", "params/**/*.yml")
+    patterns = ("notebooks/*.py", "notebooks/*.toml", "params/*.py", "params/**/*.yml")
     originals = {file.relative_to(BUNDLED): file for pattern in patterns for file in sorted(BUNDLED.glob(pattern))}
     originals[Path(STUDY_FILE_NAME)] = TEMPLATES / STUDY_FILE_NAME
     written: list[Path] = []

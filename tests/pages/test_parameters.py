@@ -1,13 +1,14 @@
-import ast
 import json
 import subprocess
 import sys
+from symtable import symtable
 
 import jupytext
 import pytest
 
+from lsc_helpers.pages import show
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
-from lsc_helpers.pages.parameters import NotebookParameters, PublishedFigure
+from lsc_helpers.pages.parameters import NotebookParameters, PublishedFigure, load_parameters
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.project import BUNDLED, published_notebooks
 from lsc_helpers.runtime.settings import read_mapping
@@ -90,12 +91,33 @@ def test_plain_papermill_changes_the_run(values, name, status, said):
 
 
 @pytest.mark.parametrize("file", published_notebooks(BUNDLED).values(), ids=lambda file: file.stem)
-def test_each_parameters_cell_lists_the_names_in_its_file_and_no_value(file):
-    (cell,) = (cell for cell in jupytext.read(file).cells if "parameters" in cell.metadata.get("tags", []))
-    listed = {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(cell.source).body}
-    listed.pop("depends_on", None)
-    names = read_mapping(BUNDLED / "params" / f"{file.stem}.yml")
-    assert listed == {"study_file": None, "overrides": {}, **dict.fromkeys(names, ...)}
+def test_no_notebook_has_a_variable_that_a_second_run_would_take_for_a_parameter(file):
+    names = {each.get_name() for each in symtable(file.read_text(), file.name, "exec").get_symbols()}
+    assert "params" in names
+    assert not names & read_mapping(BUNDLED / "params" / f"{file.stem}.yml").keys()
+
+
+def test_the_types_may_stand_beside_the_values(values):
+    with pytest.raises(LscError, match=r"07_try.py: should hold `class Parameters"):
+        load_parameters("07_try")
+    values.with_suffix(".py").write_text(
+        "import lsc_helpers as lsc\nclass Parameters(lsc.NotebookParameters):\n"
+        "    rate: lsc.Share\n    rounds: int\n    bars: dict\n"
+    )
+    loaded = load_parameters("07_try", {"rounds": 7, "overrides": {"bars": {"recall": 0.5, "precision": 0.8}}})
+    assert (loaded.rate, loaded.rounds, loaded.changed_names) == (0.001, 7, ["rounds", "bars.recall"])
+    with pytest.raises(LscError, match=r"'rate'.*less than or equal to 1"):
+        load_parameters("07_try", {"rate": 2})
+
+
+@pytest.mark.parametrize(("overrides", "is_post_hoc"), [({"rounds": 5}, False), ({"rounds": 6}, True)])
+def test_a_changed_design_is_called_post_hoc(monkeypatch, small_study, overrides, is_post_hoc):
+    shown = []
+    monkeypatch.setattr(show, "display", lambda output, **_: shown.append(output["text/html"]))
+    show.context(small_study, Parameters.load("07_try", overrides))
+    show.answer("Does it?", "It does.", published="It did.")
+    show.context(small_study)
+    assert ("post hoc.</strong> It changes rounds" in shown[1]) == is_post_hoc
 
 
 def test_a_published_figure_agrees_where_the_intervals_meet():

@@ -10,3 +10,4 @@ floors_mva: [0.5]
 power_factors: []
 upward_shares: [0.2]
 lowered_mw: [1.0]
+draws: 2

@@ -70,7 +70,7 @@ def _with_matches(
 
 
 class Classifier:
-    """Gives each alarm the first of `CLASSES` that applies. `steps` are the 24-hour ones."""
+    """Says which of `CLASSES` apply to each alarm. `steps` are the 24-hour ones."""
 
     def __init__(self, study: Study, steps: Steps) -> None:
         self.study, self.steps = study, steps
@@ -82,10 +82,16 @@ class Classifier:
         self.near_fault = maximum_filter1d(faulty, 2 * FAULT_WITHIN + 1, axis=0)
 
     def __call__(self, alarms: pd.DataFrame, near_closure: np.ndarray) -> pd.Categorical:
+        """The first that applies."""
+        clues = self.clues(alarms, near_closure)
+        return pd.Categorical(np.select(list(clues.to_numpy().T), CLASSES[:-1], NO_CLASS), CLASSES)
+
+    def clues(self, alarms: pd.DataFrame, near_closure: np.ndarray) -> pd.DataFrame:
+        """Alarms by classes."""
         stamps, columns = alarms.stamp.to_numpy(), alarms.column.to_numpy()
         balanced = is_balanced(neighbour_features(self.study, self.steps, stamps, columns))
         balanced = balanced | is_balanced(
             neighbour_features(self.study, self.quick_steps, stamps, columns, PAIR_THRESHOLD / 2)
         )
         tests = [alarms.strict.to_numpy(), near_closure, balanced, self.unusual_day[stamps]]
-        return pd.Categorical(np.select([*tests, self.near_fault[stamps, columns]], CLASSES[:-1], NO_CLASS), CLASSES)
+        return pd.DataFrame(np.column_stack([*tests, self.near_fault[stamps, columns]]), columns=CLASSES[:-1])

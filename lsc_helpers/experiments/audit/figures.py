@@ -26,10 +26,11 @@ from lsc_helpers.figures.theme import (
 )
 from lsc_helpers.study.closures import closure_sides
 from lsc_helpers.study.model import Study
-from lsc_helpers.study.time import DAY
+from lsc_helpers.study.time import DAY, STAMP
 
 _CLASS_COLOURS = dict(zip(CLASSES, [BLUE, SKY, GREEN, ORANGE, PURPLE, "#C9CED3"], strict=True))
 _ROW_PIXELS = 44
+_IN_VIEW = 3 * DAY
 
 
 def class_figure(counts: pd.DataFrame) -> go.Figure:
@@ -58,9 +59,18 @@ def class_figure(counts: pd.DataFrame) -> go.Figure:
     return go.Figure(bars, layout).update_traces(textposition="inside", textangle=0)
 
 
+def closures_in_view(study: Study, column: int, stamp: int) -> pd.DataFrame:
+    """Those that start or end within `_IN_VIEW` of an alarm, at its substation or next door."""
+    closures, time = closure_sides(study), study.times[stamp]
+    is_near = ((closures.start - time).abs() <= _IN_VIEW * STAMP) | ((closures.end - time).abs() <= _IN_VIEW * STAMP)
+    return closures[is_near & closures.substation.isin(study.ids[[column, *study.linked[column]]])].drop_duplicates(
+        "id"
+    )
+
+
 def alarm_figure(study: Study, expected: pd.DataFrame, column: int, stamp: int) -> go.Figure:
     """Three days either side of an alarm: its substation, then the residuals there and next door, closures shaded."""
-    rows, columns = slice(max(stamp - 3 * DAY, 0), stamp + 3 * DAY), [column, *study.linked[column]]
+    rows, columns = slice(max(stamp - _IN_VIEW, 0), stamp + _IN_VIEW), [column, *study.linked[column]]
     power, usual, zone = study.power.iloc[rows, columns], expected.iloc[rows, columns], study.timezone
     own, names, (first, last) = study.ids[column], study.substations.name.map(plot_text), power.index[[0, -1]]
     traces = [
@@ -70,9 +80,7 @@ def alarm_figure(study: Study, expected: pd.DataFrame, column: int, stamp: int) 
     for name, residual in (power - usual).items():
         style = {"colour": INK} if name == own else {"opacity": 0.55}
         traces.append(series_trace(residual, zone, names[name], yaxis="y2", **style))
-    closures = closure_sides(study)
-    in_view = closures.start.between(first, last) | closures.end.between(first, last)
-    spans = closures[in_view & closures.substation.isin(power.columns)].drop_duplicates("id").fillna({"end": last})
+    spans = closures_in_view(study, column, stamp).fillna({"end": last})
     shapes = [shading(max(row.start, first), min(row.end, last), zone, CLOSURE) for row in spans.itertuples()]
     at = str(local_clock(study.times[stamp], zone))
     shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1})

@@ -148,6 +148,7 @@ function periodView(study, records, period, link) {
   return {
     title: first?.title || records.map((record) => record.label).join(", "),
     lead: [
+      ...(first ? [] : rowTexts(link)),
       ...[...marks[0].map((mark) => mark.text), ...peakTexts(records[0], period)].map((text) => element("p", {}, text)),
       element("p", {}, `Shaded: ${periodText(period)}. The whole record: `, ...links, "."),
     ],
@@ -168,6 +169,15 @@ function putViewAside(dialog, title, content) {
   }
   delete dialog.dataset.drawn;
   content.replaceChildren();
+}
+
+// What a table of this page says beside the link to a period, such as an alarm's class.
+function rowTexts(link) {
+  const row = $$("main td a").find((each) => each.hash === link)?.closest("tr");
+  if (!row) return [];
+  const headings = $$("th", row.closest("table"));
+  const said = [...row.cells].map((cell, place) => `${headings[place].textContent}: ${cell.textContent}`);
+  return [element("p", { className: "from-table" }, `${said.join(". ")}.`)];
 }
 
 async function openView() {

@@ -5,15 +5,14 @@ import pandas as pd
 import pytest
 
 from lsc_helpers.experiments.labelling.cards import make_card
-from lsc_helpers.pages.cells import run_cells
+from lsc_helpers.pages.parameters import load_parameters
 from lsc_helpers.study.model import CLOSURE_COLUMNS, build_study
 
 
 @pytest.fixture(scope="session")
 def gate_params():
     """The gate notebook's parameters, with some changed."""
-    parameters = run_cells("03")["Parameters"]
-    return lambda overrides: parameters.load("03_labeller_gate", overrides)
+    return lambda overrides: load_parameters("03_labeller_gate", {"overrides": overrides})
 
 
 @pytest.fixture(scope="session")

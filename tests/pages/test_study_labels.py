@@ -6,14 +6,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lsc_helpers.experiments.labelling.study_labels import study_labels
 from lsc_helpers.pages.blocks import REPORT_VARIABLE
 from lsc_helpers.pages.inputs import page_fingerprint
+from lsc_helpers.pages.study_labels import study_labels
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.shifts.matching import is_found
 
 GATE = "03_labeller_gate"
-CHECKOUT = Path(__file__).parents[3]
+CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.fixture
