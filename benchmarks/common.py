@@ -11,7 +11,7 @@ import numpy as np
 
 from lsc_helpers.evaluation.intervals import Estimate
 
-UNSEEN_SEEDS = (501, 502, 503, 504, 505)
+UNSEEN_SEEDS = (601, 602, 603, 604, 605)
 # The process that measures is small, since a child's peak memory starts from its parent's.
 _MEASURE = """
 import contextlib, os, subprocess, sys, threading, time, psutil

@@ -140,11 +140,12 @@ def _from_shape(power: np.ndarray, expected: np.ndarray) -> Iterator[Doubt]:
 def with_review(peaks: pd.DataFrame, doubts: list[list[Doubt]]) -> pd.DataFrame:
     """With `review`, and intervals that reach each doubt's peak. A doubt about one kind moves the other alike."""
     bounds = {name: peaks[name].to_numpy().copy() for name in peaks if name.endswith(("_low", "_high"))}
+    values = {kind: peaks[f"{kind}_peak"].to_numpy() for kind in ("normal", "current")}
     for row, own in enumerate(doubts):
         for doubt in own:
-            ratio = doubt.other_peak / (peaks[f"{doubt.kind}_peak"].iloc[row] or np.nan)
-            for kind in ("normal", "current"):
-                other = ratio * peaks[f"{kind}_peak"].iloc[row]
+            ratio = doubt.other_peak / (values[doubt.kind][row] or np.nan)
+            for kind, peak in values.items():
+                other = ratio * peak[row]
                 bounds[f"{kind}_low"][row] = np.fmin(bounds[f"{kind}_low"][row], other)
                 bounds[f"{kind}_high"][row] = np.fmax(bounds[f"{kind}_high"][row], other)
     reasons = ["; ".join(dict.fromkeys(doubt.reason for doubt in own)) for own in doubts]

@@ -1,6 +1,5 @@
 """Digests of data and code, which change whenever a result made from them could."""
 
-import ast
 import dataclasses
 import datetime
 import hashlib
@@ -13,6 +12,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 NUMERIC_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "hmmlearn", "holidays", "numba")
+# A module's dotted name, and anything that is imported from it.
+_MENTION = re.compile(rf"({PACKAGE.name}(?:\.\w+)*)(?:\s+import\s*(\([^)]*\)|.*))?")
 _PLAIN = (str, bytes, int, float, bool, type(None), datetime.date, datetime.timedelta)
 
 
@@ -61,14 +62,11 @@ def _feed_array(digest: "hashlib._Hash", value: object) -> None:
 
 @cache
 def _named_files(source: str) -> frozenset[Path]:
-    """The package's files that this source imports."""
-    modules: set[str] = set()
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            modules.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules.update([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
-    stems = [PACKAGE.parent.joinpath(*name.split(".")) for name in modules if re.match(rf"{PACKAGE.name}\b", name)]
+    """The package's files that this source imports or names. Parsing it would take a tenth of a small screen's time."""
+    code, modules = re.sub(r"#.*|\\\n", "", source), set()
+    for module, names in _MENTION.findall(code):
+        modules.update([module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))])
+    stems = [PACKAGE.parent.joinpath(*name.split(".")) for name in modules]
     return frozenset(
         file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.exists()
     )

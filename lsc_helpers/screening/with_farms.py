@@ -20,25 +20,25 @@ SIZE_FACTOR = 1.6
 
 def with_farms(shifts: Shifts, farms: list[MovedFarm], study: Study) -> Shifts:
     """The search for steps times a moved farm best, where it found the load. Its other readings of those days go."""
-    starts, ends = (to_stamps(shifts.events[edge], study.times) for edge in ("start", "end"))
     events, legs, is_kept, added = shifts.events, shifts.legs, np.ones(len(shifts), bool), []
+    edges = np.array([to_stamps(events[edge], study.times) for edge in ("start", "end")])
+    event_of, column_of = pd.Index(events.id).get_indexer(legs.id), study.ids.get_indexer(legs.substation)
+    is_loss, scores = (legs.mw < 0).to_numpy(), events.score.to_numpy()
     for farm in farms:
-        own = legs[legs.substation.isin(study.ids[farm.columns])]
-        has_donor = events.id.isin(own.id[(own.substation == study.ids[farm.columns[0]]) & (own.mw < 0)]).to_numpy()
+        rows = np.unique(event_of[np.isin(column_of, farm.columns)])
+        starts, ends = edges[:, rows]
+        has_donor = np.isin(rows, event_of[is_loss & (column_of == farm.columns[0])])
+        has_ended = ends < len(study.times)
         shared = np.minimum(ends, farm.end) - np.maximum(starts, farm.start)
-        is_same = has_donor & (shared > SAME_TIME * (np.maximum(ends, farm.end) - np.minimum(starts, farm.start)))
+        is_same = shared > SAME_TIME * (np.maximum(ends, farm.end) - np.minimum(starts, farm.start))
         # A farm does not show on dull days, so its own search may see only one end of a long move.
         shares_an_edge = (np.abs(starts - farm.start) <= NEAR) | (np.abs(ends - farm.end) <= NEAR)
-        is_same |= (
-            has_donor & shares_an_edge & (shared > SAME_TIME * (farm.end - farm.start)) & (ends < len(study.times))
-        )
-        is_same &= events.score.to_numpy() > min(farm.score, 0)
+        is_same |= shares_an_edge & (shared > SAME_TIME * (farm.end - farm.start)) & has_ended
+        is_same &= has_donor & (scores[rows] > min(farm.score, 0))
         if farm.score > 0:
             is_within = (starts > farm.start - NEAR) & (ends < farm.end + NEAR)
             on_an_edge = np.abs(np.subtract.outer([farm.start, farm.end], [starts, ends])).min(axis=(0, 1)) <= NEAR
-            is_kept &= is_same | ~(
-                events.id.isin(own.id).to_numpy() & (is_within | (on_an_edge & (ends < len(study.times))))
-            )
+            is_kept[rows] &= is_same | ~(is_within | (on_an_edge & has_ended))
         if not is_same.any():
             added.append(farm)
     if not added:

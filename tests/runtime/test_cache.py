@@ -73,6 +73,7 @@ def test_code_that_a_module_reaches_counts_and_other_code_does_not(tmp_path, mon
     ("source", "reached"),
     [
         ("from lsc_helpers import *", "__init__.py"),
+        ("from lsc_helpers.shifts import \\\n    log, programmes", "shifts/programmes.py"),
         ("import os, lsc_helpers", "__init__.py"),
         ("from lsc_helpers.shifts import (  # (all)\n    programmes,\n)", "shifts/programmes.py"),
     ],

@@ -30,6 +30,8 @@ SECOND_READING_SHARE = 0.25
 MOST_FAILURES = 10
 # The SDK refuses a larger request unless it is streamed.
 MOST_OUTPUT_TOKENS = 21_000
+# A local server with no graphics card can take longer than the SDK's ten minutes.
+REPLY_SECONDS = 3600
 # For the estimate: letters to a token in prose and in a card's figures, and the tokens in one card's answer.
 BRIEF_LETTERS, CARD_LETTERS, ANSWER_TOKENS = 4, 1.5, 200
 
@@ -76,12 +78,15 @@ def read_cards(
     for reply in kept_replies(folder):
         ledger.enter(reply)
     waiting = [text for name, text in text_of.items() if name not in ledger.labels]
-    _refuse_beyond_budget(_estimated_tokens(waiting, settings), len(waiting), settings)
+    estimate = _estimated_tokens(waiting, settings)
+    _refuse_beyond_budget(estimate, settings)
+    if waiting:
+        print(f"Sending {len(waiting):,} cards to {settings.address}: about {estimate:,.0f} tokens.", file=sys.stderr)
     bought_before = ledger.tokens
     with tqdm(desc="Language model", total=len(text_of), delay=QUIET_SECONDS, leave=False, disable=None) as progress:
         while batch := ledger.next_batch():
             spent = ledger.tokens - bought_before
-            _refuse_beyond_budget(spent + _estimated_tokens([text_of[name] for name in batch], settings), 0, settings)
+            _refuse_beyond_budget(spent + _estimated_tokens([text_of[name] for name in batch], settings), settings)
             reply = _ask(settings, {name: text_of[name] for name in batch}, folder)
             keep(reply, folder)
             ledger.enter(reply)
@@ -95,15 +100,12 @@ def _estimated_tokens(texts: Sequence[str], settings: LanguageModel) -> float:
     return briefs * len(BRIEF) / BRIEF_LETTERS + sum(len(text) / CARD_LETTERS + ANSWER_TOKENS for text in texts)
 
 
-def _refuse_beyond_budget(tokens: float, unsent_cards: int, settings: LanguageModel) -> None:
-    """`unsent_cards`: how many the estimate is for, if none has been sent yet."""
+def _refuse_beyond_budget(tokens: float, settings: LanguageModel) -> None:
     if tokens > settings.token_budget:
         raise LscError(
             f"This pass would take about {tokens:,.0f} tokens or more, over language_model.token_budget, which is "
             f"{settings.token_budget:,}. Any replies so far are kept. Raise the budget, or deal fewer cards."
         )
-    if unsent_cards:
-        print(f"Sending {unsent_cards:,} cards to {settings.address}: about {tokens:,.0f} tokens.", file=sys.stderr)
 
 
 def second_reading_sample(first: pd.DataFrame, seed: int) -> np.ndarray:
@@ -163,7 +165,12 @@ def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Rep
     foreign_headers = {name: os.environ.pop(name) for name in ["ANTHROPIC_CUSTOM_HEADERS"] if name in os.environ}
     try:
         # With both the key and the address given, the SDK looks for neither in the environment or on disk.
-        with anthropic.Anthropic(api_key=key, base_url=settings.address, max_retries=settings.retries) as client:
+        with anthropic.Anthropic(
+            api_key=key,
+            base_url=settings.address,
+            max_retries=settings.retries,
+            timeout=anthropic.Timeout(REPLY_SECONDS, connect=5),
+        ) as client:
             message = client.messages.create(
                 model=settings.model,
                 max_tokens=settings.max_tokens,

@@ -4,9 +4,10 @@ Permanent shifts give a change its size where they explain all of it. Where they
 levels do. After each project its substations' levels are worked out afresh, so nothing is restated twice.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from heapq import heappop, heappush
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,8 @@ def restate(study: Study, noise: NoiseModel, normal: Restored, moves: list[Move]
 class _Restating:
     """left_in: the open shifts that normal power leaves in. moves: the permanent ones that are not restated yet.
 
-    reverses: each project, carried back.
+    reverses: each project, carried back. places_at: by column, the places of its projects in `projects`.
+    waiting: a heap of every change that a searched level has had, earliest first.
     """
 
     def __init__(
@@ -104,7 +106,10 @@ class _Restating:
         self.rejected = list(zip(study.ids.get_indexer(rejected.substation), days, rejected.mw, strict=True))
         self.projects: list[Project] = []
         self.reverses: list[Move] = []
+        self.places_at: dict[int, list[int]] = defaultdict(list)
+        self.waiting: list[tuple[Span, int, Change]] = []
         self.levels = [self._level(column) for column in range(len(self.sites))]
+        self._queue(self.searched)
 
     def stated_replacements(self) -> None:
         for old, new in self.study.replacements:
@@ -131,20 +136,21 @@ class _Restating:
 
     def changes(self) -> None:
         tries: Counter[tuple[int, int]] = Counter()
+        waiting = self.waiting
+
+        def is_due(span: Span, column: int, change: Change) -> bool:
+            return change in self.levels[column].changes and tries[column, span.first // TRY_DAYS] < MOST_TRIES
+
         while True:
-            waiting = [
-                (change.span, column, change)
-                for column in self.searched
-                for change in self.levels[column].changes
-                if tries[column, change.span.first // TRY_DAYS] < MOST_TRIES
-            ]
+            while waiting and not is_due(*waiting[0]):
+                heappop(waiting)
             move = min(self.moves, key=lambda move: move.start, default=None)
-            if move and (not waiting or move.start < min(waiting)[0].first * DAY):
+            if move and (not waiting or move.start < waiting[0][0].first * DAY):
                 self.moves.remove(move)
                 if not move.is_found or lasts(move, self.levels):
                     self._apply(from_move(move, self.levels))
             elif waiting:
-                _, column, change = min(waiting)
+                _, column, change = waiting[0]
                 may_be_more = self._try_change(column, change)
                 tries[column, change.span.first // TRY_DAYS] += 1 if may_be_more else MOST_TRIES
             else:
@@ -208,7 +214,7 @@ class _Restating:
         """The day of the change's first step, or of the project of which it is a further stage."""
         column, measured = route.legs[0]
         began = change.steps[0]
-        for project in self.projects[::-1]:
+        for project, _ in self._earlier([column]):
             goes_the_same_way = (project.shares[project.columns == column] * measured.mw > 0).any()
             if goes_the_same_way and project.span.first < began <= project.span.last + STAGE_DAYS:
                 began = project.span.first
@@ -248,15 +254,27 @@ class _Restating:
             self.moves = [move for move in self.moves if not _is_during(move, columns, project.span)]
             project = replace(project, shifts=tuple(move.id for move in covered))
         # Load that went away and came back leaves the time before it went as it was.
-        for earlier, its_reverse in zip(self.projects[::-1], self.reverses[::-1], strict=True):
+        for earlier, its_reverse in self._earlier(columns):
             if scale := return_scale(project, earlier):
                 reverse.full[: earlier.start] = scale * its_reverse.full[: earlier.start]
                 break
         undo(Restored(self.power, self.flags, [reverse]), self.sites, RESTATED, columns)
-        self.projects.append(project)
-        self.reverses.append(reverse)
         for column in columns:
             self.levels[column] = self._level(column)
+            self.places_at[column].append(len(self.projects))
+        self.projects.append(project)
+        self.reverses.append(reverse)
+        self._queue([column for column in columns if column in self.searched])
+
+    def _queue(self, columns: Sequence[int]) -> None:
+        for column in columns:
+            for change in self.levels[column].changes:
+                heappush(self.waiting, (change.span, column, change))
+
+    def _earlier(self, columns: Sequence[int]) -> list[tuple[Project, Move]]:
+        """The projects so far at any of these substations, each with its reverse, latest first."""
+        places = sorted({place for column in columns for place in self.places_at[column]}, reverse=True)
+        return [(self.projects[place], self.reverses[place]) for place in places]
 
 
 def _is_during(move: Move, columns: Sequence[int], span: Span) -> bool:
