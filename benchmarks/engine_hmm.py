@@ -130,7 +130,7 @@ def peaker_counts(study: Study, name: str, record: pd.Series, unit_mw: float) ->
 
 
 def peaker_rows() -> Iterator[Row]:
-    """The zones take the two plants in turn. Their last years were kept out of development."""
+    """The zones take the two plants in turn."""
     plants = read_real("nz-peakers.csv")
     zones = load_study(REAL_DATA / "ausgrid-north" / "study.yml").subset(rows=slice(-len(plants), None))
     names = sorted(trials.testable_substations(zones))
@@ -139,7 +139,7 @@ def peaker_rows() -> Iterator[Row]:
         return peaker_counts(zones, name, plants.iloc[:, names.index(name) % 2], trials.unit_for_noise(zones, name))
 
     days = dict(zip(names, parallel_map(at_zone, names, "Zones"), strict=True))
-    bars = {"exported_recall": PEAKER_FOUND} | dict.fromkeys(["trusted_precision", "trusted_right_units"], 0.8)
+    bars = dict.fromkeys(["exported_recall", "trusted_precision"], PEAKER_FOUND) | {"trusted_right_units": 0.8}
     yield from site_rows("Ausgrid zones", days, bars, "exported_recall")
     demand = read_real("stentaway/demand.csv").asfreq(STAMP)
     weather = read_real("stentaway/weather.csv").resample(STAMP).mean().interpolate().reindex(demand.index)
