@@ -246,7 +246,7 @@ show.left_out("The learned labeller: the record gives too few cards to train it 
 # results. We keep it, and add that the receivers named must be right.
 
 # %%
-from lsc_helpers.pages.prose import heading, spec_beside
+from lsc_helpers.pages.prose import close_calls, heading, spec_beside
 
 # %% tags=["labels", "verdict"]
 CHECKS = {
@@ -612,7 +612,8 @@ show.answer(
         else ""
     )
     + (f" All the test cards come from just {count(weeks, 'week')}, so this is weak evidence." if weeks < 12 else "")
-    + ("" if has_log else " The study has no log to speak of, so every card's log entry was invented."),
+    + ("" if has_log else " The study has no log to speak of, so every card's log entry was invented.")
+    + close_calls((CHECKS[check], each, limits[check]) for check, each in estimates(measured[best]).items()),
     verdicts[best].capitalize() + ("" if has_log else ", on an invented log"),
     {"supported": "yes", "not supported": "no"}.get(verdicts[best], "unclear"),
     published=comparison,

@@ -343,7 +343,7 @@ show.table(
 # prediction is supported only if every bar is met both ways.
 
 # %%
-from lsc_helpers.pages.prose import spec_beside
+from lsc_helpers.pages.prose import close_calls, spec_beside
 from lsc_helpers.shifts.matching import is_real
 
 # %% tags=["audit"]
@@ -418,7 +418,8 @@ misses = [
     f"{listing(rows.Figure.str.lower())}."
     for way, rows in checks[~checks.Met].groupby("Labels", sort=False)
 ]
-outcome = " ".join(misses) if misses else "It meets every pre-registered bar."
+outcome = " ".join(misses) if misses else "It meets every bar."
+outcome += close_calls(zip(checks.Figure, checks.Measured, checks.Bar, strict=True))
 comparison, outcome
 
 # %% tags=["verdict"]

@@ -657,7 +657,7 @@ show.table(
 # Only ours sets months aside, so only ours is checked on what its trust means.
 
 # %%
-from lsc_helpers.pages.prose import UNKNOWN
+from lsc_helpers.pages.prose import UNKNOWN, close_calls
 
 # %%
 results = pd.DataFrame({pair: scores.values(counts) for pair, counts in days.items()}).T.sort_index()
@@ -743,7 +743,12 @@ misled = [f"“{test}” ({shown(value)})" for test, value in unchecked[unchecke
 energy_errors = results.energy_error.abs().unstack().filter(like="Power factor", axis="index")
 is_worse = energy_errors[OURS] > energy_errors[PUBLISHED]
 worse = [f"“{test}” ({row[OURS]:.1%} against {row[PUBLISHED]:.1%})" for test, row in energy_errors[is_worse].iterrows()]
-missed, misled, worse
+close = close_calls(
+    (f"{check.test}: {NAMES[check.key].lower()}", score(days[check.test, OURS], check.key), check.bar)
+    for check in ours.itertuples()
+    if (check.test, OURS) in days and check.key in scores.SCORES
+)
+missed, misled, worse, close
 
 
 # %% tags=["verdict"]
@@ -761,7 +766,8 @@ show.answer(
     + (f"Ours misses the bar for {listing(missed)}. " if missed else "")
     + (f"In harder tests, trusted months fall short of the precision bar in {listing(misled)}. " if misled else "")
     + (f"Our energy error is larger than the published model's at {listing(worse)}. " if worse else "")
-    + finding,
+    + finding
+    + close,
     f"Ours passes {ours.met.sum()} of {len(ours)} checks",
     "yes" if not missed else "unclear" if len(missed) <= len(ours) / 4 else "no",
     published=repeated,

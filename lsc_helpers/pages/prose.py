@@ -89,3 +89,13 @@ def day(time: pd.Timestamp, timezone: str) -> str:
     """Like "3 March 2024", on the local calendar."""
     local = time.tz_convert(timezone)
     return f"{local.day} {local:%B %Y}"
+
+
+def close_calls(checks: Iterable[tuple[str, tuple[float, ...], float]]) -> str:
+    """A sentence to end an answer, if any check's bar is inside its interval. Each is a name, an `Estimate` and a bar."""
+    close = [f"“{name}”" for name, (_, low, high), bar in checks if low <= bar <= high]
+    if not close:
+        return ""
+    return (
+        f" The bar is inside the interval for {listing(dict.fromkeys(close))}, so another seed may change the verdict."
+    )

@@ -82,7 +82,26 @@ def outage_is_listed(events: Table) -> np.ndarray:
     return np.where(is_outage, np.maximum(events["score"], by_edges), events["score"])
 
 
-SCORE_RULES = (own_season_stays, log_is_evidence, outage_is_listed)
+def late_return_is_listed(events: Table) -> np.ndarray:
+    """The models doubt an open step that only undoes an earlier one, since in training the two are one shift. Once
+    that shift has outlasted the study's horizon they cannot be, and a clearly mirrored return is as likely as it."""
+    score, donors, receivers, mw = (
+        events["score"].copy(),
+        events["members"][:, 0],
+        events["members"][:, 1],
+        events["mw"],
+    )
+    is_open_transfer = (events["is_open"] > 0) & (donors >= 0) & (receivers >= 0)
+    (likely,) = np.nonzero(is_open_transfer & (score > 0))
+    for row in np.flatnonzero(is_open_transfer & (score <= 0) & (events["second_edge"] > SURE_MIRROR_Z)):
+        is_undone = (donors[likely] == receivers[row]) & (receivers[likely] == donors[row])
+        is_undone &= events["start"][likely] < events["start"][row] - SHORTEST_SEASON
+        is_undone &= (mw[likely] < SAME_SIZE * mw[row]) & (mw[row] < SAME_SIZE * mw[likely])
+        score[row] = score[likely[is_undone]].max(initial=score[row])
+    return score
+
+
+SCORE_RULES = (own_season_stays, late_return_is_listed, log_is_evidence, outage_is_listed)
 
 
 def receivers_gain_no_more_than_moved(legs: np.ndarray, mw: np.ndarray) -> np.ndarray:

@@ -1,4 +1,5 @@
 from html import escape
+from math import nan
 
 import numpy as np
 import pytest
@@ -7,7 +8,18 @@ from hypothesis import strategies as st
 
 from lsc_helpers.evaluation.intervals import Estimate
 from lsc_helpers.pages.glossary import Explainer
-from lsc_helpers.pages.prose import beside, count, listing, number, percent, plain, spec_beside, to_html, with_interval
+from lsc_helpers.pages.prose import (
+    beside,
+    close_calls,
+    count,
+    listing,
+    number,
+    percent,
+    plain,
+    spec_beside,
+    to_html,
+    with_interval,
+)
 
 
 @given(st.text(st.characters(min_codepoint=32, max_codepoint=0x24F, exclude_categories=["Cc"]), min_size=1))
@@ -54,3 +66,9 @@ def test_rounding_never_carries_a_number_to_its_bar():
 def test_a_table_of_bars_gets_the_decimals_that_its_closest_miss_needs():
     assert spec_beside([0.7996, 22 / 37, float("nan")], [0.8, 22 / 37, float("nan")]) == "z.4f"
     assert spec_beside([0.8, 0.5], [0.8, 0.8]) == "z.2f"
+
+
+def test_a_close_call_is_one_whose_interval_holds_its_bar():
+    checks = [("clear", (0.9, 0.85, 0.95), 0.8), ("close", (0.82, 0.78, 0.86), 0.8), ("none", (0.8, nan, nan), 0.8)]
+    assert "interval for “close”, so another seed" in close_calls(checks)
+    assert close_calls(checks[::2]) == ""

@@ -120,6 +120,18 @@ def test_a_shift_is_permanent_at_once_where_a_substation_has_closed_or_is_new():
     assert permanence((20, None, 2), days_before=4) == [1]
 
 
+def test_a_mirrored_step_that_undoes_a_move_for_good_is_as_likely_as_that_move():
+    events = table(
+        members=[PAIR, [1, 0], [1, 0], [1, 0], [1, 0], [2, 0]],
+        start=np.array([100, 500, 500, 500, 50, 500]) * DAY,
+        mw=[3, 3.5, 3.5, 9, 3.5, 3.5],
+        second_edge=[9, 9, 2, 9, 9, 9],
+        is_open=[1] * 6,
+        score=[4.0, -1, -1, -1, -1, -1],
+    )
+    assert rules.late_return_is_listed(events).tolist() == [4, 4, -1, -1, -1, -1]
+
+
 def test_what_other_years_show_is_no_shift_unless_a_neighbour_mirrors_it():
     events = table(
         score=[4, 4, 4, 4],

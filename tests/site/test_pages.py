@@ -137,6 +137,18 @@ def test_the_answers_on_every_card_fit_a_phone(browser, site):
             assert max(box["right"] for box in gallery.locator(".annotation-text").evaluate_all(BOXES)) <= 390
 
 
+def test_an_alarm_is_listed_once_and_its_view_gives_its_class_and_evidence(browser, site):
+    with opened(browser, site / "04_alarm_audit.html", **DESKTOP) as page:
+        table = page.locator("figure.table", has_text="Every alarm")
+        rows = downloaded(page, table)
+        assert not rows.duplicated(["Substation", "Time", "Class"]).any()
+        assert rows.Sources.str.contains(";").any()
+        table.locator("a[href^='#start=']").first.click()
+        with view(page):
+            said = f"Class: {rows.Class[0]}. Evidence: {rows.Evidence[0]}."
+            expect(page.locator("dialog .content")).to_contain_text(said)
+
+
 def test_the_index_has_every_experiments_question_and_key_figure(browser, site):
     with opened(browser, site / "index.html") as page:
         cards = page.locator(".card")

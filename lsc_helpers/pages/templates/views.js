@@ -148,7 +148,7 @@ function periodView(study, records, period, link) {
   return {
     title: first?.title || records.map((record) => record.label).join(", "),
     lead: [
-      ...(first ? [] : rowTexts(link)),
+      ...(period.end === period.start ? rowTexts(link) : []),
       ...[...marks[0].map((mark) => mark.text), ...peakTexts(records[0], period)].map((text) => element("p", {}, text)),
       element("p", {}, `Shaded: ${periodText(period)}. The whole record: `, ...links, "."),
     ],
@@ -177,7 +177,7 @@ function rowTexts(link) {
   if (!row) return [];
   const headings = $$("th", row.closest("table"));
   const said = [...row.cells].map((cell, place) => `${headings[place].textContent}: ${cell.textContent}`);
-  return [element("p", { className: "from-table" }, `${said.join(". ")}.`)];
+  return [element("p", {}, `${said.join(". ")}.`)];
 }
 
 async function openView() {

@@ -3,6 +3,7 @@ import pandas as pd
 
 from lsc_helpers.detectors.single_series import measure_steps
 from lsc_helpers.experiments.audit.classes import CLASSES, Classifier
+from lsc_helpers.experiments.audit.figures import closures_in_view
 from lsc_helpers.experiments.audit.sources import AlarmSource
 from lsc_helpers.shifts.tables import make_shifts
 
@@ -69,3 +70,9 @@ def test_each_alarm_gets_the_first_class_that_applies(logged_chain):
     alarms = pd.DataFrame(cases, columns=["column", "stamp", "strict", "near", "expected"])
     classes = Classifier(study, measure_steps(residual, study.power, np.full(3, 0.5)))(alarms, alarms.near.to_numpy())
     assert list(classes) == [CLASSES[place] for place in alarms.expected]
+
+
+def test_a_closure_is_in_view_for_three_days_either_side_here_and_next_door(logged_chain):
+    study = logged_chain(("a", "", "2023-02-10", "2023-02-11"))
+    days = [(0, 36.9), (0, 37), (1, 44), (1, 44.1), (2, 40)]
+    assert [len(closures_in_view(study, column, round(day * DAY))) for column, day in days] == [0, 1, 1, 0, 0]

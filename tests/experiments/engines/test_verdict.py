@@ -27,7 +27,7 @@ def answer(answer_of):
             results.loc[(test, model), key] = value
         precision = results.precision[K2, PUBLISHED]
         return answer_of(
-            "05", results=results, finding="", their_precision=Estimate(precision, precision - 0.05, precision)
+            "05", results=results, finding="", days={}, their_precision=Estimate(precision, precision - 0.05, precision)
         )
 
     return on
