@@ -15,10 +15,10 @@ from lsc_helpers.study.time import HOUR
 
 # A longer closure's card does not fit in a small model's 8,192 tokens.
 LONGEST_CARD = 12 * HOUR
-LOCAL = {"run": True, "key_variable": None, "cards_per_request": 1, "max_tokens": 400, "retries": 0}
+LOCAL = {"run": True, "api": "chat", "key_variable": None, "cards_per_request": 1, "max_tokens": 400}
 
 
-def main(port: str, model: str, cards: str = "8") -> None:
+def main(port: str, model: str, cards: str = "6") -> None:
     """Half the cards are placebos, and half are large and long. Each is the first of its kind that fits."""
     page = run_cells("03", "labels", whole_study=simulate(UNSEEN_SEEDS[0]).study)
     study, params, truth = page["study"], page["params"], page["truth"]

@@ -106,6 +106,7 @@ from lsc_helpers.evaluation.injection_set import BANDS, HEADLINE_BAND, batch_inj
 from lsc_helpers.evaluation.recall import recall_by_band
 from lsc_helpers.expected.models import Ridge
 from lsc_helpers.experiments.screen.protocol import screen_trials
+from lsc_helpers.pages.prose import near_a_line
 from lsc_helpers.screening.screener import THRESHOLD
 from lsc_helpers.shifts.injection import HEADLINE_SHAPES
 from lsc_helpers.study.time import month_numbers
@@ -274,7 +275,8 @@ show.answer(
     f"When large transfers of over a day are hidden in these readings, the aimed screen finds"
     f" {beside(ours, params.least_recall, '.1%')} of their MW. That {standing} the bar of {params.least_recall:.1%} set"
     f" beforehand. Its strongest rival ({rival}) finds {recall[rival].value:.1%} on the same alarm budget, so the"
-    f" screen's gain is {beside(gain, 0, '+.1%')}.{beyond} At its default threshold, with no budget, the"
+    f" screen's gain is {beside(gain, 0, '+.1%')}.{near_a_line(gain, 0)}{beyond}"
+    " At its default threshold, with no budget, the"
     f" screen finds {beside(unbudgeted, params.least_recall, '.1%')} of the large ones.",
     verdict,
     tone,

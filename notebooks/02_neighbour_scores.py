@@ -247,6 +247,7 @@ show.table(
 # %%
 from lsc_helpers.evaluation.recall import gain_verdict
 from lsc_helpers.pages.parameters import check_names
+from lsc_helpers.pages.prose import near_a_line
 from lsc_helpers.study.time import month_numbers
 
 # %% tags=["verdict"]
@@ -381,7 +382,8 @@ show.answer(
     QUESTION,
     f"A substation's own step finds {recall[SINGLE]:.1%} of the load in {count(len(injected), 'injected transfer')}."
     f" The {plain(best.lower())} score finds {recall[best]:.1%}, a change of"
-    f" {gain_text(gain(best))}. {meaning} {plan.least_gain:.1%}.\n\n{follow_text}",
+    f" {gain_text(gain(best))}. {meaning} {plan.least_gain:.1%}.{near_a_line(gain(best), plan.least_gain)}"
+    f"\n\n{follow_text}{near_a_line(whole_gain, follow.least_gain)}",
     headline,
     tone,
     published=f"On NGED's readings the {best.lower()} score gained {reference:+.1%} over the single series, and the"

@@ -143,8 +143,8 @@ likeness
 #   adds up the odds of a transfer over every donor, size and pair of times near the log, and weighs those with a small
 #   model trained on cards from other weeks than the test cards. A second model, trained on those weeks' alarms, asks
 #   whether the substation makes such steps by itself. It costs no tokens.
-# - **The language model** reads ten cards at a time with a written brief. It sends readings to a paid service, so it
-#   runs only when asked.
+# - **The language model** reads ten cards at a time with a written brief. It sends readings to a paid service or to
+#   a server of your own, so it runs only when asked.
 
 # %% [markdown] tags=["working"]
 # **To add a labeller**, copy `naive` and list it in `labellers`. A labeller turns a list of cards into as many labels,

@@ -740,8 +740,8 @@ repeated = (
 missed = [f"“{check.test}: {NAMES[check.key].lower()}”" for check in ours[~ours.met].itertuples()]
 unchecked = results.xs(OURS, level=1).trusted_precision.drop(ours.test, errors="ignore").drop(EVEN, errors="ignore")
 misled = [f"“{test}” ({shown(value)})" for test, value in unchecked[unchecked < params.trust_bar].items()]
-energy_errors = results.energy_error.abs().unstack().filter(like="Power factor", axis="index")
-is_worse = energy_errors[OURS] > energy_errors[PUBLISHED]
+energy_errors = results.energy_error.abs().unstack().filter(regex="Power factor|Floor", axis="index")
+is_worse = energy_errors[OURS] > energy_errors[PUBLISHED].clip(lower=params.our_bars.energy_error)
 worse = [f"“{test}” ({row[OURS]:.1%} against {row[PUBLISHED]:.1%})" for test, row in energy_errors[is_worse].iterrows()]
 close = close_calls(
     (f"{check.test}: {NAMES[check.key].lower()}", score(days[check.test, OURS], check.key), check.bar)

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from lsc_helpers import NotebookParameters, PublishedFigure, Share
 from lsc_helpers.experiments.labelling.deck import CardSets
 from lsc_helpers.experiments.labelling.hindsight import Hindsight
-from lsc_helpers.experiments.labelling.language_model import LanguageModel
+from lsc_helpers.experiments.labelling.service import LanguageModel
 
 Counts = tuple[NonNegativeInt, PositiveInt]
 

@@ -57,13 +57,15 @@ language_model:
   run: false
   model: claude-sonnet-5-6
   address: https://api.anthropic.com
+  # `messages` is Anthropic's. `chat` is Chat Completions, which suits a local server.
+  api: messages
   # The environment variable that holds the key, or null for a local server that needs none.
   key_variable: ANTHROPIC_API_KEY
   cards_per_request: 10
   max_tokens: 16000
   # A pass over the cards is estimated first, and stops before it would use more tokens than this.
   token_budget: 5000000
-  # Of a request that was rate-limited or failed on the way.
+  # Of a request that was rate-limited or failed on the way, with `api: messages`.
   retries: 5
   # Where replies are kept, so that none is paid for twice: an absolute path, or null for the user's data folder.
   replies_folder: null

@@ -92,10 +92,18 @@ def day(time: pd.Timestamp, timezone: str) -> str:
 
 
 def close_calls(checks: Iterable[tuple[str, tuple[float, ...], float]]) -> str:
-    """A sentence to end an answer, if any check's bar is inside its interval. Each is a name, an `Estimate` and a bar."""
+    """A sentence to end an answer, if a bar is inside its interval. A check is a name, an `Estimate` and a bar."""
     close = [f"“{name}”" for name, (_, low, high), bar in checks if low <= bar <= high]
     if not close:
         return ""
     return (
         f" The bar is inside the interval for {listing(dict.fromkeys(close))}, so another seed may change the verdict."
     )
+
+
+def near_a_line(estimate: tuple[float, ...], *lines: float) -> str:
+    """The same for a verdict that rests on an interval's ends, if one is within about a standard error of a line."""
+    _, low, high = estimate
+    if any(abs(end - line) < (high - low) / 4 for end in (low, high) for line in lines):
+        return " The interval ends near the line, so another seed may change the verdict."
+    return ""

@@ -13,6 +13,7 @@ from lsc_helpers.pages.prose import (
     close_calls,
     count,
     listing,
+    near_a_line,
     number,
     percent,
     plain,
@@ -72,3 +73,8 @@ def test_a_close_call_is_one_whose_interval_holds_its_bar():
     checks = [("clear", (0.9, 0.85, 0.95), 0.8), ("close", (0.82, 0.78, 0.86), 0.8), ("none", (0.8, nan, nan), 0.8)]
     assert "interval for “close”, so another seed" in close_calls(checks)
     assert close_calls(checks[::2]) == ""
+
+
+def test_an_interval_that_ends_within_a_standard_error_of_a_line_is_near_it():
+    estimate = (0.012, 0.006, 0.021)
+    assert [bool(near_a_line(estimate, line)) for line in (0, 0.003, 0.013, 0.02, 0.03)] == [0, 1, 0, 1, 0]

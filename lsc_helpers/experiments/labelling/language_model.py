@@ -1,53 +1,32 @@
-"""The language-model labeller. It is the only code that sends readings anywhere, and only when `run` is set."""
+"""The language-model labeller. It sends readings only when `run` is set."""
 
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from platformdirs import user_data_path
-from pydantic import Field, PositiveInt
 from tqdm import tqdm
 
-from lsc_helpers.experiments.labelling.brief import BRIEF, Answers, to_label
+from lsc_helpers.experiments.labelling.brief import BRIEF, to_label
 from lsc_helpers.experiments.labelling.card_text import card_text
 from lsc_helpers.experiments.labelling.cards import Card, Label
 from lsc_helpers.experiments.labelling.excess import Excess
 from lsc_helpers.experiments.labelling.replies import Reply, keep, kept_replies
+from lsc_helpers.experiments.labelling.service import LanguageModel, ask
 from lsc_helpers.runtime.errors import LscError
 from lsc_helpers.runtime.fingerprint import fingerprint
 from lsc_helpers.runtime.parallel import QUIET_SECONDS
-from lsc_helpers.runtime.settings import Settings
 from lsc_helpers.study.model import Study
 
 SECOND_READING_SHARE = 0.25
 # A run stops, rather than go on paying, once this many cards have failed and they outnumber the labelled ones.
 MOST_FAILURES = 10
-# The SDK refuses a larger request unless it is streamed.
-MOST_OUTPUT_TOKENS = 21_000
-# A local server with no graphics card can take longer than the SDK's ten minutes.
-REPLY_SECONDS = 3600
 # For the estimate: letters to a token in prose and in a card's figures, and the tokens in one card's answer.
 BRIEF_LETTERS, CARD_LETTERS, ANSWER_TOKENS = 4, 1.5, 200
-
-
-class LanguageModel(Settings):
-    """params/03_labeller_gate.yml explains each setting."""
-
-    run: bool
-    model: str = Field(min_length=1)
-    address: str = Field(pattern=r"^https?://[^\s/]")
-    key_variable: str | None = Field(min_length=1)
-    cards_per_request: PositiveInt
-    max_tokens: int = Field(gt=0, le=MOST_OUTPUT_TOKENS)
-    token_budget: PositiveInt = 5_000_000
-    retries: int = Field(ge=0)
-    replies_folder: Path | None
 
 
 @dataclass(frozen=True)
@@ -87,7 +66,7 @@ def read_cards(
         while batch := ledger.next_batch():
             spent = ledger.tokens - bought_before
             _refuse_beyond_budget(spent + _estimated_tokens([text_of[name] for name in batch], settings), settings)
-            reply = _ask(settings, {name: text_of[name] for name in batch}, folder)
+            reply = ask(settings, {name: text_of[name] for name in batch}, folder)
             keep(reply, folder)
             ledger.enter(reply)
             progress.update(len(ledger.labels) - progress.n)
@@ -150,45 +129,3 @@ class _Ledger:
 def _is_final(failure: Reply) -> bool:
     """A refusal is not argued with."""
     return len(failure.cards) == 1 or failure.stop_reason == "refusal"
-
-
-def _ask(settings: LanguageModel, texts: Mapping[str, str], folder: Path) -> Reply:
-    try:
-        import anthropic
-    except ImportError:
-        raise LscError("The language-model labeller needs: pip install '.[llm]'") from None
-    # A local server wants no key, but the SDK wants something.
-    if not (key := os.environ.get(settings.key_variable) if settings.key_variable else "none"):
-        raise LscError(f"The language-model labeller needs an API key in the variable {settings.key_variable}.")
-    cards = "\n\n".join(f"## Card {name}\n{text}" for name, text in texts.items())
-    # The SDK would send these, which may be another service's secrets, to any address.
-    foreign_headers = {name: os.environ.pop(name) for name in ["ANTHROPIC_CUSTOM_HEADERS"] if name in os.environ}
-    try:
-        # With both the key and the address given, the SDK looks for neither in the environment or on disk.
-        with anthropic.Anthropic(
-            api_key=key,
-            base_url=settings.address,
-            max_retries=settings.retries,
-            timeout=anthropic.Timeout(REPLY_SECONDS, connect=5),
-        ) as client:
-            message = client.messages.create(
-                model=settings.model,
-                max_tokens=settings.max_tokens,
-                system=BRIEF,
-                messages=[{"role": "user", "content": cards}],
-                output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(Answers)}},
-            )
-    except anthropic.APIError as error:
-        raise LscError(
-            f"{settings.address} did not label the cards: {error.message[:300]} The replies so far are kept in "
-            f"{folder}. Check language_model.address, language_model.model and the key, or wait if the service is "
-            "busy, and run again to go on from there."
-        ) from None
-    finally:
-        os.environ.update(foreign_headers)
-    if not isinstance(message, anthropic.types.Message) or message.content is None or message.usage is None:
-        raise LscError(f"{settings.address} does not answer as the Messages API does. Check language_model.address.")
-    text = "".join(block.text for block in message.content if block.type == "text")
-    usage = message.usage
-    counts = [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens, usage.output_tokens]
-    return Reply(list(texts), settings.max_tokens, message.stop_reason, text, sum(filter(None, counts)))

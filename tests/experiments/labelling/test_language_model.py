@@ -14,7 +14,8 @@ import pytest
 
 from lsc_helpers.experiments.labelling.brief import BRIEF
 from lsc_helpers.experiments.labelling.cards import Label, make_card
-from lsc_helpers.experiments.labelling.language_model import MOST_OUTPUT_TOKENS, read_cards, second_reading_sample
+from lsc_helpers.experiments.labelling.language_model import read_cards, second_reading_sample
+from lsc_helpers.experiments.labelling.service import MOST_OUTPUT_TOKENS
 from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.runtime.errors import LscError
 
@@ -50,7 +51,7 @@ def truncated(cards):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        cards = re.findall(r"^## Card (\w+)$", request["messages"][0]["content"], re.MULTILINE)
+        cards = re.findall(r"^## Card (\w+)$", request["messages"][-1]["content"], re.MULTILINE)
         self.server.requests.append(request | {"cards": cards, "path": self.path, "headers": str(self.headers)})
         status, body = (self.server.script.pop(0) if self.server.script else self.server.usual)(cards)
         self.send_response(status)
@@ -118,6 +119,36 @@ def test_good_replies_become_labels_ten_cards_a_request(read, server, plain_stud
     assert request["output_config"]["format"]["schema"]["required"] == ["labels"]
     assert "dummy-key" in request["headers"]
     assert not any(name in json.dumps(server.requests) for name in plain_study.ids)
+
+
+def completion(finish_reason):
+    def reply(cards):
+        choice = {"finish_reason": finish_reason, "message": {"content": good(cards)[1]["content"][1]["text"]}}
+        return 200, {"choices": [choice], "usage": {"total_tokens": 700}}
+
+    return reply
+
+
+def test_a_local_chat_server_is_given_the_schema_and_no_proxy_is_used(read, server, monkeypatch):
+    monkeypatch.delenv("NO_PROXY")
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{server.server_port}")
+    server.usual, server.script = completion("stop"), [completion("length")]
+    reading = read(2, api="chat", key_variable=None)
+    assert (sizes(server), reading.failed, reading.tokens) == ([2, 1, 1], 0, 2100)
+    assert reading.labels[1] == Label("conserved", "high", 548, 561, (1, 2), 1, {2: 0.9}, (1, 2, 3))
+    request = server.requests[0]
+    schema = request["response_format"]["json_schema"]["schema"]
+    assert (request["path"], request["messages"][0]["content"]) == ("/v1/chat/completions", BRIEF)
+    assert schema["$defs"]["Answer"]["properties"]["card"]["enum"] == request["cards"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"), [(error(404, "no such model"), "404.*no such model"), (good, "does not answer as Chat")]
+)
+def test_a_chat_servers_failure_is_named(read, server, reply, said):
+    server.usual = reply
+    with pytest.raises(LscError, match=said):
+        read(1, api="chat")
 
 
 def test_headers_that_the_environment_holds_for_another_service_are_not_sent(read, server, monkeypatch):
