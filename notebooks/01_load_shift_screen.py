@@ -229,10 +229,6 @@ show.table(
     f" a day, with 95% intervals. The published figures are from {params.published.source}.",
     {"Recall": ".1%", "Aimed screen's gain": "+.1%", "Published recall": ".1%"},
 )
-show.say(
-    "With no switching log, real shifts use up the budget, which hurts most the arm that is best at finding them.",
-    when=study.closures is None,
-)
 
 # %%
 receiver = np.where(large.metered_receiver, "Metered receiver", "Unmetered receiver")
@@ -267,6 +263,11 @@ beyond = (f" Without that aim it finds {recall[SCREEN].value:.1%}, a gain of {be
     if np.isfinite(others.value)
     else ""
 )
+without_log = (
+    " The study has no switching log, so its real shifts spend the budget. That favours an arm that passes them over."
+    if study.closures is None
+    else ""
+)
 verdict
 
 # %% tags=["verdict"]
@@ -277,7 +278,7 @@ show.answer(
     f" beforehand. Its strongest rival ({rival}) finds {recall[rival].value:.1%} on the same alarm budget, so the"
     f" screen's gain is {beside(gain, 0, '+.1%')}.{near_a_line(gain, 0)}{beyond}"
     " At its default threshold, with no budget, the"
-    f" screen finds {beside(unbudgeted, params.least_recall, '.1%')} of the large ones.",
+    f" screen finds {beside(unbudgeted, params.least_recall, '.1%')} of the large ones.{without_log}",
     verdict,
     tone,
     published=f"RO-NC found {params.published.best_recall:.1%} on NGED's readings, and on the nearest residual it finds"

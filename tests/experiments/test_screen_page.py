@@ -26,18 +26,22 @@ PLAIN = {"Screen": 0.75}
         ([0.92, 0.7, 0.8, [0.8, 0.8, 1.0, 1.0, 1.0, 1.0]], "Not clearly", []),
     ],
 )
-def test_the_screen_is_judged_against_its_strongest_rival(answer_of, recalls, verdict, said):
+def test_the_screen_is_judged_against_its_strongest_rival(answer_of, small_study, recalls, verdict, said):
     injected = pd.DataFrame({"start": pd.date_range("2022-02", periods=12, freq="2MS", tz="UTC"), "moved_mw": 1.0})
     found = pd.DataFrame({arm: np.resize(recall, 12) for arm, recall in zip(ARMS, recalls, strict=True)} | PLAIN)
-    answer = answer_of("01", injected=injected, found=found, is_large=injected.index < 6, at_default=np.ones(12))
+    tables = {"injected": injected, "found": found, "is_large": injected.index < 6, "at_default": np.ones(12)}
+    answer = answer_of("01", study=small_study, **tables)
+    assert "no switching log" not in answer["html"]
     assert answer["verdict"] == verdict
     assert [words for words in said if words not in answer["html"]] == []
 
 
-def test_a_few_months_give_no_verdict(answer_of):
+def test_a_few_months_give_no_verdict_and_the_lack_of_a_log_is_said(answer_of, logged_chain):
     injected = pd.DataFrame({"start": pd.date_range("2022-02", periods=4, freq="2MS", tz="UTC"), "moved_mw": 1.0})
     found = pd.DataFrame([[1.0, 0.5, 0.5, 0.5]] * 4, columns=ARMS).assign(**PLAIN)
-    answer = answer_of("01", injected=injected, found=found, is_large=np.ones(4, bool), at_default=np.ones(4))
+    tables = {"injected": injected, "found": found, "is_large": np.ones(4, bool), "at_default": np.ones(4)}
+    answer = answer_of("01", study=logged_chain(), **tables)
+    assert "no switching log" in answer["html"]
     assert (answer["verdict"], "cannot be compared" in answer["html"]) == ("Too few months to tell", True)
 
 
