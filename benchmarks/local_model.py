@@ -18,7 +18,7 @@ LONGEST_CARD = 12 * HOUR
 LOCAL = {"run": True, "api": "chat", "key_variable": None, "cards_per_request": 1, "max_tokens": 400}
 
 
-def main(port: str, model: str, cards: str = "6") -> None:
+def main(port: str, model: str, cards: str = "8") -> None:
     """Half the cards are placebos, and half are large and long. Each is the first of its kind that fits."""
     page = run_cells("03", "labels", whole_study=simulate(UNSEEN_SEEDS[0]).study)
     study, params, truth = page["study"], page["params"], page["truth"]

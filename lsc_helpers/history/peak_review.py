@@ -123,8 +123,8 @@ def _from_shape(power: np.ndarray, expected: np.ndarray) -> Iterator[Doubt]:
     usual = float(np.median(excess))
     allowed = usual + ALLOWED_SDS * typical_size(excess - usual)
     if (held := float(np.nanmax(np.minimum(highs, expected_highs + allowed)))) < (1 - MATTERS) * peak:
-        share = peak / (expected_highs[day] + usual) - 1
-        size = f"{share:.0%} " if share > 0 else "far "
+        suggested = expected_highs[day] + usual
+        size = f"{peak / suggested - 1:.0%} " if 0 < suggested < peak else "far "
         yield Doubt(f"it is {size}above what the weather and other substations suggest", "current", held)
 
     others = read[np.argsort(-highs[read])[1 : 1 + OTHER_DAYS]]
