@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import grey_closing, grey_opening
 
 from lsc_helpers.expected.scales import nearby_ratio
 from lsc_helpers.experiments.engines.detection import spells
@@ -34,6 +35,8 @@ LIFT = 0.25
 MOST_EARLY_OFFSET = 0.2
 BRIEF_ROUNDS = 2
 LONGEST_PAUSE, MOSTLY_ON = 6 * HOUR, 0.8
+# A unit that at most pauses for this long cannot be told from lower demand.
+LONGEST_RUN = 4 * WEEK
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ def whole_fit(series: Metered, steps: LargeSteps, unit_mw: float, is_tall: bool,
     brief = _refitted(series, first_model(series, steps, unit_mw), expect)
     for _ in range(BRIEF_ROUNDS):
         brief = _refitted(series, relearn(series, brief.model, brief.posterior, brief.expected, np.inf), expect)
-    brief = resized(improved(brief))
+    brief = _without_endless_unit(resized(improved(brief)), expect)
     starts, ends = spells(brief.posterior.running > 0.5)
     runs_long = len(starts) and np.median(ends - starts) >= LONG_RUNS_FROM_SPELL
     if not (is_tall or (runs_long and len(series.flow) >= LONG_RUNS_FROM_STAMPS)):
@@ -110,7 +113,20 @@ def whole_fit(series: Metered, steps: LargeSteps, unit_mw: float, is_tall: bool,
     long = _long_runs(series, first_model(series, steps, unit_mw, long_runs=True), expect)
     left = _unexplained(long, long.model.expected)
     is_better = is_tall or left < MOST_LEFT * _unexplained(brief, brief.model.expected)
-    return long if is_better and left < MOST_LEFT_UNITS * unit_mw and not _only_pauses(long) else brief
+    if is_better and left < MOST_LEFT_UNITS * unit_mw and not _only_pauses(long):
+        return _without_endless_unit(long, expect)
+    return brief
+
+
+def _without_endless_unit(fit: Fit, expect: Expect) -> Fit:
+    """Where a unit never stops, expected power is a unit too high. Lower it there, and fit again."""
+    seen = np.isfinite(fit.series.flow)
+    running = grey_closing(fit.posterior.running[seen] > 0.5, LONGEST_PAUSE + 1)
+    is_endless = grey_opening(running, LONGEST_RUN + 1, mode="constant")
+    if not is_endless.any():
+        return fit
+    fall = fit.model.unit_mw * np.interp(np.arange(len(seen)), np.flatnonzero(seen), is_endless)
+    return improved(_refitted(fit.series, replace(fit.model, expected=fit.model.expected - fall), expect))
 
 
 def _likelihood(fit: Fit) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import grey_opening, maximum_filter1d
+from scipy.ndimage import maximum_filter1d
 
 from lsc_helpers.experiments.engines.detection import Detection, spells
 from lsc_helpers.experiments.engines.fit import Fit, fitted, improved, tall_trial_fit, trial_fit
@@ -28,9 +28,6 @@ LEAST_GAIN_PER_START = 0.75
 MOST_MIRRORED_SHARE = 0.33
 # One spell alone may be a load shift.
 LEAST_SPELLS = 2
-# A lasting fall in demand looks like a unit that never stops, so a month may have only this share of its flags in
-# spells of this many stamps or more.
-LASTING_SPELL, MOST_LASTING_SHARE = 28 * DAY, 0.1
 # Where fewer of the flagged months pass, they pass by luck.
 LEAST_PASSING_SHARE = 0.1
 LEAST_READINGS = 7 * DAY
@@ -97,11 +94,8 @@ def judge_months(months: np.ndarray, steps: LargeSteps, detection: Detection, fi
         each = np.arange(len(readings))
         touching = np.searchsorted(first, each, "right") - np.searchsorted(last, each, "left")
         needed = np.maximum(LEAST_MONTH_GAIN, LEAST_GAIN_PER_START * np.bincount(months, tally(fit.posterior, "start")))
-        is_lasting = grey_opening(detection.flagged[seen], LASTING_SPELL, mode="constant")
-        lasting = np.bincount(months[seen], is_lasting, len(readings))
         doubts |= {
             "one run may be a load shift": (flagged > 0) & (touching < LEAST_SPELLS),
-            "a run this long may be a fall in demand": lasting > MOST_LASTING_SHARE * flagged,
             "the mirrored residual is flagged too": (flagged > 0) & (mirror > MOST_MIRRORED_SHARE * flagged),
             "jumps or another size fit as well": (flagged > 0) & (gain < needed),
         }

@@ -88,6 +88,9 @@ def test_months_of_near_constant_running_are_trusted_but_a_lasting_fall_in_deman
     assert (units[found.flagged & found.trusted] > 0).mean() > 0.95
     assert months.verdict[2] == "engine"
     assert months.flagged[2] > 0.9 * months.readings[2]
+    # The months of the fall are not merely set aside: their units are counted right.
+    assert set(months.verdict[6:8]) == {"engine"}
+    assert (found.units == units)[times.month.isin([7, 8])].mean() > 0.9
 
 
 def test_a_load_that_switches_on_is_no_engine():
