@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from html import unescape
 from pathlib import Path
@@ -26,8 +26,9 @@ from lsc_helpers.runtime.project import current_project, full_name, published_no
 from lsc_helpers.runtime.settings import read_mapping
 from lsc_helpers.sources.study_file import study_path
 
-# A second notebook fills the cores that the first leaves idle. Each holds the study in memory.
-AT_ONCE = 2
+# A second notebook fills the cores that the first leaves idle. Each holds the study in memory, so a study with more
+# readings than this gets one at a time.
+AT_ONCE, MOST_READINGS_TO_SHARE = 2, 20_000_000
 # Every release's pages have this.
 _OUR_PAGE = b"<dt>Data fingerprint</dt>"
 _STUDY_NAME = re.compile(r"<dt>Study</dt>\s*<dd>(.*?)\. Times are in", re.DOTALL)
@@ -65,7 +66,13 @@ def build_report(
         sys.stderr.write(f"[{names.index(name) + 1}/{len(names)}] {name}\n")
         return _page(notebooks[name], study_file, {other: overrides[other] for other in used})
 
-    for name, (blocks, notebook) in zip(names, in_threads(run, names, min(worker_count(), AT_ONCE)), strict=True):
+    def runs() -> Iterator[_Run]:
+        """The first runs alone. It tells the study's size, and the others would only wait for its screen."""
+        yield (first := run(names[0]))
+        is_large = _context(first[0]).get("readings", 0) > MOST_READINGS_TO_SHARE
+        yield from in_threads(run, names[1:], 1 if is_large else min(worker_count(), AT_ONCE))
+
+    for name, (blocks, notebook) in zip(names, runs(), strict=True):
         pages[name] = blocks
         executed[f"{name}.ipynb"] = json.dumps(notebook | {"metadata": notebook["metadata"] | {_RECORD: record}})
         if name == names[0] and not replace:
@@ -76,9 +83,13 @@ def build_report(
     return out / f"{next(iter(pages))}.html"
 
 
+def _context(blocks: list[Block]) -> Block:
+    return next((block for block in blocks if block["kind"] == "context"), {})
+
+
 def _refuse_another_study(out: Path, names: list[str], blocks: list[Block], record: dict[str, str]) -> None:
     """Pages are another study's if they bear another name, or came from another study file that has other data."""
-    ours = next((block["name"] for block in blocks if block["kind"] == "context"), None)
+    ours = _context(blocks).get("name")
     for page in filter(Path.is_file, (out / f"{name}.html" for name in names)):
         named = _STUDY_NAME.search(page.read_text(encoding="utf-8", errors="replace"))
         earlier = _record_in(page.with_suffix(".ipynb"))

@@ -50,6 +50,7 @@ def context(study: Study, parameters: BaseModel | None = None) -> None:
         "context",
         f"<p>Study: <b>{escape(study.name)}</b>{' (simulated data)' if study.simulated else ''}</p>",
         name=study.name,
+        readings=int(study.power.size),
         simulated=study.simulated,
         timezone=study.timezone,
         credit=study.credit,
