@@ -17,7 +17,7 @@ from lsc_helpers.expected.gaps import cross_gaps
 from lsc_helpers.expected.least_squares import BLIND, ramped, step_sums
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.ramps import ANY_RAMP, IN_AN_HOUR, LEAD, RAMP_OFFSETS, RAMPS, WITH_LEVEL
-from lsc_helpers.expected.scales import LEAST_NOISE, noise_scale, stamps_waited, typical_size
+from lsc_helpers.expected.scales import LEAST_NOISE, noise_scale, stamps_waited, to_power, typical_size
 from lsc_helpers.expected.smoothing import mean_change
 from lsc_helpers.expected.whitening import LONGEST_LAG, correlate, fit_filter, hold_over_gaps, innovations
 from lsc_helpers.study.time import DAY, HOUR, YEAR
@@ -92,7 +92,7 @@ def measure_edges(site: Site, slot: np.ndarray) -> Edges:
         # An hourly reading fills two half-hours, and so would seem to have no noise at every other stamp.
         residual = np.where(is_hourly, convolve1d(residual, BETWEEN_HOURS, mode="nearest"), residual)
     # Noise grows with the load, which a receiver may multiply.
-    gain = np.maximum(uniform_filter1d(1 + residual, DAY + 1), LEAST_NOISY_LOAD) ** NOISE_EXPONENT
+    gain = to_power(np.maximum(uniform_filter1d(1 + residual, DAY + 1), LEAST_NOISY_LOAD), NOISE_EXPONENT)
     quick = two_hour_steps(residual) / gain
     quick /= noise_scale(quick, known, slot)
 

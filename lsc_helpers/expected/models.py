@@ -78,11 +78,15 @@ class Ridge:
     def predict(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, test: np.ndarray) -> np.ndarray:
         """Test rows by substations by one output."""
         predicted = np.empty(targets.shape, "float32")
-        size = inputs.shape[1] - 1
+        size, slots = inputs.shape[1] - 1, inputs[:, 0].copy()
+        # The sums of products are symmetric, so only half are worked out.
+        left, right = np.triu_indices(size)
+        grams = np.empty((targets.shape[1], size, size))
         for slot in range(DAY):
-            rows = np.flatnonzero(inputs[:, 0] == slot)
+            rows = np.flatnonzero(slots == slot)
             x, weight = inputs[rows, 1:], weights[rows]
-            grams = (weight.T @ (x[:, :, None] * x[:, None, :]).reshape(len(rows), size**2)).reshape(-1, size, size)
+            terms = x.T.copy()
+            grams[:, left, right] = grams[:, right, left] = weight.T @ (terms[left] * terms[right]).T
             moments = (weight * targets[rows]).T @ x
             coefficients = np.linalg.solve(grams + self.penalty * np.eye(size), moments[:, :, None])[:, :, 0]
             predicted[rows] = x @ coefficients.T.astype("float32")

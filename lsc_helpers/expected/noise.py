@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import ceil
 from typing import NamedTuple
 
@@ -55,6 +55,10 @@ class Site:
     def residual(self) -> np.ndarray:
         """MW at the mean load, NaN in gaps. Moved load rises and falls with the rest, so here it is about flat."""
         return self.residual_of(self.power)
+
+    @cached_property
+    def has_readings(self) -> bool:
+        return bool(np.isfinite(self.power).any())
 
     @property
     def least_noise(self) -> float:

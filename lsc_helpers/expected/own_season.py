@@ -62,12 +62,14 @@ def _held_at_ends(yearly: np.ndarray, is_read: np.ndarray) -> np.ndarray:
 def _in_most_other_years(values: np.ndarray) -> np.ndarray:
     """By day, the furthest from zero that over half of the other years reach on that date."""
     years = np.pad(values, (0, -len(values) % YEAR_DAYS), constant_values=np.nan).reshape(-1, YEAR_DAYS)
-    found, dates = np.empty_like(years), np.arange(YEAR_DAYS)
-    for year in range(len(years)):
-        others = years.copy()
-        others[year] = np.nan
-        # NaN sorts last.
-        ordered, count = np.sort(others, axis=0), np.count_nonzero(np.isfinite(others), axis=0)
-        lower_median, upper_median = ordered[np.maximum(count - 1, 0) // 2, dates], ordered[count // 2, dates]
-        found[year] = np.fmax(lower_median, 0) + np.fmin(upper_median, 0)
-    return found.ravel()[: len(values)]
+    # NaN sorts last. The other years' order is that of all years, with each one's own value skipped.
+    ordered = np.sort(np.vstack([years, np.full(YEAR_DAYS, np.nan)]), axis=0)
+    is_read, dates = np.isfinite(years), np.arange(YEAR_DAYS)
+    others = is_read.sum(axis=0) - is_read
+
+    def at_rank(rank: np.ndarray) -> np.ndarray:
+        return np.asarray(ordered[rank + (ordered[rank, dates] >= years), dates])
+
+    lower_median, upper_median = at_rank(np.maximum(others - 1, 0) // 2), at_rank(others // 2)
+    found = np.fmax(lower_median, 0) + np.fmin(upper_median, 0)
+    return np.asarray(found.ravel()[: len(values)])

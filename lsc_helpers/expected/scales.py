@@ -42,6 +42,11 @@ def typical_size(values: np.ndarray) -> float:
     return (low + part * (high - low)) / NORMAL_80 + LEAST_SIZE
 
 
+def to_power(positive: np.ndarray, exponent: float) -> np.ndarray:
+    """On most processors NumPy has vector code for `exp`, `log` and `sqrt`, but not for `**` or `log1p`."""
+    return np.asarray(np.exp(exponent * np.log(positive)))
+
+
 def daily_noise(residual: np.ndarray, known: np.ndarray, days_apart: int = 1) -> float:
     """How far a day's mean residual usually is from that of `days_apart` before. Gaps must be held level."""
     means = residual[: len(residual) // DAY * DAY].reshape(-1, DAY).mean(axis=1, dtype=float)
@@ -81,7 +86,7 @@ def restlessness(relative: np.ndarray, known: np.ndarray, stamps: int = 25, trus
     """
     clipped = np.where(known, np.clip(relative, LEAST_RELATIVE, MOST_NEARBY), np.float32(1))
     hours, days = uniform_filter1d(clipped, stamps), uniform_filter1d(clipped, 4 * DAY + 1)
-    return np.asarray(((hours + days) / 2) ** trust)
+    return to_power((hours + days) / 2, trust)
 
 
 def stamps_waited(known: np.ndarray, before: int = 1) -> np.ndarray:

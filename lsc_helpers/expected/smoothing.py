@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from lsc_helpers.expected.scales import typical_size
+from lsc_helpers.expected.scales import to_power, typical_size
 from lsc_helpers.study.time import DAY
 
 # The fewest stamps that give a day a mean.
@@ -12,11 +12,18 @@ LEAST_OF_DAY = 40
 
 def daily_means(values: np.ndarray) -> np.ndarray:
     """The mean of each 48 stamps from the first; NaN where more than four hours are missing."""
-    starts = np.arange(0, values.shape[-1], DAY)
-    known = np.isfinite(values)
-    counts = np.add.reduceat(known.view("uint8"), starts, axis=-1, dtype="uint8")
-    totals = np.add.reduceat(values if known.all() else np.where(known, values, 0), starts, axis=-1, dtype=float)
-    return np.where(counts >= LEAST_OF_DAY, totals / np.maximum(counts, 1), np.nan)
+    length = values.shape[-1]
+    days = np.full((*values.shape[:-1], length + -length % DAY), np.nan, np.result_type(values, "float32"))
+    days[..., :length] = values
+    days = days.reshape(*values.shape[:-1], -1, DAY)
+    means = np.einsum("...i->...", days).astype(float) / DAY
+    # Few days have a gap, so only those are looked into.
+    has_gap = ~np.isfinite(means)
+    gappy = days[has_gap]
+    known = np.isfinite(gappy)
+    counts, totals = known.sum(axis=1), np.where(known, gappy, 0).sum(axis=1, dtype=float)
+    means[has_gap] = np.where(counts >= LEAST_OF_DAY, totals / np.maximum(counts, 1), np.nan)
+    return np.asarray(means)
 
 
 def by_stamp(daily: np.ndarray, length: int) -> np.ndarray:
@@ -32,8 +39,8 @@ def bridged(series: np.ndarray) -> np.ndarray:
     filled, (lost,) = series.copy(), np.nonzero(~known)
     if not len(lost):
         return filled
-    sides = np.clip(np.sort(np.concatenate([lost - 1, lost + 1])), 0, len(series) - 1)
-    sides = sides[known[sides]]
+    (changes,) = np.nonzero(known[:-1] != known[1:])
+    sides = changes + known[changes + 1]
     filled[lost] = np.interp(lost, sides, series[sides]) if len(sides) else 0
     return filled
 
@@ -42,8 +49,9 @@ def running_median(values: np.ndarray, window: int) -> np.ndarray:
     """The centred median of `window` known values, with no gaps. It keeps a step sharp, and drops briefer spells."""
     if values.ndim > 1:
         return np.array([running_median(series, window) for series in values])
-    known, medians = np.isfinite(values), values.copy()
+    known = np.isfinite(values)
     longest_odd_window = np.count_nonzero(known) // 2 * 2 + 1
+    medians = values.copy()
     medians[known] = median_filter(values[known], min(window, longest_odd_window))
     return bridged(medians)
 
@@ -88,7 +96,7 @@ def robust_fit(inputs: np.ndarray, target: np.ndarray, penalty: float | np.ndarr
         errors = target - coefficients @ inputs if turn else target
         size = typical_size(errors)
         # The square root of each row's weight. An error of twice the typical size leaves about a third of it.
-        root = (1 + (errors / size) ** 2 / 4) ** -0.75
+        root = to_power(1 + (errors / size) ** 2 / 4, -0.75)
         weighted = inputs * root
         # A matrix times its own transpose takes half the work.
         gram = (weighted @ weighted.T).astype(float)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lsc_helpers.expected.generation.capacity import Capacity, looks_reversed
 from lsc_helpers.expected.generation.moved import Answer, answer_to
-from lsc_helpers.expected.generation.references import find_references
+from lsc_helpers.expected.generation.references import study_sun
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.history.moves import Move
 from lsc_helpers.study.model import GENERATOR, Study
@@ -48,7 +48,7 @@ def carried_generation(moves: list[Move], sites: list[Site]) -> Iterator[Move]:
 
 def generation_table(study: Study, sites: list[Site]) -> pd.DataFrame:
     """A row for each meter but a generator's own. docs/generation.md describes the columns."""
-    references, rows = find_references(study), []
+    sun, rows = study_sun(study), []
     for name, role, site in zip(study.ids, study.substations.role, sites, strict=True):
         if role == GENERATOR:
             continue
@@ -57,5 +57,5 @@ def generation_table(study: Study, sites: list[Site]) -> pd.DataFrame:
             capacity = asdict(Capacity() if site.generation is None else getattr(site.generation, kind))
             row |= {f"{kind}_{part}": mw for part, mw in capacity.items()}
         row["sign_restored"] = np.count_nonzero(site.power < 0) if site.is_mva else 0
-        rows.append(row | {"sign_looks_reversed": site.generation is None and looks_reversed(site.power, references)})
+        rows.append(row | {"sign_looks_reversed": site.generation is None and looks_reversed(site.power, sun)})
     return pd.DataFrame(rows)

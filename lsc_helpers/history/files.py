@@ -113,6 +113,8 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
     changes = list_changes(before, result.shifts)
     written: dict[str, Path] = {}
     histories = {"normal_power": result.history.normal, "current_power": result.history.current}
+    # Before any thread starts, or the work could not be shared among forks.
+    peaks = result.peaks
     with replacing_together(folder) as pending, ThreadPoolExecutor(len(histories)) as aside:
         refuse_others_files(result.study, folder)
 
@@ -128,7 +130,7 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
             "legs.csv": result.candidates.legs,
             "changes.csv": changes,
             "in_force.csv": result.in_force.rows().drop(columns="alarm"),
-            "peaks.csv": result.peaks,
+            "peaks.csv": peaks,
             "peak_bridge.csv": result.bridge,
             "projects.csv": project_rows(result.projects),
             "stages.csv": result.stages,
@@ -155,7 +157,9 @@ def _write_power_parquet(study: Study, restored: Restored, path: Path) -> None:
     text = pa.dictionary(pa.int32(), pa.string())
     schema = pa.schema({"time": times.type, "substation": text, "power": pa.float32(), "flag": text})
     encoding = {"use_dictionary": ["substation", "flag"], "column_encoding": {"time": "DELTA_BINARY_PACKED"}}
-    with pq.ParquetWriter(path, schema, write_statistics=["substation"], **encoding) as writer:
+    with pq.ParquetWriter(
+        path, schema, write_statistics=["substation"], write_batch_size=len(times), **encoding
+    ) as writer:
         for name, power, flags in zip(study.ids, restored.power, restored.flags, strict=True):
             labels = (np.zeros(len(times), "int32"), [name]), (flags.astype("int32"), FLAGS)
             substation, flag = (pa.DictionaryArray.from_arrays(*label) for label in labels)

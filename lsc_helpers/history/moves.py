@@ -1,18 +1,22 @@
 """Shifts as load on the half-hourly grid, and the residuals that are left once that load is taken out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from lsc_helpers.expected.blocks import is_worth_processes
 from lsc_helpers.expected.noise import Site
 from lsc_helpers.expected.scales import NORMAL_80
+from lsc_helpers.runtime.parallel import local_map
 from lsc_helpers.shifts.tables import ANALYST, KNOWN, Shifts
 from lsc_helpers.study.model import Study
 from lsc_helpers.study.time import HOUR, to_stamps
+
+Result = TypeVar("Result")
 
 # The stamps either side of a listed edge in which its switching may have been under way.
 EDGE_REACH = 5
@@ -95,7 +99,7 @@ def moves_of(shifts: Shifts, study: Study, sites: list[Site]) -> list[Move]:
 def _move(event: Any, start: int, end: int, columns: np.ndarray, leg_mw: np.ndarray, sites: list[Site]) -> Move:
     """`event` is a row of shifts.csv."""
     is_sized, is_given = bool(event.moved_mw > 0), event.source in (KNOWN, ANALYST)
-    site = next((sites[column] for column in columns if np.isfinite(sites[column].power).any()), sites[columns[0]])
+    site = next((sites[column] for column in columns if sites[column].has_readings), sites[columns[0]])
     slack = np.nan_to_num([event.start_slack_hours, event.end_slack_hours]) * HOUR
     before, after = (int(max(EDGE_REACH, each)) for each in slack)
     rows = slice(max(start - before, 0), min(end + after, len(site.power)))
@@ -161,6 +165,11 @@ class Remainder:
         self.sites, self.series = sites, _Residuals(sites, outages, settled)
         for move in moves:
             self.take_out(move)
+
+    def by_column(self, function: Callable[[int], Result], columns: list[int]) -> dict[int, Result]:
+        """In parallel, so the function may only read."""
+        is_large = is_worth_processes(len(columns) * len(self.sites[0].power))
+        return dict(zip(columns, local_map(function, columns, is_large), strict=True))
 
     def steadied(self, column: int) -> np.ndarray:
         return self.sites[column].steadied(self.series[column])

@@ -3,15 +3,18 @@
 from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from lsc_helpers.expected.blocks import is_worth_processes
 from lsc_helpers.expected.scales import NORMAL_80
 from lsc_helpers.history.normal import History
 from lsc_helpers.history.peak_review import Doubt, Doubts, with_review
 from lsc_helpers.history.restored import OUTAGE, Restored
+from lsc_helpers.runtime.parallel import local_map
 from lsc_helpers.study.model import WHOLE_YEAR, Study
 from lsc_helpers.study.time import DAY, to_times
 
@@ -41,17 +44,19 @@ def seasons(study: Study, local: pd.DatetimeIndex | None = None) -> Iterator[Sea
 def seasonal_peaks(history: History) -> pd.DataFrame:
     """One row per substation, year and season that has a peak. docs/peaks.md describes the columns."""
     study, all_seasons = history.study, list(seasons(history.study))
-    doubts, found = Doubts(history), []
-    found_doubts: list[list[Doubt]] = []
-    for column in range(len(study.ids)):
+    doubts = Doubts(history)
+
+    def with_doubts(column: int) -> list[tuple[dict, list[Doubt]]]:
         rows = list(_substation_peaks(history, column, all_seasons))
-        found += rows
-        found_doubts += doubts.at(column, [(row["rows"], row["share_read"]) for row in rows])
+        read = [(row.pop("rows"), row["share_read"]) for row in rows]
+        return list(zip(rows, doubts.at(column, read), strict=True))
+
+    found = list(chain(*local_map(with_doubts, range(len(study.ids)), is_worth_processes(study.power.size))))
     columns = ["substation", "year", "season", "share_read", "measured_peak", "measured_time"]
     for kind in ("normal", "current"):
         columns += [f"{kind}_{part}" for part in ("peak", "time", "low", "high", "shifts")]
     columns += [f"{kind}_{part}" for kind in ("measured", "normal", "current") for part in ("minimum", "minimum_time")]
-    table = with_review(pd.DataFrame(found, columns=columns), found_doubts)
+    table = with_review(pd.DataFrame([row for row, _ in found], columns=columns), [own for _, own in found])
     return table.assign(**{name: to_times(table[name], study.times) for name in table if name.endswith("_time")})
 
 

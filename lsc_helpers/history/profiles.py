@@ -38,9 +38,9 @@ LEAST_READ, UNREAD_NOISE = 0.3, 1e4
 
 def fit_profiles(moves: list[Move], remainder: Remainder, baselines: dict[int, np.ndarray]) -> None:
     """Shape the moves in place. Each takes from the readings as much as stands clear of its substations' noise."""
-    noise = {
-        column: _band_noise(series) + remainder.sites[column].least_noise for column, series in remainder.series.items()
-    }
+    noise = remainder.by_column(
+        lambda column: _band_noise(remainder.series[column]) + remainder.sites[column].least_noise, list(baselines)
+    )
     for move in moves:
         excess = remainder.excess(move, baselines)
         with remainder.changing(move), move.keeping_stated_size():

@@ -15,7 +15,6 @@ from scipy.sparse.linalg import spsolve
 
 from lsc_helpers.history.moves import Move, Remainder, legs_by_column
 from lsc_helpers.history.spans import fit_spans
-from lsc_helpers.runtime.parallel import parallel_map
 from lsc_helpers.study.time import HOUR
 
 # The first sizes came from the same readings, so their errors are widened this many times.
@@ -49,10 +48,11 @@ class _Problem:
     def __init__(self, moves: list[Move], remainder: Remainder, on_trial: np.ndarray) -> None:
         self.moves, self.on_trial = moves, on_trial
         self.firsts = np.cumsum([0, *(len(move.columns) for move in moves)])
-        # The busiest first, so that the workers finish together.
-        legs_at = dict(sorted(legs_by_column(moves).items(), key=lambda item: -len(item[1])))
-        jobs = [(remainder.sites[column], remainder.steadied(column), legs) for column, legs in legs_at.items()]
-        self.fits = dict(zip(legs_at, parallel_map(fit_spans, jobs, "Sizing"), strict=True))
+        legs_at = legs_by_column(moves)
+        self.fits = remainder.by_column(
+            lambda column: fit_spans(remainder.sites[column], remainder.steadied(column), legs_at[column]),
+            list(legs_at),
+        )
         columns = np.concatenate([move.columns for move in moves])
         self.unknowns_at = {column: np.flatnonzero(columns == column) for column in legs_at}
 

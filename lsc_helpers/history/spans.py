@@ -64,9 +64,8 @@ class _Spans:
     effects: np.ndarray
 
 
-def fit_spans(job: tuple[Site, np.ndarray, list[Leg]]) -> SpanFit:
-    """The job is a site, its residual with the legs taken out at their present sizes, and those legs."""
-    site, series, legs = job
+def fit_spans(site: Site, series: np.ndarray, legs: list[Leg]) -> SpanFit:
+    """`series` is the site's residual with the legs taken out at their present sizes."""
     edges = np.unique([edge for leg in legs for edge in (leg.move.start, leg.move.end) if edge < len(series)])
     settled = series.copy()
     settled[np.clip(edges[:, None] + np.arange(-CUTS[0], CUTS[0]), 0, len(series) - 1)] = np.nan

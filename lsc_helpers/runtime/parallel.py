@@ -1,4 +1,4 @@
-"""The one parallel map."""
+"""The parallel maps."""
 
 import multiprocessing
 import os
@@ -6,8 +6,9 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 QUIET_SECONDS = 3
+BATCHES_EACH = 8
 # Its watching thread would outlive the bar, and a process with other threads cannot safely fork.
 tqdm.monitor_interval = 0
 # joblib replaces a worker that has grown by 300 MB, as any does on a fleet. No work is lost.
@@ -53,8 +55,14 @@ def parallel_map(
         items = list(items)
         total = len(items)
     results = _results(function, items, min(worker_count(), max(total, 1)), in_processes)
-    try:
+    with _naming_a_lost_worker():
         yield from tqdm(results, desc=label, total=total, delay=QUIET_SECONDS, leave=False, disable=None)
+
+
+@contextmanager
+def _naming_a_lost_worker() -> Iterator[None]:
+    try:
+        yield
     except BrokenExecutor as error:
         raise LscError("A worker was stopped, most likely for lack of memory. Set LSC_WORKERS=1.") from error
 
@@ -71,10 +79,8 @@ def _results(
     with _libraries().limit(limits=1, user_api="blas"):
         if not in_processes or workers == 1 or multiprocessing.parent_process():
             yield from in_threads(function, items, workers)
-        elif sys.platform == "linux" and threading.active_count() == 1:
-            # A fork starts at once, where a new process spends a second on imports.
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_fork, (function,)) as pool:
-                yield from pool.map(_in_fork, items)
+        elif _can_fork():
+            yield from _in_forks(function, items, workers)
         else:
             tasks = map(delayed(partial(_on_one_core, function)), items)
             yield from Parallel(workers, prefer="processes", return_as="generator", max_nbytes=None)(tasks)
@@ -83,6 +89,31 @@ def _results(
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Always on this machine, for work that needs its files."""
     yield from Parallel(workers, prefer="threads", return_as="generator")(map(delayed(function), items))
+
+
+def local_map(function: Callable[[Item], Result], items: Sequence[Item], in_processes: bool) -> list[Result]:
+    """For brief tasks on data that is too large to send. They run on this machine, and must change nothing.
+
+    Forks can read this process's memory, so they serve as the processes. Where there can be none, threads do.
+    """
+    workers = min(worker_count(), max(len(items), 1))
+    with _libraries().limit(limits=1, user_api="blas"), _naming_a_lost_worker():
+        if in_processes and workers > 1 and _can_fork():
+            return list(_in_forks(function, items, workers, len(items) // (BATCHES_EACH * workers) + 1))
+        return list(in_threads(function, items, workers))
+
+
+def _can_fork() -> bool:
+    """Another Python thread may hold a lock that a fork would wait on for ever."""
+    return sys.platform == "linux" and threading.active_count() == 1 and not multiprocessing.parent_process()
+
+
+def _in_forks(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int, batch: int = 1
+) -> Iterator[Result]:
+    """A fork starts at once, where a new process spends a second on imports."""
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_fork, (function,)) as pool:
+        yield from pool.map(_in_fork, items, chunksize=batch)
 
 
 def _start_fork(function: Callable[[Any], Any]) -> None:

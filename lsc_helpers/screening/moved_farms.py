@@ -4,14 +4,18 @@ It finds the days on which a donor lacks its generation, and then the half-hours
 """
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from lsc_helpers.expected.blocks import is_worth_processes
 from lsc_helpers.expected.generation.moved import Answer, answer_to
 from lsc_helpers.expected.noise import NoiseModel, Site
 from lsc_helpers.expected.scales import typical_size
 from lsc_helpers.expected.smoothing import running_totals
+from lsc_helpers.runtime.parallel import local_map
 from lsc_helpers.study.time import DAY
 
 # The search supposes that this part of the generation moved, and that a single receiver took this share of it.
@@ -55,15 +59,20 @@ class _Effect(NamedTuple):
 
 
 def find_moved_farms(noise: NoiseModel) -> list[MovedFarm]:
+    donors = [donor for donor in noise.searched.tolist() if noise.sites[donor].generation is not None]
+    is_large = is_worth_processes(len(donors) * len(noise.covariates.slot))
+    return list(chain(*local_map(partial(_moved_from, noise), donors, is_large)))
+
+
+def _moved_from(noise: NoiseModel, donor: int) -> list[MovedFarm]:
     found: list[MovedFarm] = []
-    for donor in noise.searched.tolist():
-        if (generation := noise.sites[donor].generation) is not None:
-            columns = [donor, *noise.linked[donor].tolist()]
-            sites = [noise.sites[column] for column in columns]
-            answers = [answer_to(generation.output, site) for site in sites]
-            for first, last, evidence in _days_without(answers):
-                days = slice(first * DAY, min(last * DAY, len(generation.output)))
-                found += _timed(days, evidence, columns, sites, answers, generation.output)
+    if (generation := noise.sites[donor].generation) is not None:
+        columns = [donor, *noise.linked[donor].tolist()]
+        sites = [noise.sites[column] for column in columns]
+        answers = [answer_to(generation.output, site) for site in sites]
+        for first, last, evidence in _days_without(answers):
+            days = slice(first * DAY, min(last * DAY, len(generation.output)))
+            found += _timed(days, evidence, columns, sites, answers, generation.output)
     return found
 
 

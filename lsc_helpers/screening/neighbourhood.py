@@ -11,7 +11,7 @@ from lsc_helpers.expected.levels import Levels, span_levels
 from lsc_helpers.expected.noise import Covariates, Site
 from lsc_helpers.expected.own_season import daily_swing, own_season
 from lsc_helpers.expected.ramps import ANY_RAMP, GRADUAL, IN_AN_HOUR, LEAD, WITH_LEVEL
-from lsc_helpers.expected.scales import LEAST_SIZE
+from lsc_helpers.expected.scales import LEAST_SIZE, to_power
 from lsc_helpers.expected.smoothing import bridged, daily_means, notable, running_max, running_totals
 from lsc_helpers.study.time import DAY, HOUR, thinning
 
@@ -100,7 +100,7 @@ def _own_load(site: Site) -> OwnLoad:
 
 def _edge_scale(usual: np.ndarray) -> np.ndarray:
     days_mean = uniform_filter1d(usual, DAY + 1)
-    return np.asarray(days_mean * (usual / days_mean) ** EDGE_FOLLOWS)
+    return np.asarray(days_mean * to_power(usual / days_mean, EDGE_FOLLOWS))
 
 
 class Neighbourhood:

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsc_helpers.expected.levels import GRADUAL_DAYS
 from lsc_helpers.expected.ramps import GRADUAL
+from lsc_helpers.expected.scales import to_power
 from lsc_helpers.screening.route_edges import OnRoute, RouteEdges
 from lsc_helpers.study.runs import positions_in
 from lsc_helpers.study.time import DAY
@@ -57,7 +58,7 @@ def size_tolerance(stamps: np.ndarray) -> np.ndarray:
 
 def surprisal(z: np.ndarray) -> np.ndarray:
     """Log-odds against Student-t noise, whose heavy tails keep one huge edge from vouching for any partner."""
-    return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log1p(z * z / TAIL_FREEDOM))
+    return np.asarray((TAIL_FREEDOM + 1) / 2 * np.log(1 + z * z / TAIL_FREEDOM))
 
 
 def pair_edges(
@@ -95,7 +96,7 @@ def _pair_fit(onset: OnRoute, back: OnRoute, length: np.ndarray, day_noise: np.n
     fit = onset.rarity + back.rarity - mismatch - LENGTH_EXPONENT * np.log(length + DAY)
 
     size, inside = (size_in + size_out) / 2, (back.total - onset.total).astype("float32") / length
-    noise = day_noise * (1 + length / LEVEL_NOISE_STAMPS) ** LEVEL_NOISE_EXPONENT
+    noise = day_noise * to_power(1 + length / LEVEL_NOISE_STAMPS, LEVEL_NOISE_EXPONENT)
     doubt = np.sqrt(noise**2 + (LEVEL_TOLERANCE * size) ** 2)
     # Close edges hide part of each other, so a short event's level may exceed what they show.
     most_held = np.where(length < DAY, size, np.inf)

@@ -128,7 +128,8 @@ def find_edges(around: Neighbourhood, least_units: float) -> tuple[RouteEdges, R
     """The edges at which the donor falls, and those at which it rises. Some member must step by `least_units`."""
     stamps = np.flatnonzero(np.logical_or.reduce([member.notability > least_units for member in around.members]))
     # By ramp, route and stamp.
-    z = np.stack([_along_simple_routes(around, *around.steps(stamps, ramp))[0].T for ramp in range(ANY_RAMP)])
+    steps = (np.split(each, ANY_RAMP) for each in around.steps(stamps, np.arange(ANY_RAMP)[:, None]))
+    z = np.stack([_along_simple_routes(around, *on_ramp)[0].T for on_ramp in zip(*steps, strict=True)])
     slow = np.concatenate([member.levels.gradual_stamps for member in around.members])
     slow_z = _along_simple_routes(around, *around.sizes(slow, np.full(len(slow), GRADUAL)))[0]
 

@@ -86,7 +86,7 @@ def weigh_routes(
     score = np.einsum("eij,ej->ei", precision, steps) @ routes.T
     products = (routes[:, :, None] * routes[:, None, :]).reshape(len(routes), -1)
     information = np.maximum(precision.reshape(len(steps), products.shape[1]) @ products.T, 1e-12)
-    mw, error = np.maximum(score, 0) / information, information**-0.5
+    mw, error = np.maximum(score, 0) / information, 1 / np.sqrt(information)
 
     share = mw / load[:, None]
     # An unmetered donor can be of any size.

@@ -43,6 +43,9 @@ class Block:
     covariates: Covariates
     logged: dict[int, np.ndarray]
 
+    def members(self, donor: int) -> list[int]:
+        return [donor, *self.linked[donor]]
+
 
 def make_block(noise: NoiseModel, donors: np.ndarray, spans: pd.DataFrame | None = None) -> Block:
     columns = with_neighbours(donors, noise.linked)
@@ -62,7 +65,7 @@ def search(block: Block, horizon: int, ranker: Network | None, rounds: int = 2) 
     """
     tracks = {place: make_tracks(site, block.covariates) for place, site in block.sites.items()}
     if ranker is None:
-        return _from_readings(block, tracks, horizon)
+        return _from_readings(block, _neighbourhoods(block, tracks), horizon)
     return search_tracks(block, tracks, horizon, ranker, rounds)
 
 
@@ -75,15 +78,16 @@ def search_tracks(block: Block, tracks: dict[int, Tracks], horizon: int, ranker:
     longer hide their neighbours or bend the levels. Rows also have `columns.SEARCHED`."""
     searched, parts = int(block.columns[0]), []
     if rounds > 1:
-        plain = _from_readings(block, tracks, horizon, at_a_glance=True)
+        plain = _from_readings(block, _neighbourhoods(block, tracks), horizon, at_a_glance=True)
         sure = _sure(_marked(plain, ranker(plain), searched, FIRST_ROUND), len(block.covariates.slot))
         _take_out(block, tracks, sure)
         parts.append(sure)
-    proposals = _from_readings(block, tracks, horizon)
+    arounds = _neighbourhoods(block, tracks)
+    proposals = _from_readings(block, arounds, horizon)
     # It goes first, since the stack has the columns of its first part.
     parts.insert(0, _marked(proposals, ranker(proposals), searched, SECOND_ROUND))
     if block.logged:
-        logged = _from_log(block, tracks, horizon)
+        logged = _from_log(block, arounds, horizon)
         parts.append(_marked(logged, odds_at_logged_times(logged), NO_BLOCK, SECOND_ROUND))
     return stack(parts)
 
@@ -116,23 +120,22 @@ def _take_out(block: Block, tracks: dict[int, Tracks], sure: Table) -> None:
         tracks[place] = own.without(spans[rows], mw[rows, legs], left[rows])
 
 
-def _from_readings(block: Block, tracks: dict[int, Tracks], horizon: int, at_a_glance: bool = False) -> Table:
-    tables = []
-    for donor in block.linked:
-        around, columns = _around(block, tracks, donor)
-        tables.append(weigh_events(around, propose(around, horizon, at_a_glance), columns, horizon))
-    return stack(tables)
+def _neighbourhoods(block: Block, tracks: dict[int, Tracks]) -> dict[int, Neighbourhood]:
+    return {
+        donor: Neighbourhood([tracks[place] for place in block.members(donor)], block.covariates)
+        for donor in block.linked
+    }
 
 
-def _from_log(block: Block, tracks: dict[int, Tracks], horizon: int) -> Table:
-    tables = []
-    for donor, spans in block.logged.items():
-        around, columns = _around(block, tracks, donor)
-        tables.append(weigh_events(around, logged_proposals(spans), columns, horizon))
-    return stack(tables)
+def _from_readings(block: Block, arounds: dict[int, Neighbourhood], horizon: int, at_a_glance: bool = False) -> Table:
+    return stack(
+        weigh_events(around, propose(around, horizon, at_a_glance), block.columns[block.members(donor)], horizon)
+        for donor, around in arounds.items()
+    )
 
 
-def _around(block: Block, tracks: dict[int, Tracks], donor: int) -> tuple[Neighbourhood, np.ndarray]:
-    """The donor's neighbourhood, and its members' columns in the study."""
-    places = [donor, *block.linked[donor]]
-    return Neighbourhood([tracks[place] for place in places], block.covariates), block.columns[places]
+def _from_log(block: Block, arounds: dict[int, Neighbourhood], horizon: int) -> Table:
+    return stack(
+        weigh_events(arounds[donor], logged_proposals(spans), block.columns[block.members(donor)], horizon)
+        for donor, spans in block.logged.items()
+    )

@@ -62,16 +62,20 @@ def test_the_screen_is_the_same_in_forked_or_new_processes(start, tmp_path):
 import os, threading, time
 from lsc_helpers.expected import blocks
 from lsc_helpers.runtime.parallel import parallel_map
-from lsc_helpers.screening.screener import fit_screener
+from lsc_helpers.history.screen import screen
 from lsc_helpers.sources.simulator.simulate import simulate
 from dataclasses import replace
 os.environ["LSC_WORKERS"] = "1"
 study = simulate(0, 6, 0.3).study
 study = replace(study, neighbours=study.neighbours.head(2))
-alone = fit_screener.__wrapped__(study).candidates.events
+alone = screen(study, budget=20)
+peaks = alone.peaks
 {start}
 os.environ["LSC_WORKERS"], blocks.READINGS_FOR_PROCESSES = "2", 0
-assert len(alone) and fit_screener.__wrapped__(study).candidates.events.equals(alone)
+os.environ["LSC_CACHE"] += "/again"
+shared = screen(study, budget=20)
+assert len(alone.shifts) and shared.candidates.events.equals(alone.candidates.events)
+assert shared.normal_power.equals(alone.normal_power) and shared.peaks.equals(peaks)
 assert str(os.getpid()) not in parallel_map(os.readlink, ["/proc/self"] * 2, "", in_processes=True)
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"LSC_CACHE": str(tmp_path)})

@@ -4,6 +4,7 @@ Demand repeats from day to day and the weather does not, so the fits are to chan
 """
 
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -76,9 +77,9 @@ def fit_generation(power: np.ndarray, references: References) -> Generation | No
     return Generation(output, _calm(power + output, output), solar_capacity, wind_capacity)
 
 
-def looks_reversed(power: np.ndarray, references: References) -> bool:
+def looks_reversed(power: np.ndarray, sun: np.ndarray) -> bool:
     """Whether readings that show no generation are negative in the dark, and so seem to count demand as export."""
-    dark = power[(references.sun == 0) & np.isfinite(power)]
+    dark = power[(sun == 0) & np.isfinite(power)]
     return bool(len(dark) > WEEK and (dark < 0).mean() > REVERSED_SHARE)
 
 
@@ -132,7 +133,7 @@ def _over_time(power: np.ndarray, shape: np.ndarray, references: References) -> 
     places = np.arange(len(weeks))
     reaches = np.clip(np.minimum(places, places[::-1]), FEWEST_WEEKS // 2, CAPACITY_WEEKS // 2)
     windows = [ratios[max(place - reach, 0) : place + reach + 1] for place, reach in zip(places, reaches, strict=True)]
-    by_week = np.array([max(np.median(window), 0) for window in windows])
+    by_week = np.array([max(median(window.tolist()), 0) for window in windows])
     output = shape * by_stamp(np.repeat(by_week, 7), len(shape))
 
     latest = ratios[-2 * FEWEST_WEEKS :]

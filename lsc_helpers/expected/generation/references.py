@@ -41,9 +41,13 @@ class References:
     is_like_yesterday: np.ndarray
 
 
+def study_sun(study: Study) -> np.ndarray:
+    return sun_height(study.times, *study_place(study.substations, study.timezone)).astype("float32")
+
+
 def find_references(study: Study) -> References:
     """From metered farms and the weather, and from the substations that have solar."""
-    sun = sun_height(study.times, *study_place(study.substations, study.timezone)).astype("float32")
+    sun = study_sun(study)
     farms = study.power.loc[:, study.substations.role == GENERATOR]
     named = [(f"{name} {study.substations.name[name]}", series) for name, series in farms.items()]
     named += [] if study.weather is None else list(study.weather.items())
@@ -111,8 +115,8 @@ def _fewer(shares: list[np.ndarray]) -> list[np.ndarray]:
 def _sky_from_substations(study: Study, sun: np.ndarray) -> list[np.ndarray]:
     """The median of their falls below a cloudy day, so that no one substation's shifts pass into it."""
     is_noon, falls = is_high_sun(sun), []
-    for power in study.power.to_numpy().T[~study.is_mva]:
-        if dips_at_noon(power, sun, is_noon):
+    for power, is_mva in zip(study.power.to_numpy().T, study.is_mva, strict=True):
+        if not is_mva and dips_at_noon(power, sun, is_noon):
             days = by_day(bridged(power))
             cloudy = percentile_filter(days, CLOUDY_PERCENTILE, (CLOUDY_DAYS, 1))
             falls.append(_as_share(pd.Series((cloudy - days).ravel()[: len(sun)].clip(0) * (sun > 0))))

@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 import numpy as np
 import pandas as pd
 
-from lsc_helpers.expected.noise import NoiseModel
+from lsc_helpers.expected.noise import NoiseModel, Site
 from lsc_helpers.history.lasting.level import STAGE_DAYS, Change, Level, Span
 from lsc_helpers.history.lasting.partners import Route, find_route
 from lsc_helpers.history.lasting.projects import (
@@ -67,23 +67,32 @@ def restate(study: Study, noise: NoiseModel, normal: Restored, moves: list[Move]
     """`moves` are the sized alarms. `rejected` holds the legs, with their `start`, of the open shifts that an analyst
     has rejected."""
     # Load that moves for good is a share of demand, so the work is done with the generation put back.
-    demands = [site.demand_of(power) for site, power in zip(noise.sites, normal.power, strict=True)]
     as_demand = replace(noise, sites=[site.as_demand() for site in noise.sites])
+    demands = [
+        uncorrected.power if power is site.power else site.demand_of(power)
+        for site, uncorrected, power in zip(noise.sites, as_demand.sites, normal.power, strict=True)
+    ]
     work = _Restating(study, as_demand, replace(normal, power=demands), moves, rejected)
     work.stated_replacements()
     work.openings_and_closings()
     work.changes()
     ids = project_ids(work.projects, study)
     reverses = [replace(reverse, id=reverse.id or name) for reverse, name in zip(work.reverses, ids, strict=True)]
-    power = [
-        now if site.generation is None else np.where(now == demand, net, now - site.generation.output)
-        for site, net, demand, now in zip(noise.sites, normal.power, demands, work.power, strict=True)
-    ]
+    power = list(map(_net_power, noise.sites, normal.power, demands, work.power))
     current = Restored(power, work.flags, normal.moves + reverses, normal.totals)
     correct_totals(current, noise.sites, RESTATED)
     for total in current.totals:
         work.levels[total] = Level(work.sites[total], current.power[total])
     return Lasting(current, work.projects, ids, work.levels, reverses)
+
+
+def _net_power(site: Site, normal: np.ndarray, demand: np.ndarray, restated: np.ndarray) -> np.ndarray:
+    """Restated demand less its generation. Wherever nothing was restated, that is normal power to the last digit."""
+    if restated is demand:
+        return normal
+    if site.generation is None:
+        return restated
+    return np.where(restated == demand, normal, restated - site.generation.output)
 
 
 class _Restating:
