@@ -1,20 +1,25 @@
 """Wall time and peak memory of whole commands, each from an empty cache: python -m benchmarks.speed [PART ...]"""
 
 import re
+import shutil
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import distributed
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 from benchmarks.common import UNSEEN_SEEDS, Cost, Row, cost_of, print_targets
 from lsc_helpers.sources.simulator.export import export_study
 from lsc_helpers.sources.simulator.simulate import simulate
 
 LSC = ["-m", "lsc_helpers"]
-SEED, YEARS, FLEET = UNSEEN_SEEDS[0], 4.5, 1161
-MOST_GROWTH = 11
+SEED, YEARS, FLEET, WHOLE_OPERATOR = UNSEEN_SEEDS[0], 4.5, 1161, 2500
+MOST_GROWTH, MOST_OPERATOR_GROWTH = 11, 2.3
+MOST_DRAW_SECONDS = 2
 
 
 def study_file(folder: Path, substations: int, years: float = YEARS) -> Path:
@@ -58,25 +63,37 @@ def growth(folder: Path, usual: tuple[int, float], tenfold: tuple[int, float]) -
     )
 
 
-def report_rows(name: str, cost: Cost, out: Path, most_seconds: float, most_mb: float) -> Iterator[Row]:
-    yield from rows(name, cost, most_seconds)
+def report_rows(name: str, cost: Cost, out: Path, most_seconds: float, most_gb: float = np.inf) -> Iterator[Row]:
+    yield from rows(name, cost, most_seconds, most_gb)
     for notebook, seconds in re.findall(r"(\w+) ran in (\d+) s", cost.messages):
         yield Row(f"{name}, {notebook}: seconds", float(seconds), spec=".0f")
     largest = max(page.stat().st_size for page in out.glob("*.html"))
-    yield Row(f"{name}: largest page, MB", largest / 1e6, at_most=most_mb, spec=".1f")
+    yield Row(f"{name}: largest page, MB", largest / 1e6, at_most=3, spec=".1f")
 
 
 def report(folder: Path) -> Iterator[Row]:
     out, cache = folder / "demo", folder / "demo-cache"
     command = [*LSC, "report", "--out", out]
-    yield from report_rows("Demo report, cold", cost_of(command, cache), out, 150, 3)
+    yield from report_rows("Demo report, cold", cost_of(command, cache), out, 150)
     yield from rows("Demo report, nothing changed", cost_of(command, cache), 3)
     changed = cost_of([*command, "--set", "00.clear_step_units=5"], cache)
     yield Row("Notebooks rerun after one parameter changes", changed.messages.count("ran in"), 1, 1, "d")
 
 
 def fleet_screen(folder: Path) -> Iterator[Row]:
-    yield from rows(f"`lsc screen`, {FLEET:,} substations", screen_cost(folder, FLEET), 120, 3)
+    fleet, operator = screen_cost(folder, FLEET), screen_cost(folder, WHOLE_OPERATOR)
+    yield from rows(f"`lsc screen`, {FLEET:,} substations", fleet, 120, 3)
+    yield from rows(
+        f"`lsc screen`, {WHOLE_OPERATOR:,} substations", operator, round(MOST_OPERATOR_GROWTH * fleet.seconds), 6
+    )
+
+
+def fleet_cluster(folder: Path) -> Iterator[Row]:
+    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    command = [*LSC, "screen", study_file(folder, FLEET), "--out", folder / "cluster"]
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        cost = cost_of([*command, "--scheduler", cluster.scheduler_address], folder / "cluster-cache")
+    yield Row(f"`lsc screen`, {FLEET:,} substations, on two local Dask workers: seconds", cost.seconds, spec=".1f")
 
 
 def fleet_check(folder: Path) -> Iterator[Row]:
@@ -92,12 +109,28 @@ def fleet_engines(folder: Path) -> Iterator[Row]:
 def fleet_report(folder: Path) -> Iterator[Row]:
     out = folder / "fleet"
     cost = cost_of([*LSC, "report", study_file(folder, FLEET), "--out", out], folder / "fleet-cache")
-    yield from report_rows(f"`lsc report`, {FLEET:,} substations", cost, out, 900, 3)
+    yield from report_rows(f"`lsc report`, {FLEET:,} substations", cost, out, 900, 4)
+    if chromium := shutil.which("chromium"):
+        yield from draw_rows(out / "index.html", chromium)
+
+
+def draw_rows(index: Path, chromium: str) -> Iterator[Row]:
+    """Until every plot of the index is drawn, and from a click on a substation until its record is."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        started = time.perf_counter()
+        page.goto(index.as_uri())
+        page.wait_for_selector("body[data-drawn-ms]")
+        yield Row("Its index draws: seconds", time.perf_counter() - started, at_most=MOST_DRAW_SECONDS, spec=".1f")
+        started = time.perf_counter()
+        page.locator("td a[href^='#substation=']").first.click()
+        page.wait_for_function("location.hash && document.querySelector('dialog').dataset.drawn === location.hash")
+        yield Row("A substation draws: seconds", time.perf_counter() - started, at_most=MOST_DRAW_SECONDS, spec=".1f")
 
 
 PARTS = {
     part.__name__: part
-    for part in (screen, long_record, report, fleet_screen, fleet_check, fleet_engines, fleet_report)
+    for part in (screen, long_record, report, fleet_screen, fleet_cluster, fleet_check, fleet_engines, fleet_report)
 }
 
 if __name__ == "__main__":
