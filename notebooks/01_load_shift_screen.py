@@ -131,6 +131,8 @@ show.say(
     " shifts above are the whole network's.",
     when=sample is not study,
 )
+if sample is not study and simulation is None:
+    del result  # The trials need the memory that a fleet's restored history takes.
 
 # %% [markdown]
 # The screen ranks events of every size and length by their chance, so its budget can go on outages and on short

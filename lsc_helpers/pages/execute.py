@@ -25,6 +25,14 @@ from lsc_helpers.pages.blocks import BLOCK_TYPE, PLOTLY_TYPE, REPORT_VARIABLE, B
 from lsc_helpers.runtime.errors import LscError
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table").use(anchors_plugin, min_level=2, max_level=2)
+# IPython would otherwise keep the value of every cell in memory.
+_KERNEL_ARGUMENTS = ["--IPKernelApp.extra_extensions=lsc_helpers.pages.widgets", "--InteractiveShell.cache_size=0"]
+_KERNEL_ENVIRONMENT = {
+    # It keeps the order of sets, and so the page, the same from run to run.
+    "PYTHONHASHSEED": "0",
+    # Under glibc, what one thread has freed is otherwise of no use to another.
+    "MALLOC_ARENA_MAX": "1",
+}
 
 
 def run_notebook(
@@ -48,7 +56,7 @@ def run_notebook(
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 shutdown_kernel="immediate",
-                extra_arguments=["--IPKernelApp.extra_extensions=lsc_helpers.pages.widgets"],
+                extra_arguments=_KERNEL_ARGUMENTS,
                 kernel_manager_class=_kernel_class(Path(scratch), file.parent, changes),
             )
         except PapermillExecutionError as error:
@@ -93,8 +101,7 @@ def _kernel_class(scratch: Path, working_folder: Path, changes: str) -> type[Asy
             )
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            # A fixed hash seed keeps the order of sets, and so the page, the same from run to run.
-            environment = {**os.environ, REPORT_VARIABLE: changes, "PYTHONHASHSEED": "0"}
+            environment = {**os.environ, **_KERNEL_ENVIRONMENT, REPORT_VARIABLE: changes}
             await super().start_kernel(**{**options, "cwd": str(working_folder), "env": environment})
 
     return ReportKernel

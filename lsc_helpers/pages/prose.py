@@ -101,9 +101,9 @@ def close_calls(checks: Iterable[tuple[str, tuple[float, ...], float]]) -> str:
     )
 
 
-def near_a_line(estimate: tuple[float, ...], *lines: float) -> str:
-    """The same for a verdict that rests on an interval's ends, if one is within about a standard error of a line."""
+def near_a_line(estimate: tuple[float, ...], line: float) -> str:
+    """The same for a verdict that rests on an interval's ends, if one is within about a standard error of the line."""
     _, low, high = estimate
-    if any(abs(end - line) < (high - low) / 4 for end in (low, high) for line in lines):
+    if any(abs(end - line) < (high - low) / 4 for end in (low, high)):
         return " The interval ends near the line, so another seed may change the verdict."
     return ""

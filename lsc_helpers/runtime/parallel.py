@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 QUIET_SECONDS = 3
 BATCHES_EACH = 8
+# A worker keeps its memory for as long as it waits for more work.
+IDLE_SECONDS = 4
 # Its watching thread would outlive the bar, and a process with other threads cannot safely fork.
 tqdm.monitor_interval = 0
 # joblib replaces a worker that has grown by 300 MB, as any does on a fleet. No work is lost.
@@ -83,7 +85,8 @@ def _results(
             yield from _in_forks(function, items, workers)
         else:
             tasks = map(delayed(partial(_on_one_core, function)), items)
-            yield from Parallel(workers, prefer="processes", return_as="generator", max_nbytes=None)(tasks)
+            pool = Parallel(workers, "loky", "generator", max_nbytes=None, idle_worker_timeout=IDLE_SECONDS)
+            yield from pool(tasks)
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:

@@ -61,9 +61,10 @@ class Tracks:
 
     def __init__(self, site: Site, edges: Edges, like: "Tracks | None" = None) -> None:
         """`like` is the same site's earlier tracks, whose usual power and own load are not worked out again."""
-        self.site, self.edges, self.levels = site, edges, Levels(site, edges)
+        self.site, self.levels = site, Levels(site, edges)
         self.padded = Padded(*np.pad([edges.strongest(), edges.quick, edges.clear], ((0, 0), (PADDING, PADDING))))
-        self.strongest = self.padded.strongest[PADDING:-PADDING]
+        self.strongest, quick, clear = (series[PADDING:-PADDING] for series in self.padded)
+        self.edges = replace(edges, quick=quick, clear=clear)
         is_clear = edges.clear != 0
         self.clear_stamps, self.near_clear = np.flatnonzero(is_clear), running_max(is_clear, LEAD)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from lsc_helpers.figures.readings import substation_labels
 from lsc_helpers.figures.shift import UNMETERED
 from lsc_helpers.history.decision_log import check_figures
+from lsc_helpers.history.switched import LEAST_UNMETERED
 from lsc_helpers.runtime.errors import LscError, suggestion
 from lsc_helpers.shifts.tables import Shifts, shifts_from_rows
 from lsc_helpers.sources.cells.ids import IdMatcher
@@ -18,16 +19,13 @@ from lsc_helpers.workbench.controls import clock_text, read_clock
 from lsc_helpers.workbench.form import DONOR, END, FIGURE_BOXES, MW, NOTE, RECEIVERS, START
 from lsc_helpers.workbench.session import Session
 
-# Less than this share of the moved load is rounding, and not an unmetered receiver.
-_LEAST_UNMETERED = 0.01
-
 
 def box_texts(shift: Shifts, study: Study) -> dict[str, str]:
     if not len(shift):
         return dict.fromkeys([*FIGURE_BOXES, NOTE], "")
     event, labels, line = shift.rows().iloc[0], substation_labels(study), io.StringIO()
     rest = 1 - shift.legs.mw.clip(lower=0).sum() / event.moved_mw
-    receivers = [*labels[list(event.receivers)], *([UNMETERED] if event.receivers and rest > _LEAST_UNMETERED else [])]
+    receivers = [*labels[list(event.receivers)], *([UNMETERED] if event.receivers and rest > LEAST_UNMETERED else [])]
     csv.writer(line, lineterminator="").writerow(receivers)
     return {
         START: clock_text(event.start, study.timezone),

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import maximum_filter1d
 
+from lsc_helpers.expected.own_season import _in_most_other_years
 from lsc_helpers.expected.scales import typical_size
 from lsc_helpers.expected.smoothing import bridged, by_stamp, daily_means, running_max
 
@@ -24,3 +25,14 @@ def test_they_agree_with_numpy_scipy_and_pandas(length, seed, lost):
     daily = whole[: -(-length // 48)]
     lines = np.interp(np.arange(length), 48 * np.arange(len(daily)) + 24, daily)
     assert np.allclose(by_stamp(daily, length), lines, atol=1e-5)
+
+
+@given(st.integers(2, 6), st.integers(0, 99))
+def test_what_most_other_years_reach_is_found_as_by_counting(count, seed):
+    random = np.random.default_rng(seed)
+    years = np.where(random.random((count, 365)) < 0.3, np.nan, random.integers(-3, 4, (count, 365)))
+    found = _in_most_other_years(years.ravel()).reshape(years.shape)
+    for year, date in np.ndindex(count, 20):
+        others = pd.Series(years[:, date]).drop(year).dropna()
+        reached = [size for size in (1, -1, 2, -2, 3, -3) if (others / size >= 1).sum() > len(others) / 2]
+        assert found[year, date] == (reached[-1] if reached else 0)

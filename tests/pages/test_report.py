@@ -111,6 +111,26 @@ def test_only_the_affected_notebooks_run_again(project, rerun):
         assert rerun() == everything
 
 
+@pytest.mark.parametrize(("readings", "most_at_once"), [(1_000_000, 2), (90_000_000, 1)])
+def test_a_large_studys_notebooks_run_one_at_a_time(project, monkeypatch, readings, most_at_once):
+    running, counts = set(), []
+    context = {"name": "Study", "simulated": False, "timezone": "UTC", "credit": "", "parameters": {}}
+
+    def run_notebook(file, study_file, overrides):
+        running.add(file)
+        time.sleep(0.4)
+        counts.append(len(running))
+        running.remove(file)
+        return [{"kind": "context", "readings": readings, **context}], EXECUTED
+
+    monkeypatch.setattr(execute, "run_notebook", run_notebook)
+    monkeypatch.setenv("LSC_WORKERS", "2")
+    project.add("02_second")
+    project.add("03_third")
+    assert main(project.arguments()) == 0
+    assert max(counts) == most_at_once
+
+
 def test_a_page_whose_inputs_changed_while_it_ran_is_not_kept(project, rerun, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(

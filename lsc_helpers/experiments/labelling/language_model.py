@@ -56,7 +56,7 @@ def read_cards(
     folder = root / fingerprint([settings.model, settings.address.rstrip("/"), BRIEF, labeller])[:16]
     for reply in kept_replies(folder):
         ledger.enter(reply)
-    waiting = [text for name, text in text_of.items() if name not in ledger.labels]
+    waiting = [text_of[name] for name in ledger.waiting()]
     estimate = _estimated_tokens(waiting, settings)
     _refuse_beyond_budget(estimate, settings)
     if waiting:
@@ -112,9 +112,13 @@ class _Ledger:
             elif reply.max_tokens >= self.settings.max_tokens:
                 self.failures[name].append(reply)
 
+    def waiting(self) -> list[str]:
+        """The cards that have no label, and may yet get one."""
+        return [name for name in self.cards if name not in self.labels and not any(map(_is_final, self.failures[name]))]
+
     def next_batch(self) -> list[str]:
-        waiting = [name for name in self.cards if name not in self.labels]
-        lost = [name for name in waiting if any(map(_is_final, self.failures[name]))]
+        waiting = self.waiting()
+        lost = self.cards.keys() - self.labels.keys() - set(waiting)
         if len(lost) >= MOST_FAILURES and len(lost) > len(self.labels):
             reasons = sorted({str(reply.stop_reason) for name in lost for reply in self.failures[name]})
             raise LscError(
@@ -122,7 +126,6 @@ class _Ledger:
                 f"labelled, so the run stopped. Its replies ended with: {', '.join(reasons)}. Choose another "
                 "language_model.model or, if they ended with max_tokens, raise language_model.max_tokens."
             )
-        waiting = [name for name in waiting if name not in lost]
         return [name for name in waiting if self.failures[name]][:1] or waiting[: self.settings.cards_per_request]
 
 

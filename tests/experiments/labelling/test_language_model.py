@@ -282,6 +282,13 @@ def test_a_local_server_needs_no_key_and_may_fence_its_json(read, server):
     assert "dummy-key" not in server.requests[0]["headers"]
 
 
+def test_cards_that_will_not_be_sent_again_need_no_budget(read, server):
+    server.script = [lambda cards: message("", "refusal")]
+    read(1)
+    read(1, token_budget=1)
+    assert len(server.requests) == 1
+
+
 def test_a_run_over_its_token_budget_sends_nothing(read, server):
     with pytest.raises(LscError, match="token_budget"):
         read(3, token_budget=1000)
