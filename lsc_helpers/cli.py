@@ -1,8 +1,10 @@
 """The `lsc` command. Each subcommand imports its work when it runs, so that `lsc --help` is instant."""
 
 import argparse
+import ctypes
 import gc
 import os
+import platform
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,6 +12,8 @@ from pathlib import Path
 from lsc_helpers.runtime.errors import OUT_OF_MEMORY, LscError
 
 INTERRUPTED = 130
+# From malloc.h.
+M_ARENA_MAX = -8
 
 
 def _report(arguments: argparse.Namespace) -> None:
@@ -205,6 +209,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> int:
     """`main` as a whole process. Searching the libraries' objects for garbage would take a tenth of a short run."""
     gc.set_threshold(100_000)
+    if platform.libc_ver()[0] == "glibc":
+        # Workers' results arrive in another thread, whose freed memory would be of no use to this one.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     if "lab" not in sys.argv[1:2]:
         # The parallel map has no use for these threads, and they spin on a core while they wait.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

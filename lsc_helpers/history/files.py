@@ -112,15 +112,17 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
     before = make_shifts() if previous is None else previous.where(previous.events.alarm)
     changes = list_changes(before, result.shifts)
     written: dict[str, Path] = {}
-    histories = {"normal_power": result.history.normal, "current_power": result.history.current}
-    # Before any thread starts, or the work could not be shared among forks.
-    peaks = result.peaks
-    with replacing_together(folder) as pending, ThreadPoolExecutor(len(histories)) as aside:
+    with replacing_together(folder) as pending, ThreadPoolExecutor() as aside:
         refuse_others_files(result.study, folder)
 
         def scratch(name: str) -> Path:
             return written.setdefault(name, pending(name))
 
+        # This takes much memory for a moment, so it goes before current power is made.
+        result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
+        histories = {"normal_power": result.history.normal, "current_power": result.history.current}
+        # Before any thread starts, or the work could not be shared among forks.
+        peaks = result.peaks
         # Arrow writes without the interpreter lock, so the tables are made meanwhile.
         paths = [scratch(f"{name}.parquet") for name in histories]
         writing = aside.map(partial(_write_power_parquet, result.study), histories.values(), paths)
@@ -142,7 +144,6 @@ def write_screen(result: Screen, folder: Path, previous: Shifts | None = None, l
         for name, table in tables.items():
             scratch(name).write_text(csv_text(readable(table, decimals)), encoding="utf-8", newline="")
         scratch("run.json").write_text(run_record(result), encoding="utf-8")
-        result.switched_power.to_parquet(scratch("switched_power.parquet"), index=False)
         for name, restored in histories.items():
             if local_csv or (folder / f"{name}.csv").exists():
                 _write_power_csv(result.study, restored, scratch(f"{name}.csv"))

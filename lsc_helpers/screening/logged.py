@@ -32,22 +32,22 @@ def logged_proposals(spans: np.ndarray) -> Table:
     return table | {"hours_prominence": ones, "day_prominence": ones, "pair_fit": zeros, "pair_margin": zeros}
 
 
-def with_log(proposals: Table, blind: Table, spans: pd.DataFrame) -> Table:
-    """The proposals with `columns.LOGGED`, and the lift in their odds. `blind` holds the events chosen without the log.
+def lifted_odds(proposals: Table, spans: pd.DataFrame) -> np.ndarray:
+    """Those at a closure's own times have the log in their odds already."""
+    return np.where(proposals["at_log"], proposals["odds"], proposals["odds"] + log_lift(proposals, spans))
+
+
+def with_log(events: Table, blind: Table, spans: pd.DataFrame) -> Table:
+    """The events that were chosen with the log, with `columns.LOGGED`. `blind` holds those chosen without it.
 
     If the log holds nine in ten of the sure events, one that it lacks has a tenth of the odds.
     """
     is_sure = (blind["pooled_odds"] > SURE_BLIND_ODDS) & _is_while_logged(blind, spans)
     is_lacking = is_sure & (log_lift(blind, spans) == 0)
     share_lacking = (is_lacking.sum() + PRIOR_UNLOGGED) / (is_sure.sum() + PRIOR_UNLOGGED)
-    lift = log_lift(proposals, spans)
-    fall = np.where(_is_while_logged(proposals, spans), np.log(share_lacking), 0)
-    return proposals | {
-        # Those at a closure's own times have the log in their odds already.
-        "odds": np.where(proposals["at_log"], proposals["odds"], proposals["odds"] + lift),
-        "is_return": _ends_earlier_closure(proposals, spans),
-        "lift": np.where(lift > 0, lift, fall),
-    }
+    lift = log_lift(events, spans)
+    fall = np.where(_is_while_logged(events, spans), np.log(share_lacking), 0)
+    return events | {"is_return": _ends_earlier_closure(events, spans), "lift": np.where(lift > 0, lift, fall)}
 
 
 def log_lift(proposals: Table, spans: pd.DataFrame) -> np.ndarray:

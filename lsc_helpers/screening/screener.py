@@ -11,13 +11,13 @@ from scipy.special import expit
 from lsc_helpers.expected.blocks import is_worth_processes, split_fleet, split_islands
 from lsc_helpers.expected.noise import NoiseModel, Site, fit_noise
 from lsc_helpers.runtime.cache import cached
-from lsc_helpers.runtime.parallel import parallel_map
+from lsc_helpers.runtime.parallel import local_map, parallel_map
 from lsc_helpers.screening import rules
 from lsc_helpers.screening.blackouts import find_blackouts, with_blackouts
 from lsc_helpers.screening.events import describe
 from lsc_helpers.screening.features.context import with_context
 from lsc_helpers.screening.links import bounded, find_links
-from lsc_helpers.screening.logged import logged_spans, with_log
+from lsc_helpers.screening.logged import lifted_odds, logged_spans, with_log
 from lsc_helpers.screening.models import shipped_models
 from lsc_helpers.screening.moved_farms import find_moved_farms
 from lsc_helpers.screening.search import Block, make_block, search
@@ -67,20 +67,29 @@ class Screener:
 def fit_screener(study: Study) -> Screener:
     links, source = find_links(study)
     noise, spans = links_noise(study, links), logged_spans(study)
-    proposals = ranked_proposals(study, noise, spans=spans)
-    unprompted = proposals | {"odds": np.where(proposals["at_log"], LEAST_ODDS, proposals["odds"])}
-    events = choose(unprompted, len(study.times), study.substation_years)
+    events, *with_the_log = _chosen_each_way(study, ranked_proposals(study, noise, spans=spans), spans)
     rate = sure_rate(events, study.substation_years)
     final = judged(events, rate, noise.sites)
     blind = logged = describe(final, study, noise.sites)
-    if len(spans):
-        events = choose(with_log(proposals, events, spans), len(study.times), study.substation_years)
-        final = judged(events, rate, noise.sites)
+    if with_the_log:
+        final = judged(with_log(with_the_log[0], events, spans), rate, noise.sites)
         logged = describe(final, study, noise.sites)
     table = final | {"id": logged.events.id.to_numpy()}
     farms, off = find_moved_farms(noise), find_blackouts(noise)
     blind, logged = (with_blackouts(with_farms(each, farms, study), off, study) for each in (blind, logged))
     return Screener(links, source, rate, blind, logged, table)
+
+
+def _chosen_each_way(study: Study, proposals: Table, spans: pd.DataFrame) -> list[Table]:
+    """The events from the readings alone and then, if there is a log, with its help."""
+
+    def chosen(odds: np.ndarray) -> Table:
+        return choose(proposals | {"odds": odds}, len(study.times), study.substation_years)
+
+    ways = [np.where(proposals["at_log"], LEAST_ODDS, proposals["odds"])]
+    if len(spans):
+        ways.append(lifted_odds(proposals, spans))
+    return local_map(chosen, ways, is_worth_processes(study.power.size))
 
 
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:

@@ -25,14 +25,12 @@ class Mirror:
 
     def shows(self, before: int, after: int, width: int) -> bool:
         """Whether partners clearly take up most of the step."""
-        shares, noise = self._shares(before, after, width)
-        clear = np.sort(shares[shares > CLEAR_NOISE_UNITS * noise])
-        return bool(clear[-MOST_PARTNERS:].sum() >= MIRRORED_SHARE)
+        return _is_taken_up(*self._shares(before, after, width))
 
     def could_hide(self, before: int, after: int, width: int) -> bool:
         """Whether partners take up most of the step, or one is so noisy that it might."""
         shares, noise = self._shares(before, after, width)
-        return bool((shares + CLEAR_NOISE_UNITS * noise >= MIRRORED_SHARE).any()) or self.shows(before, after, width)
+        return bool((shares + CLEAR_NOISE_UNITS * noise >= MIRRORED_SHARE).any()) or _is_taken_up(shares, noise)
 
     def _shares(self, before: int, after: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Each partner's opposite step and its noise, as shares of the substation's own step. NaN if unknown."""
@@ -49,6 +47,11 @@ class Mirror:
         windows = self.values[rows[:, None, None], inside]
         known = ~np.isnan(windows) & (inside == stamps)
         return np.where(known, windows, 0).sum(axis=2) / known.sum(axis=2)
+
+
+def _is_taken_up(shares: np.ndarray, noise: np.ndarray) -> bool:
+    clear = np.sort(shares[shares > CLEAR_NOISE_UNITS * noise])
+    return bool(clear[-MOST_PARTNERS:].sum() >= MIRRORED_SHARE)
 
 
 def _medians(table: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a planner reads of the lasting changes: a row for each project, its stages, and each substation's growth."""
 
 from collections.abc import Iterator
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -147,6 +148,7 @@ def _growth(level: Level) -> Iterator[tuple[float, ...]]:
     slope = float(np.nanmedian(np.concatenate(slopes)))
     # Each year's change is taken as one draw, with the spread that the record's year-on-year changes show.
     yearly = slopes[0][np.isfinite(slopes[0])]
-    monthly = [np.median(month) for month in np.array_split(yearly, max(len(yearly) // 30, 1))] if len(yearly) else [0]
+    months = np.array_split(yearly, max(len(yearly) // 30, 1))
+    monthly = [median(month.tolist()) for month in months] if len(yearly) else [0]
     reach = NORMAL_80 * max(float(np.std(monthly)), level.noise) / np.sqrt(years - 1)
     yield years, mean, slope, slope / mean, (slope - reach) / mean, (slope + reach) / mean
