@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help install report report-nz test lab models bench
+.PHONY: help install report report-nz test lint pytest lab models bench
 
 PYTHON ?= python3
 
@@ -39,10 +39,15 @@ report-nz: $(INSTALLED) ## Download real New Zealand readings and write them up 
 	$(RUN) lsc_helpers download-nz data/nz
 	$(MAKE) report STUDY=data/nz/study.yml
 
-test: $(INSTALLED) ## Lint, types and tests
+test: $(INSTALLED) ## Lint, types and tests, side by side
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: $(INSTALLED)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+
+pytest: $(INSTALLED)
 	$(RUN) pytest --numprocesses 2 --dist loadgroup
 
 lab: $(INSTALLED) ## Open the workbench in JupyterLab, on the demo or with STUDY=file
