@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import UNSEEN_SEEDS, Row, cost_of, print_targets
+from benchmarks.common import Row, cost_of, print_targets
 from lsc_helpers.evaluation.intervals import Estimate, ratio_interval, wilson
 from lsc_helpers.experiments.engines import trials
 from lsc_helpers.experiments.engines.scan import find_engine
@@ -24,6 +24,8 @@ from lsc_helpers.sources.simulator.simulate import simulate
 from lsc_helpers.study.model import Study, build_study
 from lsc_helpers.study.time import STAMP
 
+# The model was last changed after the other benchmarks' seeds had been scored.
+UNSEEN_SEEDS = (801, 802, 803, 804, 805)
 ROOT = Path(__file__).parents[1]
 REAL_DATA = ROOT.parent / "shared" / "data"
 PARAMS = read_mapping(ROOT / "params" / "05_engine_hmm.yml")

@@ -35,8 +35,8 @@ LIFT = 0.25
 MOST_EARLY_OFFSET = 0.2
 BRIEF_ROUNDS = 2
 LONGEST_PAUSE, MOSTLY_ON = 6 * HOUR, 0.8
-# A unit that at most pauses for this long cannot be told from lower demand.
-LONGEST_RUN = 4 * WEEK
+# A unit that runs for this long, with no real rest, cannot be told from lower demand. A briefer rest may be noise.
+LONGEST_RUN, BRIEFEST_REST = 4 * WEEK, 3 * HOUR // 2
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def whole_fit(series: Metered, steps: LargeSteps, unit_mw: float, is_tall: bool,
 def _without_endless_unit(fit: Fit, expect: Expect) -> Fit:
     """Where a unit never stops, expected power is a unit too high. Lower it there, and fit again."""
     seen = np.isfinite(fit.series.flow)
-    running = grey_closing(fit.posterior.running[seen] > 0.5, LONGEST_PAUSE + 1)
+    running = grey_closing(fit.posterior.running[seen] > 0.5, BRIEFEST_REST)
     is_endless = grey_opening(running, LONGEST_RUN + 1, mode="constant")
     if not is_endless.any():
         return fit
