@@ -25,3 +25,5 @@ def test_the_tutorial_ends_in_signed_peaks(tmp_path, monkeypatch):
     birch = pd.read_csv("results/peaks.csv").set_index("substation").loc["Birch"]
     assert [birch.measured_peak, birch.signed_peak] == pytest.approx([21, 16], abs=0.7)
     assert birch.status == "accepted"
+    steps = pd.read_csv("results/peak_bridge.csv").query("substation == 'Birch'").step
+    assert list(steps)[-2:] == ["current peak", "signed peak"]

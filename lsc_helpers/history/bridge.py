@@ -63,7 +63,9 @@ def _steps(
     yield from _between(normal, current, at["normal"], at["current"], projects, "project restated")
     yield Step("current peak", "", at["current"], peak.current_peak)
     if np.isfinite(peak.signed_peak):
-        yield Step("set by an analyst", "", at["current"], peak.signed_peak - peak.current_peak)
+        if difference := peak.signed_peak - peak.current_peak:
+            name = "set by an analyst" if peak.status == "set" else "change since it was accepted, left out"
+            yield Step(name, "", at["current"], difference)
         yield Step("signed peak", "", at["current"], peak.signed_peak)
 
 
