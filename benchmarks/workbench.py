@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -21,7 +22,23 @@ TARGET_SECONDS = {29: 0.3, 1161: 1.0}
 
 def setter(control: Any, values: Any) -> Callable[[], None]:
     upcoming = cycle(values)
-    return lambda: setattr(control, "value", next(upcoming))
+
+    def change() -> None:
+        before, control.value = control.value, next(value for value in upcoming if value != control.value)
+        if control.value == before:
+            raise RuntimeError(f"{control.description} did not change, so there is nothing to time.")
+
+    return change
+
+
+def decide(bench: Workbench, action: str) -> None:
+    """Until it is saved. The first press may only say that the shift's size will change."""
+    form, saved = bench.review.form, len(bench.session.log)
+    for _ in range(2):
+        form.receive({"action": action, **form.shown})
+        if len(bench.session.log) > saved:
+            return
+    raise RuntimeError(bench.review.message.value)
 
 
 def seconds(action: Callable[[], None]) -> float:
@@ -37,7 +54,7 @@ def main(substations: int) -> None:
     with TemporaryDirectory() as folder:
         study = replace(simulate(UNSEEN_SEEDS[0], substations).study, folder=Path(folder))
         bench = Workbench(study)
-        viewer, form, threshold = bench.viewer, bench.review.form, bench.session.threshold
+        viewer, threshold = bench.viewer, bench.session.threshold
         actions = {
             "Change substation": setter(viewer.substation, study.ids),
             "Show the whole record": viewer.buttons["All"].click,
@@ -45,9 +62,9 @@ def main(substations: int) -> None:
             "Move the threshold": setter(viewer.threshold, [threshold - 2, threshold]),
             "Change detector": setter(viewer.detector, [*viewer.detector.options[1:] * 3, SCREEN]),
             "Next shift": bench.review.buttons["Next"].click,
-            "Accept a shift": lambda: form.receive({"action": "Accept", **form.shown}),
-            "Reject a shift": lambda: form.receive({"action": "Reject", **form.shown}),
-            "Move a what-if slider": setter(bench.what_if.share, [0.2, 0.4]),
+            "Accept a shift": partial(decide, bench, "Accept"),
+            "Reject a shift": partial(decide, bench, "Reject"),
+            "Move a what-if slider": setter(bench.what_if.share, [20, 40]),
             "Change the what-if donor": setter(bench.what_if.donor, study.ids[1:]),
         }
         rows = [Row(name, seconds(action), at_most=TARGET_SECONDS[substations]) for name, action in actions.items()]

@@ -210,8 +210,9 @@ def run() -> int:
     """`main` as a whole process. Searching the libraries' objects for garbage would take a tenth of a short run."""
     gc.set_threshold(100_000)
     if platform.libc_ver()[0] == "glibc":
-        # Workers' results arrive in another thread, whose freed memory would be of no use to this one.
+        # What one thread has freed is otherwise of no use to another. The variable is for notebooks and workers.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     if "lab" not in sys.argv[1:2]:
         # The parallel map has no use for these threads, and they spin on a core while they wait.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -27,12 +27,8 @@ from lsc_helpers.runtime.errors import LscError
 _MARKDOWN = MarkdownIt("commonmark").enable("table").use(anchors_plugin, min_level=2, max_level=2)
 # IPython would otherwise keep the value of every cell in memory.
 _KERNEL_ARGUMENTS = ["--IPKernelApp.extra_extensions=lsc_helpers.pages.widgets", "--InteractiveShell.cache_size=0"]
-_KERNEL_ENVIRONMENT = {
-    # It keeps the order of sets, and so the page, the same from run to run.
-    "PYTHONHASHSEED": "0",
-    # Under glibc, what one thread has freed is otherwise of no use to another.
-    "MALLOC_ARENA_MAX": "1",
-}
+# It keeps the order of sets, and so the page, the same from run to run.
+_KERNEL_ENVIRONMENT = {"PYTHONHASHSEED": "0"}
 
 
 def run_notebook(

@@ -94,14 +94,14 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], worker
     yield from Parallel(workers, prefer="threads", return_as="generator")(map(delayed(function), items))
 
 
-def local_map(function: Callable[[Item], Result], items: Sequence[Item], in_processes: bool) -> list[Result]:
+def local_map(function: Callable[[Item], Result], items: Sequence[Item], is_large: bool) -> list[Result]:
     """For brief tasks on data that is too large to send. They run on this machine, and must change nothing.
 
-    Forks can read this process's memory, so they serve as the processes. Where there can be none, threads do.
+    Large work is shared among forks, which can read this process's memory. Where there can be none, threads do it.
     """
-    workers = min(worker_count(), max(len(items), 1))
+    workers = min(worker_count(), max(len(items), 1)) if is_large else 1
     with _libraries().limit(limits=1, user_api="blas"), _naming_a_lost_worker():
-        if in_processes and workers > 1 and _can_fork():
+        if workers > 1 and _can_fork():
             return list(_in_forks(function, items, workers, len(items) // (BATCHES_EACH * workers) + 1))
         return list(in_threads(function, items, workers))
 

@@ -4,7 +4,6 @@ It finds the days on which a donor lacks its generation, and then the half-hours
 """
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -59,20 +58,20 @@ class _Effect(NamedTuple):
 
 
 def find_moved_farms(noise: NoiseModel) -> list[MovedFarm]:
-    donors = [donor for donor in noise.searched.tolist() if noise.sites[donor].generation is not None]
-    is_large = is_worth_processes(len(donors) * len(noise.covariates.slot))
-    return list(chain(*local_map(partial(_moved_from, noise), donors, is_large)))
+    generation = {donor: noise.sites[donor].generation for donor in noise.searched.tolist()}
+    outputs = {donor: own.output for donor, own in generation.items() if own is not None}
+    is_large = is_worth_processes(len(outputs) * len(noise.covariates.slot))
+    return list(chain(*local_map(lambda donor: _moved_from(noise, donor, outputs[donor]), list(outputs), is_large)))
 
 
-def _moved_from(noise: NoiseModel, donor: int) -> list[MovedFarm]:
+def _moved_from(noise: NoiseModel, donor: int, output: np.ndarray) -> list[MovedFarm]:
+    columns = [donor, *noise.linked[donor].tolist()]
+    sites = [noise.sites[column] for column in columns]
+    answers = [answer_to(output, site) for site in sites]
     found: list[MovedFarm] = []
-    if (generation := noise.sites[donor].generation) is not None:
-        columns = [donor, *noise.linked[donor].tolist()]
-        sites = [noise.sites[column] for column in columns]
-        answers = [answer_to(generation.output, site) for site in sites]
-        for first, last, evidence in _days_without(answers):
-            days = slice(first * DAY, min(last * DAY, len(generation.output)))
-            found += _timed(days, evidence, columns, sites, answers, generation.output)
+    for first, last, evidence in _days_without(answers):
+        days = slice(first * DAY, min(last * DAY, len(output)))
+        found += _timed(days, evidence, columns, sites, answers, output)
     return found
 
 

@@ -67,12 +67,12 @@ class Screener:
 def fit_screener(study: Study) -> Screener:
     links, source = find_links(study)
     noise, spans = links_noise(study, links), logged_spans(study)
-    events, *with_the_log = _chosen_each_way(study, ranked_proposals(study, noise, spans=spans), spans)
+    events, events_with_log = _chosen_each_way(study, ranked_proposals(study, noise, spans=spans), spans)
     rate = sure_rate(events, study.substation_years)
     final = judged(events, rate, noise.sites)
     blind = logged = describe(final, study, noise.sites)
-    if with_the_log:
-        final = judged(with_log(with_the_log[0], events, spans), rate, noise.sites)
+    if len(spans):
+        final = judged(with_log(events_with_log, events, spans), rate, noise.sites)
         logged = describe(final, study, noise.sites)
     table = final | {"id": logged.events.id.to_numpy()}
     farms, off = find_moved_farms(noise), find_blackouts(noise)
@@ -80,8 +80,8 @@ def fit_screener(study: Study) -> Screener:
     return Screener(links, source, rate, blind, logged, table)
 
 
-def _chosen_each_way(study: Study, proposals: Table, spans: pd.DataFrame) -> list[Table]:
-    """The events from the readings alone and then, if there is a log, with its help."""
+def _chosen_each_way(study: Study, proposals: Table, spans: pd.DataFrame) -> tuple[Table, Table]:
+    """The events from the readings alone, and with the log's help. With no log, they are the same."""
 
     def chosen(odds: np.ndarray) -> Table:
         return choose(proposals | {"odds": odds}, len(study.times), study.substation_years)
@@ -89,7 +89,8 @@ def _chosen_each_way(study: Study, proposals: Table, spans: pd.DataFrame) -> lis
     ways = [np.where(proposals["at_log"], LEAST_ODDS, proposals["odds"])]
     if len(spans):
         ways.append(lifted_odds(proposals, spans))
-    return local_map(chosen, ways, is_worth_processes(study.power.size))
+    each_way = local_map(chosen, ways, is_worth_processes(study.power.size))
+    return each_way[0], each_way[-1]
 
 
 def links_noise(study: Study, links: pd.DataFrame | None, use_peers: bool = True) -> NoiseModel:

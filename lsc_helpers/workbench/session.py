@@ -167,9 +167,11 @@ class Session:
     def size_if_accepted(self, shift: Shifts) -> float:
         """MW. A candidate is sized again beside the alarms once it is one, and they may leave little of it."""
         now, name = self.result.history, shift.events.id.iloc[0]
-        accepted = Shifts(shift.events.assign(alarm=True, undone=~shift.events.permanent), shift.legs)
-        alarms = concat_shifts([self._alarms_besides(shift), accepted])
-        together = History(self.study, now.noise, alarms, now, shift.legs.substation.tolist())
+        # The history's own candidates are as they were before sizing. The result's would be sized twice.
+        events, legs = now.candidates.events, now.candidates.legs
+        is_it = events.id == name
+        events = events.assign(alarm=events.alarm | is_it, undone=events.undone.mask(is_it, ~events.permanent))
+        together = History(self.study, now.noise, Shifts(events, legs), now, shift.legs.substation.tolist())
         return next((move.mean_mw for move in together.moves if move.id == name), shift.events.moved_mw.iloc[0])
 
     def try_out(self, injection: Injection) -> WhatIfResult:

@@ -1,6 +1,7 @@
 """The workbench, driven through its widgets."""
 
 import json
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -15,6 +16,7 @@ from lsc_helpers.study.model import build_study
 from lsc_helpers.workbench.app import PEAKS, REVIEW, WHAT_IF, Workbench
 from lsc_helpers.workbench.controls import clock_text, read_clock
 from lsc_helpers.workbench.peak_effects import peak_effects
+from lsc_helpers.workbench.session import Session
 
 pytestmark = pytest.mark.xdist_group("first release")
 NAME = "20240110-Cedar"
@@ -66,6 +68,16 @@ def test_the_chart_shows_the_chosen_substation_period_and_neighbours(small_study
     drawn = {trace["meta"]["substation"] for trace in figure(bench)["data"]}
     assert drawn >= set(small_study.ids[small_study.linked[3]])
     assert figure(bench)["config"]["showSendToCloud"] is False
+
+
+def test_the_size_that_accept_warns_of_is_the_size_that_it_applies(small_study, tmp_path):
+    session = Session(replace(small_study, folder=tmp_path))
+    events = session.result.candidates.events
+    for name in [*events.id[events.alarm].head(2), *events.id[~events.alarm].head(3)]:
+        shift = session.result.candidates.where(session.result.candidates.events.id == name)
+        foreseen = session.size_if_accepted(shift)
+        session.decide("accepted", shift, None, None, "analyst", len(session.log))
+        assert session.result.candidates.events.set_index("id").moved_mw[name] == pytest.approx(foreseen, rel=1e-5)
 
 
 def test_each_side_has_its_own_scale_and_corrected_power_until_it_is_rejected(bench):
