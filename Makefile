@@ -47,8 +47,9 @@ lint: $(INSTALLED)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 
+# Idle threads of the numerical libraries would spin on the other worker's core.
 pytest: $(INSTALLED)
-	$(RUN) pytest --numprocesses 2 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(RUN) pytest --numprocesses 2 --dist loadgroup
 
 lab: $(INSTALLED) ## Open the workbench in JupyterLab, on the demo or with STUDY=file
 	$(RUN) lsc_helpers lab $${STUDY:+"$$STUDY"}

@@ -54,4 +54,4 @@ def browser():
         path = next(filter(None, map(shutil.which, choices)), None)
         if path is None:
             (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium, or set LSC_CHROMIUM to its path")
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
