@@ -208,6 +208,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> int:
     """`main` as a whole process. Searching the libraries' objects for garbage would take a tenth of a short run."""
+    import lsc_helpers.runtime.quick_start  # noqa: F401
+
     gc.set_threshold(100_000)
     if platform.libc_ver()[0] == "glibc":
         # What one thread has freed is otherwise of no use to another. The variable is for notebooks and workers.

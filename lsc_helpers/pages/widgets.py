@@ -6,6 +6,7 @@ from typing import Any
 
 from IPython.display import display, update_display
 
+import lsc_helpers.runtime.quick_start  # noqa: F401
 from lsc_helpers.pages.blocks import PLOTLY_TYPE
 
 
