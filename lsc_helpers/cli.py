@@ -1,19 +1,16 @@
 """The `lsc` command. Each subcommand imports its work when it runs, so that `lsc --help` is instant."""
 
 import argparse
-import ctypes
 import gc
 import os
-import platform
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from lsc_helpers.runtime.allocator import share_freed_memory
 from lsc_helpers.runtime.errors import OUT_OF_MEMORY, LscError
 
 INTERRUPTED = 130
-# From malloc.h.
-M_ARENA_MAX = -8
 
 
 def _report(arguments: argparse.Namespace) -> None:
@@ -211,10 +208,7 @@ def run() -> int:
     import lsc_helpers.runtime.quick_start  # noqa: F401
 
     gc.set_threshold(100_000)
-    if platform.libc_ver()[0] == "glibc":
-        # What one thread has freed is otherwise of no use to another. The variable is for notebooks and workers.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
-        os.environ.setdefault("MALLOC_ARENA_MAX", "1")
+    share_freed_memory()
     if "lab" not in sys.argv[1:2]:
         # The parallel map has no use for these threads, and they spin on a core while they wait.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

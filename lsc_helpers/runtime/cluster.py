@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any, TypeVar
 
+from lsc_helpers.runtime.allocator import reuse_freed_memory
 from lsc_helpers.runtime.errors import LscError
 
 try:
@@ -39,13 +40,18 @@ def cluster_map(address: str, function: Callable[[Item], Result], items: Iterabl
         for item in items:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                running.append(client.submit(partial(function, item), pure=False))
+                running.append(client.submit(partial(_on_worker, function, item), pure=False))
             if len(running) > ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     except distributed.KilledWorker as error:
         raise LscError(f"{address}: one task killed several workers. Give each worker at least 2 GB.") from error
+
+
+def _on_worker(function: Callable[[Item], Result], item: Item) -> Result:
+    reuse_freed_memory()
+    return function(item)
 
 
 @cache

@@ -103,17 +103,16 @@ class _Claims:
     def __init__(self, table: Table, steps: StepIndex) -> None:
         self.table, self.positions = table, steps.positions
         self.bins: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-        # Lists, since this loop reads single values.
-        self.sizes: list[float] = table["edge_mw"].min(axis=1).tolist()
-        self.blocks: list[int] = table["block"].tolist()
-        self.rounds: list[int] = table["round"].tolist()
+        # This loop reads single values, which memory views give as quickly as lists, with no copy.
+        self.sizes = table["edge_mw"].min(axis=1).data
+        self.blocks, self.rounds = table["block"].data, table["round"].data
 
     def add(self, row: int, twin: int) -> None:
         """`row` holds its own steps and its twin's."""
         for position, blur in {step for each in {row, twin} for edge in self._steps(each) for step in edge}:
-            own_bin = position // WIDEST_REACH
+            claim, own_bin = (position, blur, row), position // WIDEST_REACH
             for place in (own_bin - 1, own_bin, own_bin + 1):
-                self.bins[place].append((position, blur, row))
+                self.bins[place].append(claim)
 
     def stage(self, row: int) -> int | None:
         """How many chosen events share its steps, or None if they leave no room for it."""
