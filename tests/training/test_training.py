@@ -15,6 +15,9 @@ from training.readings import steady_points, with_links
 from training.recipe import WORLDS, read_record
 from training.worlds import make_world
 
+# A group starts early, so that its long test does not end the run on one core.
+pytestmark = pytest.mark.xdist_group("training")
+
 
 def stale():
     return stale_features(read_record(SHIPPED)["features on the probe"], feature_summaries(shipped_models().ranker))
