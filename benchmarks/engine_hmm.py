@@ -14,7 +14,7 @@ from benchmarks.common import Row, cost_of, print_targets
 from lsc_helpers.evaluation.intervals import Estimate, ratio_interval, wilson
 from lsc_helpers.experiments.engines import trials
 from lsc_helpers.experiments.engines.scan import find_engine
-from lsc_helpers.experiments.engines.scores import SCORES, daily_counts, score, trial_counts, values
+from lsc_helpers.experiments.engines.scores import SCORES, daily_counts, pooled, score, trial_counts, values
 from lsc_helpers.experiments.engines.verdicts import ENGINE
 from lsc_helpers.pages.cells import run_cells
 from lsc_helpers.runtime.parallel import parallel_map
@@ -74,27 +74,27 @@ def measure(seed: int, days: dict[tuple[str, str], list[pd.DataFrame]], figures:
 
 
 def simulated_rows(model: str, days: dict, figures: dict) -> Iterator[Row]:
-    def pooled(test: str, name: str) -> Estimate:
-        return score(pd.concat(days[model, test]), name)
+    def scored(test: str, name: str) -> Estimate:
+        return score(pooled(days[model, test]), name)
 
     bars, stress = PARAMS["our_bars" if model == "ours" else "published_bars"], PARAMS["stress_bars"]
     for name in ("recall_at_2_or_3", "recall_at_1", "precision"):
-        yield Row(f"Quiet: {name.replace('_', ' ')}", pooled("quiet", name), bars[name])
-    yield Row("Quiet: energy error", pooled("quiet", "energy_error"), -bars["energy_error"], bars["energy_error"])
+        yield Row(f"Quiet: {name.replace('_', ' ')}", scored("quiet", name), bars[name])
+    yield Row("Quiet: energy error", scored("quiet", "energy_error"), -bars["energy_error"], bars["energy_error"])
     yield Row("Quiet: unit size error, worst seed", np.max(figures[f"{model} quiet unit"]), at_most=bars["unit_error"])
     for name in ("recall", "precision"):
-        yield Row(f"Added noise: {name}", pooled("noisy", name), stress[f"noisy_{name}"])
+        yield Row(f"Added noise: {name}", scored("noisy", name), stress[f"noisy_{name}"])
     for test, words in (("never", "never an engine"), ("stopped", "engine stopped")):
-        yield Row(f"Jumpy, {words}: flagged", pooled(test, "flagged_share"), at_most=stress["jumpy_flagged_share"])
+        yield Row(f"Jumpy, {words}: flagged", scored(test, "flagged_share"), at_most=stress["jumpy_flagged_share"])
     for name in ("recall", "precision"):
-        yield Row(f"Jumpy: {name} in trusted months", pooled("jumpy", f"trusted_{name}"), stress[f"jumpy_{name}"])
-    yield Row("Jumpy: count right in trusted months", pooled("jumpy", "trusted_right_units"))
+        yield Row(f"Jumpy: {name} in trusted months", scored("jumpy", f"trusted_{name}"), stress[f"jumpy_{name}"])
+    yield Row("Jumpy: count right in trusted months", scored("jumpy", "trusted_right_units"))
     if model == "ours":
         for test, bar in (("jumpy", stress["jumpy_trusted_share"]), ("stopped", -np.inf)):
             trusted = figures[f"{test} trusted"]
             yield Row(f"{test.capitalize()}: months trusted", wilson(sum(trusted), len(trusted)), bar)
-        yield Row("Jumpy: count called sure", pooled("jumpy", "sure_share"))
-        yield Row("Jumpy: count right if called sure", pooled("jumpy", "sure_right_units"), PARAMS["trust_bar"])
+        yield Row("Jumpy: count called sure", scored("jumpy", "sure_share"))
+        yield Row("Jumpy: count right if called sure", scored("jumpy", "sure_right_units"), PARAMS["trust_bar"])
     active = figures[f"{model} active"]
     yield Row(f"False active days a month, worst of {len(active)}", np.max(active), at_most=bars["active_days_a_month"])
 

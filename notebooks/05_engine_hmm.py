@@ -256,7 +256,7 @@ def run(*draws: dict[str, trials.Replay], arms: dict = models) -> pd.DataFrame:
     for test, arm in pairs:
         detections = list(islice(results, len(draws)))
         found[test, arm] = detections[0]
-        days[test, arm] = pd.concat(map(scores.trial_counts, [draw[test] for draw in draws], detections))
+        days[test, arm] = scores.pooled(list(map(scores.trial_counts, [draw[test] for draw in draws], detections)))
     return pd.DataFrame({pair: scores.values(days[pair]) for pair in pairs}).T
 
 
@@ -804,4 +804,4 @@ show.headlines({label: figure for label, figure in headlines.items() if figure !
 # - Any load that switches off in equal steps, such as a pump or controlled water heating, reads as an engine. So can
 #   a load shift of about one unit at a substation that has an engine.
 # - A real MVA meter reads more reactive power than the floor, which hides part of a run that nearly cancels the load.
-# - Intervals resample days, so they leave out the differences between substations.
+# - Intervals resample days, or whole draws where there are several. They leave out the differences between substations.

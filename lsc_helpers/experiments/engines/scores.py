@@ -1,4 +1,6 @@
-"""Score an engine model against the truth, by half-hour, with intervals from resampling whole days."""
+"""Score an engine model against the truth, by half-hour, with intervals from resampling whole days or draws."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -70,6 +72,14 @@ def daily_counts(
 def trial_counts(trial: Replay, found: Detection, within: np.ndarray | bool = True) -> pd.DataFrame:
     scored = (trial.window >= 0) & np.isfinite(trial.readings) & within
     return daily_counts(found, trial.bed.study.times, scored, trial.output, trial.bed.unit_mw)
+
+
+def pooled(draws: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The `daily_counts` of some draws, as the rows that `score` should resample.
+
+    A draw's days share one fit, and go wrong together if it does. So several draws make a row each.
+    """
+    return draws[0] if len(draws) == 1 else pd.DataFrame([days.sum() for days in draws])
 
 
 def score(days: pd.DataFrame, name: str, resamples: int = 1000) -> Estimate:

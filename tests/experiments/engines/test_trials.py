@@ -15,7 +15,14 @@ from lsc_helpers.experiments.engines.published_fit import (
     fit_published,
     fit_published_noise,
 )
-from lsc_helpers.experiments.engines.scores import daily_counts, step_detector_counts, trial_counts, values
+from lsc_helpers.experiments.engines.scores import (
+    daily_counts,
+    pooled,
+    score,
+    step_detector_counts,
+    trial_counts,
+    values,
+)
 from lsc_helpers.sources.simulator import engine
 
 
@@ -117,3 +124,12 @@ def test_35_percent_of_simulated_jumps_take_two_stamps(monkeypatch):
     monkeypatch.setattr(engine, "JUMP_MW", (1, 1))
     steps = np.abs(np.diff(engine.jumpy_noise(np.random.default_rng(0), 500_000)))
     assert steps[steps <= 0.6].sum() / steps.sum() == pytest.approx(0.35, abs=0.04)
+
+
+def test_one_bad_draw_widens_a_pooled_interval_to_hold_the_good_ones():
+    good, bad = (pd.DataFrame({"hits": [hits] * 50, "running": 10}) for hits in (9, 1))
+    estimate = score(pooled([good] * 5 + [bad]), "recall")
+    assert estimate.value == pytest.approx(46 / 60)
+    # A third of the resamples leave the bad draw out.
+    assert estimate.high == pytest.approx(0.9)
+    assert len(pooled([good])) == 50
